@@ -1,0 +1,1 @@
+"""The parts of a sentence vector, and their blend."""

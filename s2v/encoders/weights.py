@@ -1,0 +1,77 @@
+"""Everything that was fitted on public text, and its file: plain arrays, no pickle."""
+
+import hashlib
+import io
+import zipfile
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from s2v.encoders.meaning import Calibration
+from s2v.encoders.spelling import SpellingEncoder
+from s2v.encoders.whitening import Whitening
+from s2v.encoders.words import WordsEncoder, WordVectors
+from s2v.errors import ModelError
+
+BUNDLED = Path(__file__).parent.parent / "weights"
+FILE = "weights.npz"
+_FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Weights:
+    words: WordsEncoder
+    spelling: SpellingEncoder
+    calibration: Calibration | None
+    """Absent from a model that was built without the transformer."""
+
+    def save(self, folder: Path) -> None:
+        words = self.words.words
+        arrays: dict[str, Any] = {
+            "format": _FORMAT,
+            "vocabulary": np.frombuffer("\n".join(words.rows).encode(), np.uint8),
+            "word_vectors": words.vectors,
+            "word_scales": words.scales,
+            "rarity": self.spelling.rarity,
+        }
+        whitenings = {"words": self.words.whitening}
+        if self.calibration:
+            arrays["collapse"] = self.calibration.collapse
+            whitenings |= {"korean": self.calibration.korean, "other": self.calibration.other}
+        for name, whitening in whitenings.items():
+            arrays |= {f"{name}_mean": whitening.mean, f"{name}_matrix": whitening.matrix}
+        folder.mkdir(parents=True, exist_ok=True)
+        unfinished = folder / f"unfinished-{FILE}"
+        np.savez_compressed(unfinished, allow_pickle=False, **arrays)
+        unfinished.replace(folder / FILE)
+
+    @classmethod
+    def load(cls, folder: Path) -> tuple[Self, str]:
+        """Return the weights and a digest of their file."""
+        try:
+            content = (folder / FILE).read_bytes()
+            with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
+                if arrays["format"] > _FORMAT:
+                    raise ModelError(f"The model in {folder} needs a newer s2v.")
+                return cls._from_arrays(arrays), hashlib.sha256(content).hexdigest()
+        except (OSError, EOFError, ValueError, KeyError, zipfile.BadZipFile, zlib.error) as error:
+            raise ModelError(f"{folder / FILE} can't be read as an s2v model: {error}") from error
+
+    @classmethod
+    def _from_arrays(cls, arrays: Any) -> Self:
+        def whitening(name: str) -> Whitening:
+            return Whitening(arrays[f"{name}_mean"], arrays[f"{name}_matrix"])
+
+        vocabulary = arrays["vocabulary"].tobytes().decode().split("\n")
+        rows = {word: row for row, word in enumerate(vocabulary)}
+        words = WordVectors(rows, arrays["word_vectors"], arrays["word_scales"])
+        return cls(
+            WordsEncoder(words, whitening("words")),
+            SpellingEncoder(arrays["rarity"]),
+            Calibration(whitening("korean"), whitening("other"), arrays["collapse"])
+            if "collapse" in arrays
+            else None,
+        )

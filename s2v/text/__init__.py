@@ -1,0 +1,1 @@
+"""From a raw message to folded text and its tokens."""

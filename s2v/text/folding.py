@@ -1,0 +1,64 @@
+"""Reduce a message to what it says, so that two ways of typing it compare equal."""
+
+import unicodedata
+
+import regex
+
+# Discord's longest message is 4,000 characters. Decomposed Hangul takes three times as many.
+MAX_CHARACTERS = 16_000
+
+_INVISIBLE = regex.compile(r"[\p{Default_Ignorable_Code_Point}\p{Cf}\p{Cs}\x00]+")
+# These go first, or NFKC would turn ™ and ℹ into letters.
+_PICTOGRAPHS = regex.compile(r"\p{Extended_Pictographic}+")
+_STACKED_MARKS = regex.compile(r"(\p{M}{3})\p{M}+")
+# NFKC would join the free letters of "ㅋㅠ" into the syllable "큐", so it passes them by.
+_AROUND_FREE_JAMO = regex.compile(r"[^\u3131-\u318e\uffa1-\uffdc]+")
+_COMMAND_MENTION = regex.compile(r"<(/[\w -]{1,100}):\d+>")
+_MASKED_LINK = regex.compile(r"\[([^\[\]]{1,300})\]\(<?https?://[^\s)]{1,2000}\)")
+_MARKUP = regex.compile(
+    r"""
+      <(?:@[!&]?|\#)\d+> | @everyone | @here    # mentions
+    | <a?:\w{1,32}:\d+>                         # custom emoji
+    | <t:-?\d+(?::[a-z])?>                      # timestamps
+    | <?(?:https?://|\bwww\.|\bdiscord\.gg/)[^\s<>|]+>?
+    | ^[ ]*(?:>>>|>|-\#|\#{1,3})[ ]             # quotes, subtext and headings
+    | ```(?:[a-z+]{1,12}\n)?
+    | [\p{So}\p{Cc}\p{Co}\p{Emoji_Modifier}\p{Me}]
+    """,
+    regex.VERBOSE | regex.MULTILINE,
+)
+_EMPHASIS = regex.compile(r"\|\||~~|__|`|\*+")
+# Digits and hexadecimal keep their runs, and Latin letters keep three ("ii" is not "iii").
+_RUN = regex.compile(r"\b0x[0-9a-f]+(*SKIP)(*FAIL)|(([a-z])\2\2)\2+|(([^a-z\d])\4)\4+")
+_LETTER_OR_DIGIT = regex.compile(r"[\p{L}\p{N}]")
+
+
+def _free_jamo() -> dict[int, str]:
+    """Map conjoining and half-width jamo to the letters on a Korean keyboard."""
+    letters = {}
+    for code in (*range(0x1100, 0x1200), *range(0xFFA1, 0xFFDD)):
+        sound = unicodedata.name(chr(code), "").rpartition(" ")[2]
+        try:
+            letters[code] = unicodedata.lookup(f"HANGUL LETTER {sound}")
+        except KeyError:  # archaic jamo have no free form
+            continue
+    return letters
+
+
+_FREE_JAMO = _free_jamo()
+
+
+def fold(text: str) -> str:
+    """Return the text as the encoders see it, or "" if it has no letter or digit to match."""
+    text = _PICTOGRAPHS.sub(" ", _INVISIBLE.sub("", text[:MAX_CHARACTERS]))
+    text = _STACKED_MARKS.sub(r"\1", text)
+    text = _AROUND_FREE_JAMO.sub(lambda run: unicodedata.normalize("NFKC", run[0]), text)
+    text = text.translate(_FREE_JAMO).casefold()
+    text = _MASKED_LINK.sub(r"\1", _COMMAND_MENTION.sub(r"\1", text))
+    text = _RUN.sub(r"\1\3", _EMPHASIS.sub("", _MARKUP.sub(" ", text)))
+    return " ".join(text.split()) if _LETTER_OR_DIGIT.search(text) else ""
+
+
+def decompose(text: str) -> str:
+    """Spell Hangul syllables letter by letter: 어울려 becomes ㅇㅓㅇㅜㄹㄹㅕ."""
+    return unicodedata.normalize("NFD", text).translate(_FREE_JAMO)

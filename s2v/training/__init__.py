@@ -1,0 +1,1 @@
+"""Fit weights on text files. Nothing here ever reads the message store."""

@@ -1,0 +1,38 @@
+"""Build the weights that ship with s2v: python -m s2v.training --data DIR --out s2v/weights"""
+
+import argparse
+import logging
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from s2v.encoders.conversion import converted_model
+from s2v.encoders.transformer import Transformer
+from s2v.encoders.weights import Weights
+from s2v.errors import S2VError
+from s2v.training.corpus import possible_nicknames, read_sources
+from s2v.training.fitting import fit_calibration, fit_spelling, fit_words
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(prog="python -m s2v.training", description=__doc__)
+    parser.add_argument("--data", type=Path, required=True, help="holds corpus/ and train/")
+    parser.add_argument("--out", type=Path, required=True, help="the model folder to write")
+    parser.add_argument("--epochs", type=int, default=12)
+    parser.add_argument("--light", action="store_true", help="leave the transformer out")
+    options = parser.parse_args(arguments)
+    try:
+        sources = read_sources(options.data)
+        transformer = None if options.light else Transformer(converted_model())
+        Weights(
+            fit_words(sources, possible_nicknames(sources), options.epochs),
+            fit_spelling(sources),
+            fit_calibration(sources, transformer) if transformer else None,
+        ).save(options.out)
+    except S2VError as error:
+        sys.exit(str(error))
+
+
+if __name__ == "__main__":
+    logging.basicConfig(level=logging.INFO)
+    main()
