@@ -1,0 +1,98 @@
+"""The operator's settings, read from a TOML file in which every key is optional."""
+
+import difflib
+import os
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+
+from s2v.errors import ConfigError
+from s2v.ranking import MIN_SCORE
+from s2v.sentence2vec import BUILT_IN
+
+KEYS: dict[str, tuple[tuple[type, ...], str]] = {
+    "data_dir": ((str,), "a folder in quotes"),
+    "database": ((str,), "a file in quotes"),
+    "encrypt": ((bool,), "true or false"),
+    "min_score": ((float, int), "a number above 0 and at most 1"),
+    "model": ((str,), '"default", "light" or a folder in quotes'),
+    "prefix": ((str,), "a text in quotes"),
+    "privacy_policy": ((str,), "a link or a file in quotes"),
+}
+
+
+@dataclass(frozen=True)
+class Config:
+    data_dir: Path
+    database: Path
+    key_file: Path
+    encrypt: bool
+    min_score: float
+    model: str
+    prefix: str
+    privacy_policy: str | None
+    """The operator's own policy, as its text or a link to it."""
+
+
+def load_config(path: str | os.PathLike[str] | None = None) -> Config:
+    """Read the file, or give the defaults for None. Its paths are relative to its folder."""
+    user_folder = platformdirs.user_config_path("s2v")
+    if path is None:
+        folder, values = user_folder, {"data_dir": platformdirs.user_data_path("s2v") / "data"}
+    else:
+        file = Path(path).expanduser().absolute()
+        folder, values = file.parent, _read(file)
+    return _build(values, folder, user_folder)
+
+
+def _build(values: dict[str, Any], folder: Path, user_folder: Path) -> Config:
+    def resolve(value: str | Path) -> Path:
+        return (folder / Path(value).expanduser()).resolve()
+
+    if "://" in values.get("database", ""):
+        raise ConfigError("database must be the path of a SQLite file, not a URL.")
+    data_dir = resolve(values.get("data_dir", "s2v-data"))
+    model = values.get("model", "default")
+    policy = values.get("privacy_policy")
+    if policy and not policy.startswith(("https://", "http://")):
+        policy = _text_of(resolve(policy), "privacy_policy")
+    # A key that is copied along with the data protects nothing.
+    key_folder = user_folder if folder.resolve().is_relative_to(data_dir) else folder
+    return Config(
+        data_dir=data_dir,
+        database=resolve(values.get("database", data_dir / "s2v.db")),
+        key_file=key_folder.resolve() / "s2v.key",
+        encrypt=values.get("encrypt", True),
+        min_score=values.get("min_score", MIN_SCORE),
+        model=model if model in BUILT_IN else str(resolve(model)),
+        prefix=values.get("prefix", "!"),
+        privacy_policy=policy,
+    )
+
+
+def _read(file: Path) -> dict[str, Any]:
+    try:
+        values = tomllib.loads(_text_of(file, "config"))
+    except tomllib.TOMLDecodeError as error:
+        raise ConfigError(f"{file} is not valid TOML: {error}") from error
+    for key, value in values.items():
+        if key not in KEYS:
+            nearest = difflib.get_close_matches(key.lower(), KEYS, n=1, cutoff=0)[0]
+            hint = " The bot's token goes in DISCORD_TOKEN." if "token" in key.lower() else ""
+            raise ConfigError(f'{file}: unknown key "{key}". Did you mean "{nearest}"?{hint}')
+        types, expected = KEYS[key]
+        if type(value) not in types or value == "" or (key == "min_score" and not 0 < value <= 1):
+            raise ConfigError(f"{file}: {key} must be {expected}.")
+    return values
+
+
+def _text_of(file: Path, role: str) -> str:
+    try:
+        return file.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise ConfigError(f"The {role} file {file} can't be read: {error.strerror}.") from error
+    except UnicodeDecodeError as error:
+        raise ConfigError(f"The {role} file {file} must be saved as UTF-8.") from error

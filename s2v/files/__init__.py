@@ -1,0 +1,54 @@
+"""Read texts from files as people save them: text, CSV, TSV, JSON Lines, Discord exports."""
+
+from pathlib import Path
+
+import charset_normalizer
+
+from s2v.errors import InputError
+from s2v.files.documents import read_json, read_json_lines
+from s2v.files.rows import Row, lines_of
+from s2v.files.tables import read_table
+
+__all__ = ["MAX_BYTES", "Row", "read_texts"]
+
+MAX_BYTES = 500_000_000
+
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp949", "cp1252"]
+_NOT_TEXT = (".xlsx", ".xls", ".ods", ".docx", ".hwp", ".hwpx", ".pdf", ".zip", ".gz")
+_READERS = {
+    ".csv": read_table,
+    ".tsv": read_table,
+    ".json": read_json,
+    ".jsonl": read_json_lines,
+    ".ndjson": read_json_lines,
+}
+
+
+def read_texts(path: Path, column: str | None = None) -> list[Row]:
+    """Return a file's texts. Its extension says how it is read; anything else is a text a line."""
+    try:
+        suffix = path.suffix.lower()
+        if suffix in _NOT_TEXT:
+            raise InputError(f"{suffix} files are not plain text. Save it as text or CSV first.")
+        content = _decode(path)
+        reader = _READERS.get(suffix, read_table if column else None)
+        rows = reader(content, column) if reader else map(Row, map(str.strip, lines_of(content)))
+        texts = [row for row in rows if row.text.strip()]
+        if not texts:
+            raise InputError("it holds no text.")
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}.") from error
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+    return texts
+
+
+def _decode(path: Path) -> str:
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"it is larger than {MAX_BYTES // 10**6} MB. Split it into parts.")
+    best = charset_normalizer.from_bytes(
+        path.read_bytes(), cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False
+    ).best()
+    if best is None:
+        raise InputError("it is not text in UTF-8, UTF-16 or CP949. Save it as UTF-8 text or CSV.")
+    return str(best)

@@ -1,0 +1,116 @@
+"""What goes into the archive and what comes out."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """A channel or a thread."""
+
+    guild_id: int
+    id: int
+    parent_id: int
+    """The channel that a thread is in. A channel is its own parent."""
+    private_thread: bool = False
+
+    @property
+    def gate_id(self) -> int:
+        """The channel or private thread whose readers are this place's readers."""
+        return self.id if self.private_thread else self.parent_id
+
+
+@dataclass(frozen=True, slots=True)
+class Message:
+    id: int
+    place: Place
+    author_id: int
+    author_name: str
+    text: str
+    seen: int
+    """The archive's clock just before this text was read from Discord."""
+    is_title: bool = False
+    """A forum post's title is searched apart from its body, with which it shares an id."""
+
+
+@dataclass(frozen=True, slots=True)
+class Tally:
+    place: Place
+    messages: int
+    unfinished: bool
+    """Some of its history is still to be read."""
+
+
+@dataclass(frozen=True, slots=True)
+class Gap:
+    """History between two message ids, both excluded, that is still to be read."""
+
+    after_id: int
+    before_id: int
+
+
+@dataclass(frozen=True, slots=True)
+class Cursor:
+    """How far a place has been read: up to `newest_id`, but for its gaps (newest first)."""
+
+    newest_id: int = 0
+    gaps: tuple[Gap, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    """A step of reading, stored with the messages that it brought."""
+
+    place: Place
+    seen: int
+    newest_id: int
+    remaining: Gap | None = None
+    """What is left of the gap that starts at this `after_id`. Equal ids mean nothing is."""
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    """Which messages a search may return."""
+
+    gate_ids: frozenset[int]
+    thread_id: int | None = None
+    author_id: int | None = None
+    after_id: int = 0
+    without_ids: frozenset[int] = frozenset()
+
+
+@dataclass(frozen=True, slots=True)
+class Match:
+    message: Message
+    """The earliest copy in scope."""
+    score: float
+    copies: int
+
+
+@dataclass(frozen=True, slots=True)
+class Results:
+    matches: list[Match]
+    partial: bool
+    """Some messages were not searched, because their vectors are being rebuilt."""
+
+
+@dataclass(frozen=True, slots=True)
+class Rule:
+    """A manager's decision to index, or not to index, what a target covers."""
+
+    kind: Literal["role", "category", "channel", "thread", "private_thread"]
+    on: bool
+    parent_id: int | None = None
+    """The channel that a thread is in."""
+
+
+@dataclass(frozen=True, slots=True)
+class Post:
+    """One of the bot's own messages that quotes stored ones."""
+
+    id: int
+    guild_id: int
+    channel_id: int
+    private: bool
+    language: str
+    footer: str

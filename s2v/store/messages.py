@@ -1,0 +1,180 @@
+"""Messages and their cached vectors."""
+
+from collections.abc import AsyncIterator, Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from s2v.index import Entry
+from s2v.records import Message, Place
+from s2v.store.database import ANY_OF, Database, Session, id_list
+
+_PAGE = 5000
+_SELECT = """
+    SELECT seq, m.id, m.guild_id, place_id, parent_id, private_thread,
+        author_id, author_name, text, seen, is_title
+    FROM messages m JOIN places p ON p.id = place_id
+"""
+_ENTRIES = """
+    SELECT seq, m.id, place_id, iif(private_thread, place_id, parent_id), author_id, text_id
+    FROM messages m JOIN places p ON p.id = place_id
+"""
+
+
+@dataclass(frozen=True)
+class Erased:
+    seqs: dict[int, list[int]] = field(default_factory=dict)
+    """By server."""
+    ids: set[int] = field(default_factory=set)
+
+
+@dataclass(frozen=True, slots=True)
+class Encoded:
+    digest: bytes
+    code: bytes
+    vector: bytes
+
+
+class Messages:
+    """Sees only the vectors of one model, so that two models never meet in a comparison."""
+
+    def __init__(self, database: Database, model: str) -> None:
+        self._read = database.read
+        self._model = model
+
+    async def write(
+        self, session: Session, guild_id: int, rows: Sequence[tuple[Message, Encoded]]
+    ) -> tuple[list[tuple[int, bytes]], list[Entry]]:
+        """Store messages with their vectors. Return the new codes, and the rows as they stand."""
+        ids = id_list(message.id for message, _ in rows)
+        replaced = await session.run(f"SELECT text_id FROM messages WHERE id {ANY_OF}", ids)
+        ((last_text,),) = await session.run("SELECT coalesce(max(id), 0) FROM texts")
+        texts = {encoded.digest: encoded for _, encoded in rows}
+        await session.run_many(
+            "INSERT OR IGNORE INTO texts (guild_id, model, digest, code) VALUES (?, ?, ?, ?)",
+            [(guild_id, self._model, text.digest, text.code) for text in texts.values()],
+        )
+        added = await session.run("SELECT id, digest FROM texts WHERE id > ? ORDER BY 1", last_text)
+        await session.run_many(
+            "INSERT INTO vectors VALUES (?, ?)", [(id, texts[key].vector) for id, key in added]
+        )
+        await session.run_many(
+            """
+            INSERT INTO messages
+                (id, is_title, guild_id, place_id, author_id, seen, author_name, text, text_id)
+            VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8,
+                (SELECT id FROM texts WHERE guild_id = ?3 AND model = ?9 AND digest = ?10))
+            ON CONFLICT (id, is_title) DO UPDATE
+            SET seen = ?6, author_name = ?7, text = ?8, text_id = excluded.text_id
+            """,
+            [
+                (
+                    *(m.id, m.is_title, guild_id, m.place.id, m.author_id, m.seen),
+                    *(_storable(m.author_name), _storable(m.text), self._model, encoded.digest),
+                )
+                for m, encoded in rows
+            ],
+        )
+        await session.run(
+            f"""
+            DELETE FROM texts WHERE id {ANY_OF}
+                AND NOT EXISTS (SELECT 1 FROM messages WHERE text_id = texts.id)
+            """,
+            id_list(text_id for (text_id,) in replaced),
+        )
+        entries = await session.run(f"{_ENTRIES} WHERE m.id {ANY_OF}", ids)
+        return [(id, texts[key].code) for id, key in added], [Entry(*row) for row in entries]
+
+    async def erase(
+        self,
+        session: Session,
+        column: Literal["id", "author_id", "place_id"],
+        values: Iterable[int],
+        *,
+        titles: bool | None = None,
+    ) -> Erased:
+        """Erase messages by one column. `titles` limits that to forum titles, or spares them."""
+        erased, wanted = Erased(), id_list(values)
+        while rows := await session.run(
+            f"""
+            DELETE FROM messages WHERE seq IN (
+                SELECT seq FROM messages
+                WHERE {column} {ANY_OF} AND is_title = coalesce(?, is_title) LIMIT {_PAGE}
+            ) RETURNING guild_id, seq, id
+            """,
+            wanted,
+            titles,
+        ):
+            for guild_id, seq, message_id in rows:
+                erased.seqs.setdefault(guild_id, []).append(seq)
+                erased.ids.add(message_id)
+        return erased
+
+    async def cached(self, guild_id: int, digests: Collection[bytes]) -> dict[bytes, Encoded]:
+        rows = await self._read(
+            f"""
+            SELECT digest, code, vector FROM texts JOIN vectors ON text_id = id
+            WHERE model = ? AND guild_id = ? AND digest IN ({",".join("?" * len(digests))})
+            """,
+            self._model,
+            guild_id,
+            *digests,
+        )
+        return {row[0]: Encoded(*row) for row in rows}
+
+    async def vectors(self, text_ids: Iterable[int]) -> dict[int, bytes]:
+        sql = f"SELECT text_id, vector FROM vectors WHERE text_id {ANY_OF}"
+        return dict(await self._read(sql, id_list(text_ids)))
+
+    async def get(self, message_id: int, *, is_title: bool) -> Message | None:
+        rows = await self._read(f"{_SELECT} WHERE m.id = ? AND is_title = ?", message_id, is_title)
+        return _message(rows[0]) if rows else None
+
+    async def by_seq(self, seqs: Iterable[int]) -> dict[int, Message]:
+        rows = await self._read(f"{_SELECT} WHERE seq {ANY_OF}", id_list(seqs))
+        return {row[0]: _message(row) for row in rows}
+
+    async def by_author(self, author_id: int) -> AsyncIterator[list[Message]]:
+        async for rows in self._pages(f"{_SELECT} WHERE author_id = ?", "seq", author_id):
+            yield [_message(row) for row in rows]
+
+    async def stale(self, limit: int) -> list[Message]:
+        """Return some of the messages whose vectors another model made."""
+        rows = await self._read(
+            f"""
+            {_SELECT} WHERE text_id IN
+                (SELECT id FROM texts WHERE model < ?1 OR model > ?1 LIMIT ?2)
+            LIMIT ?2
+            """,
+            self._model,
+            limit,
+        )
+        return [_message(row) for row in rows]
+
+    def codes(self, guild_id: int) -> AsyncIterator[list[tuple[int, bytes]]]:
+        # The plus keeps SQLite on the index that is already in order of id.
+        sql = "SELECT id, code FROM texts WHERE guild_id = ? AND +model = ?"
+        return self._pages(sql, "id", guild_id, self._model)
+
+    async def entries(self, guild_id: int) -> AsyncIterator[list[Entry]]:
+        async for rows in self._pages(f"{_ENTRIES} WHERE m.guild_id = ?", "seq", guild_id):
+            yield [Entry(*row) for row in rows]
+
+    async def _pages(self, sql: str, key: str, *parameters: object) -> AsyncIterator[list[Any]]:
+        """Run a query in steps, so that searches get their turn. `key` is its first column."""
+        last = 0
+        while rows := await self._read(
+            f"{sql} AND {key} > ? ORDER BY {key} LIMIT {_PAGE}", *parameters, last
+        ):
+            yield rows
+            last = rows[-1][0]
+
+
+def _message(row: Any) -> Message:
+    _, id, guild_id, place_id, parent_id, private, author_id, name, text, seen, is_title = row
+    place = Place(guild_id, place_id, parent_id, bool(private))
+    return Message(id, place, author_id, name, text, seen, bool(is_title))
+
+
+def _storable(text: str) -> str:
+    """JSON can carry half of a surrogate pair; UTF-8 can't."""
+    return text.encode(errors="replace").decode()

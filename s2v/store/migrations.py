@@ -1,0 +1,113 @@
+"""The schema, as numbered steps. A released step never changes: add another."""
+
+from typing import Any
+
+APPLICATION_ID = 0x73327600
+"""Marks a SQLite file as s2v's."""
+
+MIGRATIONS = [
+    """
+    CREATE TABLE meta (key TEXT PRIMARY KEY, value INTEGER NOT NULL);
+    CREATE TABLE languages (guild_id INTEGER PRIMARY KEY, language TEXT NOT NULL);
+    CREATE TABLE opt_outs (user_id INTEGER PRIMARY KEY);
+    CREATE TABLE rules (
+        guild_id INTEGER NOT NULL,
+        target_id INTEGER NOT NULL,
+        kind TEXT NOT NULL,
+        is_on INTEGER NOT NULL,
+        parent_id INTEGER,
+        PRIMARY KEY (guild_id, target_id)
+    );
+
+    CREATE TABLE places (
+        id INTEGER PRIMARY KEY,
+        guild_id INTEGER NOT NULL,
+        parent_id INTEGER NOT NULL,
+        private_thread INTEGER NOT NULL,
+        newest_id INTEGER NOT NULL
+    );
+    CREATE INDEX places_by_guild ON places (guild_id, private_thread);
+    CREATE INDEX places_by_parent ON places (parent_id);
+    CREATE TABLE gaps (
+        place_id INTEGER NOT NULL REFERENCES places ON DELETE CASCADE,
+        after_id INTEGER NOT NULL,
+        before_id INTEGER NOT NULL,
+        PRIMARY KEY (place_id, after_id)
+    );
+
+    -- Copies of a text share one vector. Vectors have a table of their own so that loading
+    -- an index decrypts only the codes.
+    CREATE TABLE texts (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        guild_id INTEGER NOT NULL,
+        model TEXT NOT NULL,
+        digest BLOB NOT NULL,
+        code BLOB NOT NULL,
+        UNIQUE (model, guild_id, digest)
+    );
+    CREATE INDEX texts_by_guild ON texts (guild_id);
+    CREATE TABLE vectors (
+        text_id INTEGER PRIMARY KEY REFERENCES texts ON DELETE CASCADE,
+        vector BLOB NOT NULL
+    );
+    CREATE TABLE messages (
+        seq INTEGER PRIMARY KEY AUTOINCREMENT,
+        id INTEGER NOT NULL,
+        is_title INTEGER NOT NULL,
+        guild_id INTEGER NOT NULL,
+        place_id INTEGER NOT NULL REFERENCES places,
+        author_id INTEGER NOT NULL,
+        text_id INTEGER NOT NULL REFERENCES texts,
+        seen INTEGER NOT NULL,
+        author_name TEXT NOT NULL,
+        text TEXT NOT NULL,
+        UNIQUE (id, is_title)
+    );
+    CREATE INDEX messages_by_guild ON messages (guild_id);
+    CREATE INDEX messages_by_place ON messages (place_id, id);
+    CREATE INDEX messages_by_author ON messages (author_id);
+    CREATE INDEX messages_by_text ON messages (text_id);
+
+    CREATE TABLE posts (
+        id INTEGER PRIMARY KEY,
+        guild_id INTEGER NOT NULL,
+        channel_id INTEGER NOT NULL,
+        private INTEGER NOT NULL,
+        language TEXT NOT NULL,
+        footer TEXT NOT NULL
+    );
+    -- A quote without a line is one that the post still shows, and must not.
+    CREATE TABLE quotes (
+        post_id INTEGER NOT NULL REFERENCES posts ON DELETE CASCADE,
+        position INTEGER NOT NULL,
+        seq INTEGER,
+        line TEXT,
+        PRIMARY KEY (post_id, position)
+    );
+    CREATE INDEX quotes_by_message ON quotes (seq);
+
+    -- However a message goes, what was derived from it goes in the same transaction.
+    CREATE TRIGGER message_erased AFTER DELETE ON messages BEGIN
+        UPDATE quotes SET seq = NULL, line = NULL WHERE seq = old.seq;
+        DELETE FROM texts WHERE id = old.text_id
+            AND NOT EXISTS (SELECT 1 FROM messages WHERE text_id = old.text_id);
+    END;
+    CREATE TRIGGER message_edited AFTER UPDATE ON messages WHEN new.text != old.text BEGIN
+        UPDATE quotes SET seq = NULL, line = NULL WHERE seq = old.seq;
+    END;
+    """,
+]
+
+
+def migrate(connection: Any, version: int) -> None:
+    """Apply the steps after `version`, each in one transaction with its number."""
+    for number, step in enumerate(MIGRATIONS[version:], start=version + 1):
+        connection.executescript(
+            f"""
+            BEGIN IMMEDIATE;
+            {step}
+            PRAGMA application_id = {APPLICATION_ID};
+            PRAGMA user_version = {number};
+            COMMIT;
+            """
+        )

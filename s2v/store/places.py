@@ -1,0 +1,81 @@
+"""The channels and threads that messages came from, and how far each has been read."""
+
+from collections.abc import Iterable, Sequence
+
+from s2v.records import Cursor, Gap, Place, Progress, Tally
+from s2v.store.database import ANY_OF, Database, Session, id_list
+
+_COLUMNS = "guild_id, id, parent_id, private_thread"
+
+
+class Places:
+    def __init__(self, database: Database) -> None:
+        self._read = database.read
+
+    async def write(
+        self, session: Session, places: Iterable[Place], progress: Sequence[Progress]
+    ) -> None:
+        await session.run_many(
+            f"INSERT OR IGNORE INTO places ({_COLUMNS}, newest_id) VALUES (?, ?, ?, ?, 0)",
+            [
+                (place.guild_id, place.id, place.parent_id, place.private_thread)
+                for place in {*places, *(step.place for step in progress)}
+            ],
+        )
+        await session.run_many(
+            "UPDATE places SET newest_id = max(newest_id, ?) WHERE id = ?",
+            [(step.newest_id, step.place.id) for step in progress],
+        )
+        for step in progress:
+            if gap := step.remaining:
+                key = (step.place.id, gap.after_id)
+                await session.run("DELETE FROM gaps WHERE place_id = ? AND after_id = ?", *key)
+                if gap.before_id > gap.after_id:
+                    await session.run("INSERT INTO gaps VALUES (?, ?, ?)", *key, gap.before_id)
+
+    async def erase(self, session: Session, place_ids: Iterable[int]) -> None:
+        await session.run(f"DELETE FROM places WHERE id {ANY_OF}", id_list(place_ids))
+
+    async def cursor(self, place_id: int) -> Cursor:
+        rows = await self._read(
+            """
+            SELECT newest_id, after_id, before_id FROM places LEFT JOIN gaps ON place_id = id
+            WHERE id = ? ORDER BY after_id DESC
+            """,
+            place_id,
+        )
+        gaps = tuple(Gap(after, before) for _, after, before in rows if before)
+        return Cursor(rows[0][0], gaps) if rows else Cursor()
+
+    async def guild_ids(self) -> set[int]:
+        return {row[0] for row in await self._read("SELECT DISTINCT guild_id FROM places")}
+
+    async def of_guild(self, guild_id: int) -> list[Place]:
+        return await self._where("guild_id = ?", guild_id)
+
+    async def private_threads(self, guild_id: int) -> list[Place]:
+        return await self._where("guild_id = ? AND private_thread = 1", guild_id)
+
+    async def within(self, channel_id: int) -> list[Place]:
+        """Return a thread, or a channel with its threads."""
+        return await self._where("id = ?1 OR parent_id = ?1", channel_id)
+
+    async def tallies(self, guild_id: int) -> list[Tally]:
+        rows = await self._read(
+            f"""
+            SELECT {_COLUMNS},
+                (SELECT count(DISTINCT m.id) FROM messages m WHERE place_id = p.id),
+                EXISTS (SELECT 1 FROM gaps WHERE place_id = p.id)
+            FROM places p WHERE guild_id = ?
+            """,
+            guild_id,
+        )
+        return [Tally(_place(row), row[4], bool(row[5])) for row in rows]
+
+    async def _where(self, condition: str, value: int) -> list[Place]:
+        rows = await self._read(f"SELECT {_COLUMNS} FROM places WHERE {condition}", value)
+        return [_place(row) for row in rows]
+
+
+def _place(row: Sequence[int]) -> Place:
+    return Place(row[0], row[1], row[2], bool(row[3]))

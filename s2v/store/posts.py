@@ -1,0 +1,64 @@
+"""Which of the bot's posts quote which messages, so that a quote can follow its message."""
+
+from collections.abc import Iterable, Sequence
+
+from s2v.records import Message, Post
+from s2v.store.database import ANY_OF, Database, Session, id_list
+
+
+class Posts:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def record(self, post: Post, quotes: Sequence[tuple[Message, str]]) -> None:
+        """Note each line that a post shows. One whose message has changed since is outdated."""
+        async with self._database.write() as session:
+            await self.erase(session, [post.id])
+            await session.run(
+                "INSERT INTO posts VALUES (?, ?, ?, ?, ?, ?)",
+                *(post.id, post.guild_id, post.channel_id),
+                *(post.private, post.language, post.footer),
+            )
+            await session.run_many(
+                """
+                INSERT INTO quotes SELECT ?, ?, seq, iif(seq IS NULL, NULL, ?)
+                FROM (SELECT 1) LEFT JOIN messages ON id = ? AND is_title = ? AND text = ?
+                """,
+                [
+                    (post.id, position, line, message.id, message.is_title, message.text)
+                    for position, (message, line) in enumerate(quotes)
+                ],
+            )
+
+    async def outdated(self) -> list[Post]:
+        """Return the posts that still show a message that was erased or edited."""
+        rows = await self._database.read(
+            "SELECT * FROM posts WHERE id IN (SELECT post_id FROM quotes WHERE seq IS NULL)"
+        )
+        return [Post(*row) for row in rows]
+
+    async def lines(self, post_id: int) -> dict[int, str | None]:
+        """Return a post's lines by position, with None for each that has to go."""
+        sql = "SELECT position, line FROM quotes WHERE post_id = ? ORDER BY position"
+        return dict(await self._database.read(sql, post_id))
+
+    async def drop_lines(self, post_id: int, positions: Sequence[int]) -> None:
+        async with self._database.write() as session:
+            await session.run_many(
+                "DELETE FROM quotes WHERE post_id = ? AND position = ?",
+                [(post_id, position) for position in positions],
+            )
+
+    async def erase(self, session: Session, post_ids: Iterable[int]) -> None:
+        await session.run(f"DELETE FROM posts WHERE id {ANY_OF}", id_list(post_ids))
+
+    async def drop(self, post_ids: Iterable[int]) -> None:
+        async with self._database.write() as session:
+            await self.erase(session, post_ids)
+
+    async def private_ids(self) -> list[int]:
+        return [id for (id,) in await self._database.read("SELECT id FROM posts WHERE private")]
+
+    async def drop_guild(self, guild_id: int) -> None:
+        async with self._database.write() as session:
+            await session.run("DELETE FROM posts WHERE guild_id = ?", guild_id)

@@ -1,0 +1,51 @@
+"""What managers and members have chosen. It is small, so it is kept in memory too."""
+
+from collections.abc import Mapping
+
+from s2v.records import Rule
+from s2v.store.database import Database, Session
+
+
+class Settings:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self.rules: dict[int, Mapping[int, Rule]] = {}
+        """By server, then by the id of the role, category, channel or thread."""
+        self.languages: dict[int, str] = {}
+        self.opted_out: set[int] = set()
+
+    async def load(self) -> None:
+        read = self._database.read
+        rules: dict[int, dict[int, Rule]] = {}
+        for guild_id, target_id, kind, on, parent_id in await read("SELECT * FROM rules"):
+            rules.setdefault(guild_id, {})[target_id] = Rule(kind, bool(on), parent_id)
+        self.rules = dict(rules)
+        self.languages = dict(await read("SELECT guild_id, language FROM languages"))
+        self.opted_out = {user_id for (user_id,) in await read("SELECT user_id FROM opt_outs")}
+
+    async def write_rules(self, session: Session, guild_id: int, rules: Mapping[int, Rule]) -> None:
+        await session.run("DELETE FROM rules WHERE guild_id = ?", guild_id)
+        await session.run_many(
+            "INSERT INTO rules VALUES (?, ?, ?, ?, ?)",
+            [(guild_id, id, rule.kind, rule.on, rule.parent_id) for id, rule in rules.items()],
+        )
+
+    async def write_opt_out(self, session: Session, user_id: int) -> None:
+        await session.run("INSERT OR IGNORE INTO opt_outs VALUES (?)", user_id)
+
+    async def resume(self, user_id: int) -> bool:
+        """End a member's opt-out, and return whether there was one."""
+        async with self._database.write() as session:
+            rows = await session.run("DELETE FROM opt_outs WHERE user_id = ? RETURNING 1", user_id)
+        self.opted_out.discard(user_id)
+        return bool(rows)
+
+    async def set_language(self, guild_id: int, language: str | None) -> None:
+        async with self._database.write() as session:
+            await session.run("DELETE FROM languages WHERE guild_id = ?", guild_id)
+            if language:
+                await session.run("INSERT INTO languages VALUES (?, ?)", guild_id, language)
+        if language:
+            self.languages[guild_id] = language
+        else:
+            self.languages.pop(guild_id, None)

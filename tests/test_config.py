@@ -1,0 +1,52 @@
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from s2v.config import KEYS, load_config
+from s2v.errors import ConfigError
+
+EXAMPLE = Path(__file__).parent.parent / "config.example.toml"
+
+
+def test_the_example_has_every_key_at_its_default(config_file):
+    assert set(re.findall(r"^(?:# )?(\w+) = ", EXAMPLE.read_text("utf-8"), re.M)) == set(KEYS)
+    config_file.write_text("")
+    defaults = load_config(config_file)
+    assert load_config(shutil.copy(EXAMPLE, config_file)) == defaults
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ('modle = "light"', 'Did you mean "model"'),
+        ('DATA-DIR = "x"', 'Did you mean "data_dir"'),
+        ('token = "hunter2"', "DISCORD_TOKEN"),
+        ('encrypt = "false"', "true or false"),
+        ("min_score = 40", "at most 1"),
+        ('prefix = ""', "prefix must be"),
+        ("model = light", "not valid TOML"),
+        ('database = "postgresql://u:hunter2@host/db"', "SQLite file"),
+        ('privacy_policy = "missing.md"', "missing.md can't be read"),
+    ],
+)
+def test_a_mistake_is_named_without_repeating_secrets(config_file, content, message):
+    config_file.write_text(content)
+    with pytest.raises(ConfigError, match=message) as error:
+        load_config(config_file)
+    assert "hunter2" not in str(error.value)
+
+
+def test_paths_are_relative_to_the_file_even_as_notepad_saves_it(config_file, tmp_path):
+    config_file.write_text('data_dir = "자료"\r\nmodel = "mine"', encoding="utf-8-sig", newline="")
+    config = load_config(config_file)
+    assert config.database == tmp_path / "자료" / "s2v.db"
+    assert config.key_file == tmp_path / "s2v.key"
+    assert config.model == str(tmp_path / "mine")
+
+
+def test_the_key_goes_to_the_users_folder_when_it_has_no_other_place(config_file, tmp_path):
+    config_file.write_text('data_dir = "."')
+    in_users_folder = tmp_path / "user-config" / "s2v.key"
+    assert load_config(config_file).key_file == load_config(None).key_file == in_users_folder

@@ -1,0 +1,133 @@
+import os
+import shutil
+import sqlite3
+import stat
+from contextlib import closing
+from dataclasses import replace
+
+import pytest
+from test_archive import GUILD, found, message, opened
+from world import SAME, query
+
+from s2v.archive import Archive
+from s2v.errors import StoreError
+from s2v.store import migrations
+
+
+async def fill(config):
+    async with opened(config) as archive:
+        await archive.add(GUILD, [message(archive, 1, SAME)])
+
+
+def on_disk(config):
+    return {path.name: path.read_bytes() for path in config.data_dir.iterdir()}
+
+
+async def assert_refused_untouched(config, reason, application_id=None):
+    before = on_disk(config)
+    with pytest.raises(StoreError, match=reason):
+        await Archive.open(config, application_id)
+    assert on_disk(config) == before
+
+
+async def test_text_and_vectors_are_encrypted_under_a_new_private_key(config, light, caplog):
+    vector = light.get_vector(SAME).astype("<f2").tobytes()
+    async with opened(config) as archive:
+        await archive.add(GUILD, [message(archive, 1, SAME)])
+        files = b"".join(on_disk(config).values())
+    assert SAME.encode() not in files
+    assert vector[:64] not in files
+    assert query(config, "SELECT vector FROM vectors") == [(vector,)]
+    assert "Back it up" in caplog.text
+    assert not config.key_file.is_relative_to(config.data_dir)
+    assert os.name == "nt" or stat.S_IMODE(config.key_file.stat().st_mode) == 0o600
+
+
+async def test_a_wrong_or_missing_key_changes_nothing(config, monkeypatch):
+    await fill(config)
+    key = config.key_file.read_text()
+    config.key_file.unlink()
+    await assert_refused_untouched(config, "key is missing")
+    assert not config.key_file.exists()
+    config.key_file.write_text("")
+    await assert_refused_untouched(config, "is empty")
+    config.key_file.write_text("0" * 64)
+    await assert_refused_untouched(config, "s2v.key does not open")
+    monkeypatch.setenv("S2V_KEY", "it's a guess")
+    await assert_refused_untouched(config, "S2V_KEY does not open")
+    monkeypatch.setenv("S2V_KEY", key)
+    async with opened(config) as archive:
+        assert await found(archive) == [1]
+
+
+async def test_a_wrong_key_after_a_crash_loses_nothing_from_the_log(config, tmp_path, monkeypatch):
+    async with opened(config) as archive:
+        await archive.add(GUILD, [message(archive, 1, SAME)])
+        crashed = shutil.copytree(config.data_dir, tmp_path / "crashed")
+    config = replace(config, database=crashed / "s2v.db")
+    with monkeypatch.context() as patch, pytest.raises(StoreError):
+        patch.setenv("S2V_KEY", "0" * 64)
+        await Archive.open(config)
+    async with opened(config) as archive:
+        assert await found(archive) == [1]
+
+
+async def test_a_passphrase_in_the_environment_needs_no_key_file(config, monkeypatch):
+    monkeypatch.setenv("S2V_KEY", "열쇠 with a ' in it")
+    await fill(config)
+    async with opened(config) as archive:
+        assert await found(archive) == [1]
+    assert not config.key_file.exists()
+
+
+async def test_encryption_can_be_off_and_then_erased_text_leaves_the_files(config):
+    plain = replace(config, encrypt=False)
+    await fill(plain)
+    assert not config.key_file.exists()
+    assert SAME.encode() in b"".join(on_disk(config).values())
+    await assert_refused_untouched(config, "is not encrypted")
+    async with opened(plain) as archive:
+        await archive.forget(5)
+        assert SAME.encode() not in b"".join(on_disk(config).values())
+
+
+async def test_an_encrypted_store_is_not_opened_as_a_plain_one(config):
+    await fill(config)
+    await assert_refused_untouched(replace(config, encrypt=False), "is encrypted")
+
+
+async def test_another_application_can_change_nothing(config):
+    await fill(config)
+    await assert_refused_untouched(config, "belongs to Discord application 1", application_id=2)
+    archive = await Archive.open(config)
+    for attempt in (lambda: archive.claim(2), lambda: archive.delete_guild(GUILD)):
+        with pytest.raises(StoreError, match="belongs to"):
+            await attempt()
+    assert await found(archive) == [1]
+    await archive.close()
+
+
+async def test_a_newer_database_is_refused_untouched(config):
+    await fill(config)
+    query(config, f"PRAGMA user_version = {len(migrations.MIGRATIONS) + 1}")
+    await assert_refused_untouched(config, "newer s2v")
+
+
+async def test_another_programs_database_is_refused_untouched(config):
+    config.data_dir.mkdir()
+    with closing(sqlite3.connect(config.database)) as connection:
+        connection.execute("CREATE TABLE notes (body)")
+    await assert_refused_untouched(replace(config, encrypt=False), "another program")
+
+
+async def test_a_migration_applies_whole_or_not_at_all(config, monkeypatch):
+    await fill(config)
+    released, step = migrations.MIGRATIONS, "ALTER TABLE messages ADD COLUMN extra;"
+    monkeypatch.setattr(migrations, "MIGRATIONS", [*released, f"{step} NONSENSE;"])
+    with pytest.raises(StoreError):
+        await Archive.open(config)
+    assert query(config, "PRAGMA user_version") == [(len(released),)]
+    monkeypatch.setattr(migrations, "MIGRATIONS", [*released, step])
+    async with opened(config) as archive:
+        assert await found(archive) == [1]
+    assert query(config, "SELECT extra FROM messages") == [(None,)]

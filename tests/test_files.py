@@ -1,0 +1,112 @@
+import json
+
+import pytest
+
+from s2v import files
+from s2v.errors import InputError
+from s2v.files import read_texts
+
+TEXTS = ["비밀번호, 어떻게 바꿔요?", 'say "똠방각하"', "두\n줄"]
+ROWS = '1,"비밀번호, 어떻게 바꿔요?"\n2,"say ""똠방각하"""\n3,"두\n줄"\n'
+CSV = f"번호,내용\n{ROWS}"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(name, content, column=None, encoding="utf-8"):
+        path = tmp_path / name
+        path.write_bytes(content if isinstance(content, bytes) else content.encode(encoding))
+        return [row.text for row in read_texts(path, column)]
+
+    return read
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp949", "utf-16"])
+def test_encodings_that_korean_excel_and_notepad_save(read, encoding):
+    assert read("a.csv", CSV, encoding=encoding) == TEXTS
+    assert read("a.txt", "잘 자요\r\n\r\n안녕\r\n", encoding=encoding) == ["잘 자요", "안녕"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CSV.replace(',"', ';"').replace("번호,내", "sep=;\n번호;내"),
+        CSV.replace(',"', '\t"').replace("번호,내", "번호\t내"),
+        f"문의 목록,\n,\n\n{CSV},\n\n",
+        f"내용\n\n{CSV}",
+        f", TEXT \n{ROWS}",
+        CSV.replace('"\n', '"\r\n'),
+        "내용\n" + ROWS.replace("1,", "").replace("2,", "").replace("3,", ""),
+    ],
+)
+def test_separators_titles_empty_rows_and_letter_case_change_nothing(read, content):
+    assert read("a.CSV", content) == TEXTS
+
+
+def test_a_column_can_be_named(read):
+    assert read("a.csv", "Q,A\nwhy,because\n") == ["why"]
+    assert read("a.csv", "Q,A\nwhy,because\n", "a") == ["because"]
+    assert read("a.txt", "Q\tA\nwhy\tbecause\n", "A") == ["because"]
+    assert read("a.jsonl", '{"text": "why", "reply": "because"}\n', "Reply") == ["because"]
+
+
+def test_a_list_without_a_header_is_read_whole(read):
+    assert read("a.csv", 'one\n"two, three"\nfour, five\n') == ["one", "two, three", "four, five"]
+
+
+def test_quotes_in_a_plain_tsv_are_text(read):
+    assert read("a.tsv", 'id\ttext\n1\t"half\n2\t"a" b\n') == ['"half', '"a" b']
+
+
+def test_json_lines_and_arrays(read):
+    lines = "\n\n".join(json.dumps({"id": 1, "Content": t}) for t in [*TEXTS, None])
+    assert read("a.jsonl", lines) == read("a.json", json.dumps(TEXTS)) == TEXTS
+
+
+def test_a_discord_export_gives_members_messages_with_their_links(tmp_path):
+    def message(id, type, is_bot=False):
+        author = {"name": "alice", "isBot": is_bot}
+        return {"id": id, "type": type, "timestamp": "2026", "content": type, "author": author}
+
+    messages = [
+        message("3", "Reply"),
+        message("4", "GuildMemberJoin"),
+        message("5", "Default", True),
+    ]
+    path = tmp_path / "export.json"
+    path.write_text(
+        json.dumps({"guild": {"id": "1"}, "channel": {"id": "2"}, "messages": messages})
+    )
+    (row,) = read_texts(path)
+    assert row.text == "Reply"
+    assert row.details["link"] == "https://discord.com/channels/1/2/3"
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "column", "message"),
+    [
+        ("a.csv", "left,right\na,b\n", None, "--column: 'left', 'right'"),
+        ("a.csv", "a,잡담\nb,질문\nc,질문\n", None, "unclear which column"),
+        ("a.csv", "a,잡담\n질문\nb,잡담\n", None, "unclear which column"),
+        ("a.csv", CSV, "body", "no column 'body'"),
+        ("a.csv", "id,text\n1,one\n2,two, three\n", None, "line 3 has more cells"),
+        ("a.csv", 'id,text\n1,"open\n2,two\n', None, "line 2 is not valid CSV"),
+        ("a.jsonl", '{"text": "a"}\n{oops\n', None, "line 2 is not valid JSON"),
+        ("a.jsonl", '{"a": "x", "b": "y"}', None, "--column: 'a', 'b'"),
+        ("a.jsonl", '{"text": ["a"]}', None, "line 1 holds a list"),
+        ("a.json", "[" * 100_000, None, "too deep"),
+        ("a.json", '{"a": 1}', None, "DiscordChatExporter"),
+        ("a.txt", " \n", None, "no text"),
+        ("a.xlsx", b"PK\x03\x04", None, "Save it as"),
+    ],
+    ids=range(13),
+)
+def test_what_cannot_be_read_is_refused_with_the_reason(read, name, content, column, message):
+    with pytest.raises(InputError, match=message):
+        read(name, content, column)
+
+
+def test_a_file_past_the_limit_is_refused(read, monkeypatch):
+    monkeypatch.setattr(files, "MAX_BYTES", 5)
+    with pytest.raises(InputError, match="Split it"):
+        read("a.txt", "more than five")
