@@ -1,0 +1,3 @@
+from s2v_bot.cli import main
+
+main()

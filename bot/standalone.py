@@ -1,0 +1,99 @@
+"""s2v as a bot of its own."""
+
+import asyncio
+import logging
+import os
+import signal
+from contextlib import suppress
+
+import aiohttp
+import discord
+from discord.ext import commands
+
+from s2v.config import Config, load_config
+from s2v.errors import ConfigError, S2VError
+from s2v_cogs.audience import READ
+from s2v_cogs.status import TO_ANSWER
+from s2v_cogs.translator import KoreanNames
+
+log = logging.getLogger(__name__)
+
+PERMISSIONS = discord.Permissions(READ) | TO_ANSWER
+_PORTAL = "https://discord.com/developers/applications"
+
+
+class StandaloneBot(commands.Bot):
+    def __init__(self, config: Config) -> None:
+        super().__init__(
+            command_prefix=config.prefix,
+            intents=discord.Intents(guilds=True, messages=True, message_content=True),
+            allowed_mentions=discord.AllowedMentions.none(),
+            case_insensitive=True,
+            max_messages=None,
+        )
+        self.s2v_config = config
+
+    async def setup_hook(self) -> None:
+        try:
+            await self.load_extension("s2v_cogs")
+        except commands.ExtensionFailed as error:
+            if isinstance(error.original, S2VError):
+                raise error.original from None
+            raise
+        await self.tree.set_translator(KoreanNames())
+        await self.tree.sync()
+        link = discord.utils.oauth_url(self.application_id or 0, permissions=PERMISSIONS)
+        log.info("Invite the bot to a server with %s", link)
+
+    async def on_ready(self) -> None:
+        log.info("Ready in %d servers. Start with /s2v index on.", len(self.guilds))
+
+    async def on_command_error(  # type: ignore[override]
+        self, context: commands.Context[commands.Bot], exception: commands.CommandError, /
+    ) -> None:
+        # discord.py's own handler would log what the member typed.
+        if not isinstance(exception, commands.CommandNotFound):
+            log.warning("Command %s failed: %s", context.command, type(exception).__name__)
+
+
+def create_bot(config_path: str | os.PathLike[str] | None = None) -> commands.Bot:
+    """Return the bot, not yet started. Without a path, every setting has its default."""
+    return StandaloneBot(load_config(config_path))
+
+
+def token_from_environment() -> str:
+    token = os.environ.get("DISCORD_TOKEN", "").strip()
+    if not token:
+        raise ConfigError(
+            f"DISCORD_TOKEN is not set. Open your application at {_PORTAL}, press Reset Token "
+            "on its Bot page, and put the token in that environment variable."
+        )
+    return token
+
+
+async def serve(bot: commands.Bot, token: str) -> None:
+    """Run until a signal, and say what to do about the ways that starting fails."""
+    running = asyncio.create_task(bot.start(token))
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        with suppress(NotImplementedError):  # on Windows, Ctrl+C cancels this task instead
+            asyncio.get_running_loop().add_signal_handler(stop, running.cancel)
+    try:
+        await running
+    except asyncio.CancelledError:
+        log.info("Shutting down.")
+    except discord.LoginFailure:
+        raise ConfigError(
+            f"Discord rejected the token in DISCORD_TOKEN. Open your application at {_PORTAL} "
+            "and press Reset Token on its Bot page. The client secret and public key won't work."
+        ) from None
+    except discord.PrivilegedIntentsRequired:
+        raise ConfigError(
+            f"The Message Content intent is off. Open your application at {_PORTAL}, and turn on "
+            "Message Content Intent under Privileged Gateway Intents on its Bot page."
+        ) from None
+    except (aiohttp.ClientError, discord.DiscordServerError, TimeoutError) as error:
+        raise S2VError(
+            f"Discord can't be reached. Check the network, then retry: {error}"
+        ) from None
+    finally:
+        await bot.close()

@@ -1,0 +1,72 @@
+"""Quote a member's words so that they stay text: no markup, pings, masked links or spoilers."""
+
+import re
+from collections.abc import Iterator
+
+import discord
+
+SPOILER = "▒▒▒"
+
+_PAIRED_BARS = re.compile(r"\|\|.+?\|\|", re.DOTALL)
+_OUTERMOST_BARS = re.compile(r"\|\|.*\|\|", re.DOTALL)
+# Control characters, and those that would turn the rest of the line right to left.
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_TOKEN = re.compile(
+    r"""
+      <?(?P<url>https?://[^\s<>\[\]()|`*\\"]+)>?
+    | <(?P<kind>@[!&]?|\#|t:)(?P<id>\d{1,20})(?::[a-zA-Z])?>
+    | <(?:a?(?P<emoji>:\w+:)|(?P<command>/[\w -]+):)\d+>
+    | .
+    """,
+    re.VERBOSE,
+)
+_MARKUP = re.compile(r"[\\*_~|`<>\[\]()]|^[#+-]")
+
+
+def length(text: str) -> int:
+    """Count in UTF-16 units, which is never less than Discord counts."""
+    return len(text.encode("utf-16-le", "replace")) // 2
+
+
+def escape(text: str) -> str:
+    """discord.py's own escaping lets a second masked link through, and unhides spoilers."""
+    plain = _MARKUP.sub(r"\\\g<0>", _UNPRINTABLE.sub(" ", text))
+    return plain.replace("@", "@\u200b")
+
+
+def excerpt(text: str, guild: discord.Guild, limit: int) -> str:
+    """Return the start of a message as one line of at most `limit` units."""
+    line = " ".join(_UNPRINTABLE.sub(" ", hide_spoilers(text)).split())
+    pieces: list[str] = []
+    used = 0
+    for piece in _pieces(line, guild):
+        used += length(piece)
+        if used >= limit:
+            return "".join(pieces) + "…"
+        pieces.append(piece)
+    return "".join(pieces)
+
+
+def hide_spoilers(text: str) -> str:
+    """Where code, escapes or stray bars make the pairing uncertain, hide the widest reading."""
+    is_plain = text.count("||") % 2 == 0 and not re.search(r"[`\\]|\|\|\||://\S*\|\|\S", text)
+    return (_PAIRED_BARS if is_plain else _OUTERMOST_BARS).sub(SPOILER, text)
+
+
+def _pieces(line: str, guild: discord.Guild) -> Iterator[str]:
+    """Yield the line in pieces that must not be cut."""
+    for token in _TOKEN.finditer(line):
+        kind, id = token["kind"], int(token["id"] or 0)
+        if token["url"]:
+            yield f"<{token['url']}>"
+        elif kind in ("#", "t:"):
+            # Each reader's own client fills these in, so a hidden channel's name stays hidden.
+            yield token[0]
+        elif kind:
+            role = guild.get_role(id) if kind == "@&" else None
+            member = guild.get_member(id)
+            yield escape("@" + (role.name if role else member.display_name if member else "…"))
+        elif token[0] in "#+-" and token.start():
+            yield token[0]
+        else:
+            yield escape(token["emoji"] or token["command"] or token[0])

@@ -1,0 +1,124 @@
+"""Post matches, and keep those posts true when a quoted message is edited or erased."""
+
+import asyncio
+import logging
+from collections.abc import Sequence
+from contextlib import nullcontext
+
+import discord
+from discord.ext import commands
+
+from s2v.archive import Archive
+from s2v.records import Match, Post
+from s2v_cogs.excerpts import escape, excerpt, length
+from s2v_cogs.language import say
+from s2v_cogs.replies import NO_PINGS, Reply
+
+log = logging.getLogger(__name__)
+
+_DESCRIPTION_LIMIT = 4096
+_EXCERPT_LIMIT = 240
+_THREAD_IS_ARCHIVED = 50083
+
+
+class Quotes:
+    def __init__(self, bot: commands.Bot, archive: Archive) -> None:
+        self._bot = bot
+        self._posts = archive.posts
+        # A private reply can be edited only through its interaction, for 15 minutes.
+        self._interactions: dict[int, discord.Interaction] = {}
+        self._refused: set[int] = set()
+        self._editing = asyncio.Lock()
+
+    async def show(
+        self, reply: Reply, matches: Sequence[Match], footer: str, view: discord.ui.View | None
+    ) -> None:
+        room = _DESCRIPTION_LIMIT // len(matches) - len("\n\n")
+        lines = [_line(match, reply.guild, reply.language, room) for match in matches]
+        origin = reply.origin
+        turns_page = isinstance(origin, discord.Interaction) and origin.message is not None
+        async with self._editing if turns_page else nullcontext():
+            sent = await reply.show(embed=_embed(reply.language, lines, footer), view=view)
+            if reply.private and isinstance(origin, discord.Interaction):
+                self._interactions[sent.id] = origin
+            await self._posts.record(
+                Post(
+                    sent.id, reply.guild.id, sent.channel.id, reply.private, reply.language, footer
+                ),
+                [(match.message, line) for match, line in zip(matches, lines, strict=True)],
+            )
+        await self.follow()  # a message may have gone while the reply was on its way
+
+    async def follow(self) -> None:
+        """Take out of the bot's posts every quote whose message has changed or gone."""
+        for post in await self._posts.outdated():
+            if post.id not in self._refused:
+                async with self._editing:
+                    await self._update(post)
+
+    async def retry(self) -> None:
+        """Let go of private replies that can't be edited any more, and retry refused edits."""
+        self._interactions = {id: i for id, i in self._interactions.items() if not i.is_expired()}
+        private = await self._posts.private_ids()
+        await self._posts.drop(id for id in private if id not in self._interactions)
+        self._refused.clear()
+        await self.follow()
+
+    async def _update(self, post: Post) -> None:
+        lines = await self._posts.lines(post.id)
+        gone = [position for position, line in lines.items() if line is None]
+        if not gone:
+            return
+        embed = _embed(post.language, [line for line in lines.values() if line], post.footer)
+        try:
+            is_there = await self._edit(post, embed)
+        except discord.NotFound:
+            is_there = False
+        except discord.HTTPException as error:
+            log.warning("Could not edit post %d, and will try again: %s", post.id, error)
+            self._refused.add(post.id)
+            return
+        await (self._posts.drop_lines(post.id, gone) if is_there else self._posts.drop([post.id]))
+
+    async def _edit(self, post: Post, embed: discord.Embed) -> bool:
+        """Return whether the post can still be reached afterwards."""
+        if post.private:
+            interaction = self._interactions.get(post.id)
+            if not interaction or interaction.is_expired():
+                return False
+            await interaction.edit_original_response(embed=embed, allowed_mentions=NO_PINGS)
+            return True
+        message = self._bot.get_partial_messageable(post.channel_id).get_partial_message(post.id)
+        try:
+            await message.edit(embed=embed, allowed_mentions=NO_PINGS)
+        except discord.HTTPException as error:
+            if error.code != _THREAD_IS_ARCHIVED:
+                raise
+            await message.delete()  # all that an archived thread allows
+            return False
+        return True
+
+
+def _embed(language: str, lines: Sequence[str], footer: str) -> discord.Embed:
+    description = "\n\n".join(lines) or say(language, "quotes_gone")
+    embed = discord.Embed(
+        title=say(language, "results"), description=description, colour=discord.Colour.blurple()
+    )
+    return embed.set_footer(text=footer) if footer else embed
+
+
+def _line(match: Match, guild: discord.Guild, language: str, room: int) -> str:
+    message = match.message
+    member = guild.get_member(message.author_id)
+    link = f"https://discord.com/channels/{guild.id}/{message.place.id}/{message.id}"
+    facts = [
+        f"**{match.score:.0%}**",
+        escape((member.display_name if member else message.author_name)[:32]),
+        f"<#{message.place.id}>",
+        discord.utils.format_dt(discord.utils.snowflake_time(message.id), "d"),
+        *([say(language, "copies", count=match.copies)] if match.copies > 1 else []),
+        f"[{say(language, 'jump')}]({link})",
+    ]
+    below = "\n" + " · ".join(facts)
+    limit = min(_EXCERPT_LIMIT, room - length(below) - len("> "))
+    return f"> {excerpt(message.text, guild, limit)}{below}"

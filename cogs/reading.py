@@ -1,0 +1,61 @@
+"""Turn Discord's messages into the records that are stored, skipping what members didn't say."""
+
+from collections.abc import Sequence
+
+import discord
+from discord.ext import commands
+
+from s2v.records import Message
+from s2v_cogs.channels import Source, place_of
+
+_SPOKEN = (discord.MessageType.default, discord.MessageType.reply)
+
+
+def has_intents(bot: commands.Bot) -> bool:
+    """Without these, messages look empty or never arrive, so nothing read can be trusted."""
+    return bot.intents.guilds and bot.intents.guild_messages and bot.intents.message_content
+
+
+def is_from_member(message: discord.Message) -> bool:
+    by_machine = message.author.bot or message.author.system or message.webhook_id
+    return message.type in _SPOKEN and not by_machine
+
+
+async def read(bot: commands.Bot, messages: Sequence[discord.Message], seen: int) -> list[Message]:
+    """Return a record for each message of one channel, and for the title of a forum post.
+
+    Forwards come out empty, as they should: their first author could never erase the copy.
+    """
+    spoken = [message for message in messages if is_from_member(message)]
+    if not spoken or not isinstance(source := spoken[0].channel, Source):
+        return []
+    prefixes = await prefixes_for(bot, spoken[0])
+    place = place_of(source)
+    records = []
+    for message in spoken:
+        author = (message.author.id, message.author.display_name)
+        records.append(Message(message.id, place, *author, text_of(bot, message, prefixes), seen))
+        if (
+            isinstance(source, discord.Thread)
+            and isinstance(source.parent, discord.ForumChannel)
+            and message.author.id == source.owner_id
+        ):
+            records.append(Message(source.id, place, *author, source.name, seen, is_title=True))
+    return records
+
+
+async def prefixes_for(bot: commands.Bot, message: discord.Message) -> list[str]:
+    prefixes = await bot.get_prefix(message)
+    return [prefixes] if isinstance(prefixes, str) else prefixes
+
+
+def text_of(bot: commands.Bot, message: discord.Message, prefixes: Sequence[str]) -> str:
+    """Return what a message says, which is nothing for a command to this bot or another."""
+    for prefix in prefixes:
+        if message.content.startswith(prefix):
+            rest = message.content.removeprefix(prefix)
+            is_ours = next(iter(rest.split(maxsplit=1)), "") in bot.all_commands
+            # After a mark such as "!", any word is some bot's command. "!!! help" is not.
+            if is_ours or (prefix and not prefix[-1].isalnum() and rest[:1].isalpha()):
+                return ""
+    return message.content

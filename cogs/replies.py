@@ -1,0 +1,173 @@
+"""Answer a slash command, prefix command or button alike, and turn any error into a sentence."""
+
+import logging
+import math
+from collections.abc import Awaitable, Callable, Iterable, Iterator
+from contextlib import suppress
+from typing import Any
+
+import discord
+from discord.ext import commands
+
+from s2v.archive import Archive
+from s2v_cogs import language
+from s2v_cogs.audience import Audience
+from s2v_cogs.excerpts import length
+
+log = logging.getLogger(__name__)
+
+Context = commands.Context[commands.Bot]
+Origin = Context | discord.Interaction
+
+COMMANDS_A_MINUTE = 30
+_CONTENT_LIMIT = 2000
+NO_PINGS = discord.AllowedMentions.none()
+
+
+class Refusal(Exception):
+    """Ends a command with the sentence under `key`."""
+
+    def __init__(self, key: str, **values: object) -> None:
+        super().__init__(key)
+        self.key, self.values = key, values
+
+
+class Cooldown:
+    def __init__(self, uses: int, seconds: float) -> None:
+        self._buckets = commands.CooldownMapping[int].from_cooldown(uses, seconds, lambda id: id)
+
+    def spend(self, user_id: int) -> None:
+        if wait := self._buckets.update_rate_limit(user_id, discord.utils.utcnow().timestamp()):
+            raise Refusal("cooldown", count=math.ceil(wait))
+
+
+class Reply:
+    """The one message that answers a command. Showing it again edits it."""
+
+    def __init__(self, origin: Origin, server_language: str | None) -> None:
+        self.origin = origin
+        self._server_language = server_language
+        self._message: discord.Message | None = None
+        self._locale = None
+        if isinstance(origin, discord.Interaction):
+            self.user = origin.user
+            # A button's reply is the message that it is on.
+            self.private = origin.message is None or origin.message.flags.ephemeral
+            self.prefix = "/"
+            self._locale = origin.locale if self.private else None
+            answered = ""
+        else:
+            self.user, self.private, self.prefix = origin.author, False, origin.clean_prefix
+            answered = origin.message.content.removeprefix(f"{origin.prefix}{origin.command}")
+        self.language = language.choose(self._locale, server_language, answered)
+
+    def answers(self, text: str) -> None:
+        """Take the language from this text, where nothing else decides it."""
+        if not (self.language == "ko" and isinstance(self.origin, commands.Context)):
+            self.language = language.choose(self._locale, self._server_language, text)
+
+    def say(self, key: str, /, **values: object) -> str:
+        return language.say(self.language, key, prefix=self.prefix, **values)
+
+    @property
+    def member(self) -> discord.Member:
+        if not isinstance(self.user, discord.Member) or self.user.guild.unavailable:
+            raise Refusal("server_only")
+        return self.user
+
+    @property
+    def guild(self) -> discord.Guild:
+        return self.member.guild
+
+    @property
+    def audience(self) -> Audience:
+        if self.private:
+            return Audience.private(self.member, self.origin.channel)
+        return Audience.public(self.guild, self.origin.channel)
+
+    async def show(
+        self,
+        content: str | None = None,
+        *,
+        embed: discord.Embed | None = None,
+        view: discord.ui.View | None = None,
+    ) -> discord.Message:
+        parts: dict[str, Any] = {"embed": embed, "view": view, "allowed_mentions": NO_PINGS}
+        if isinstance(self.origin, discord.Interaction):
+            return await self.origin.edit_original_response(content=content, **parts)
+        if self._message:
+            return await self._message.edit(content=content, **parts)
+        permissions = self.origin.bot_permissions
+        if embed and not permissions.embed_links:
+            raise Refusal("cannot_embed")
+        if permissions.read_message_history:
+            parts["reference"] = self.origin.message.to_reference(fail_if_not_exists=False)
+        self._message = await self.origin.send(content, **parts)
+        return self._message
+
+    async def show_lines(self, lines: Iterable[str]) -> None:
+        """Show a text of any length, in as many messages as it takes."""
+        first, *rest = _pack(lines)
+        await self.show(first)
+        for content in rest:
+            await self.add(content)
+
+    async def add(self, content: str, **parts: Any) -> None:
+        """Send a further message: private after a slash command or button, else in the channel."""
+        if isinstance(self.origin, discord.Interaction):
+            send = self.origin.followup.send
+            await send(content, ephemeral=True, allowed_mentions=NO_PINGS, **parts)
+        else:
+            await self.origin.send(content, allowed_mentions=NO_PINGS, **parts)
+
+
+def require_manager(reply: Reply) -> None:
+    if not reply.member.guild_permissions.manage_guild:
+        raise Refusal("managers_only")
+
+
+class Responder:
+    """Runs every command. Nothing is raised past it, so a host's error handlers stay out."""
+
+    def __init__(self, archive: Archive) -> None:
+        self._archive = archive
+        self._cooldown = Cooldown(COMMANDS_A_MINUTE, 60)
+
+    async def __call__(
+        self, origin: Origin, command: Callable[[Reply], Awaitable[object]], *, limited: bool = True
+    ) -> None:
+        guild_id = origin.guild.id if origin.guild else 0
+        reply = Reply(origin, self._archive.settings.languages.get(guild_id))
+        on_button = isinstance(origin, discord.Interaction) and origin.message is not None
+        try:
+            if isinstance(origin, discord.Interaction):
+                await origin.response.defer(ephemeral=True, thinking=not on_button)
+            if limited:
+                self._cooldown.spend(reply.user.id)
+            await command(reply)
+            return
+        except Refusal as refusal:
+            sentence = reply.say(refusal.key, **refusal.values)
+        except discord.HTTPException as error:
+            log.warning("Discord refused a request for a command: %s", error)
+            sentence = reply.say("forbidden" if error.status == 403 else "discord_failed")
+        except Exception:
+            log.exception("A command failed")
+            sentence = reply.say("failed")
+        with suppress(discord.HTTPException):  # the bot may not be allowed to write here at all
+            await (reply.add(sentence) if on_button else reply.show(sentence))
+
+
+def _pack(lines: Iterable[str]) -> Iterator[str]:
+    """Join lines into messages, breaking a line only if it is too long for one."""
+    half = _CONTENT_LIMIT // 2
+    content = ""
+    for line in lines:
+        fits = length(line) < _CONTENT_LIMIT
+        for piece in [line] if fits else [line[at : at + half] for at in range(0, len(line), half)]:
+            if length(content) + length(piece) > _CONTENT_LIMIT:
+                yield content.strip()
+                content = ""
+            content += piece + "\n"
+    if content.strip():
+        yield content.strip()

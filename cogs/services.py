@@ -1,0 +1,23 @@
+"""What the cogs share."""
+
+from dataclasses import dataclass
+
+from discord.ext import commands
+
+from s2v.archive import Archive
+from s2v.config import Config
+from s2v_cogs.backfill import Backfill
+from s2v_cogs.background import Background
+from s2v_cogs.quotes import Quotes
+from s2v_cogs.replies import Responder
+
+
+@dataclass(frozen=True)
+class Services:
+    bot: commands.Bot
+    config: Config
+    archive: Archive
+    background: Background
+    backfill: Backfill
+    quotes: Quotes
+    respond: Responder

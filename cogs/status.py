@@ -1,0 +1,69 @@
+"""What `/s2v status` says."""
+
+from collections import Counter
+
+import discord
+
+from s2v.records import Place
+from s2v_cogs import audience, channels, coverage, reading
+from s2v_cogs.channels import Channel, Source
+from s2v_cogs.language import permission_names
+from s2v_cogs.replies import Reply
+from s2v_cogs.services import Services
+
+TO_ANSWER = discord.Permissions(send_messages=True, send_messages_in_threads=True, embed_links=True)
+"""What `!similar` needs on top of reading. Slash commands need nothing."""
+
+
+async def status_lines(services: Services, reply: Reply) -> list[str]:
+    guild, archive, backfill = reply.guild, services.archive, services.backfill
+    rules = archive.settings.rules.get(guild.id, {})
+
+    def row_of(place: Place) -> int:
+        """Threads count under their channel, unless they were named."""
+        return place.id if place.id in rules else place.parent_id
+
+    tallies = await archive.places.tallies(guild.id)
+    counts: Counter[int] = Counter()
+    for tally in tallies:
+        counts[row_of(tally.place)] += tally.messages
+    failed = set(map(row_of, backfill.failed(guild.id)))
+    unread = set(map(row_of, backfill.waiting(guild.id)))
+    unread |= {row_of(tally.place) for tally in tallies if tally.unfinished}
+
+    def state(source: Source, channel: Channel) -> str:
+        if not coverage.covers(rules, guild, channels.place_of(source)):
+            return reply.say("state_paused")
+        if (missing := audience.lacking(guild.me, channel)).value:
+            return reply.say("state_unreadable", names=permission_names(reply.language, missing))
+        if not reading.has_intents(services.bot):
+            return reply.say("state_stopped")
+        key = "failed" if source.id in failed else "reading" if source.id in unread else "done"
+        missing = TO_ANSWER & ~channel.permissions_for(guild.me)
+        names = permission_names(reply.language, missing)
+        return reply.say(f"state_{key}") + (reply.say("state_mute", names=names) if names else "")
+
+    named = [id for id, rule in rules.items() if rule.parent_id and rule.on]
+    threads = [await channels.find(guild, id) for id in named]
+    sources = [
+        source
+        for source in (*channels.channels_of(guild), *threads)
+        if isinstance(source, Source)
+        and (counts[source.id] or coverage.covers(rules, guild, channels.place_of(source)))
+    ]
+    visible = await reply.audience.visible(sources)
+    lines = [
+        reply.say("status_row", channel=s.mention, count=counts[s.id], state=state(s, channel))
+        for s in sources
+        if s.id in visible and (channel := channels.parent_of(s))
+    ]
+    if hidden := len(sources) - len(lines):
+        lines.append(reply.say("status_hidden", count=hidden))
+    if lost := threads.count(None):
+        lines.append(reply.say("status_lost_threads", count=lost))
+    lines = lines or [reply.say("not_indexed")]
+    if await archive.is_rebuilding(guild.id):
+        lines.append(reply.say("note_rebuilding"))
+    if not reading.has_intents(services.bot):
+        lines.insert(0, reply.say("missing_intent"))
+    return lines

@@ -1,0 +1,77 @@
+import os
+
+import pytest
+from hypothesis import settings
+from world import World, repair_simcord
+
+from s2v import Sentence2Vec
+from s2v.archive import Archive
+from s2v.config import load_config
+from s2v.errors import ModelError
+from s2v_bot import create_bot
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+repair_simcord()
+
+
+@pytest.fixture(autouse=True)
+def _own_environment(tmp_path, monkeypatch):
+    """No test reads or writes the settings, key or data of the person who runs it."""
+    for name in ("S2V_KEY", "S2V_CONFIG", "DISCORD_TOKEN"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr("platformdirs.user_config_path", lambda _: tmp_path / "user-config")
+    monkeypatch.setattr("platformdirs.user_data_path", lambda _: tmp_path / "user-data")
+
+
+@pytest.fixture(scope="session")
+def light():
+    return Sentence2Vec("light")
+
+
+@pytest.fixture(scope="session")
+def default():
+    """The real transformer, downloaded once into the user's cache."""
+    try:
+        return Sentence2Vec()
+    except ModelError as error:
+        if os.environ.get("CI"):
+            raise
+        pytest.skip(str(error))
+
+
+@pytest.fixture(params=["light", "default"], scope="session")
+def model(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def config_file(tmp_path):
+    path = tmp_path / "config.toml"
+    path.write_text('model = "light"\n')
+    return path
+
+
+@pytest.fixture
+def config(config_file):
+    return load_config(config_file)
+
+
+@pytest.fixture
+async def archive(config):
+    archive = await Archive.open(config)
+    await archive.claim(1)
+    yield archive
+    await archive.close()
+
+
+@pytest.fixture
+def simcord_bot(config_file):
+    return create_bot(config_file)
+
+
+@pytest.fixture
+async def world(simcord_env, config_file):
+    world = World(simcord_env, config_file)
+    await simcord_env.settle()
+    return world
