@@ -14,6 +14,8 @@ from pathlib import Path
 import discord
 
 from s2v import S2VError, Sentence2Vec
+from s2v.config import load_config
+from s2v.encoders.conversion import converted_model
 from s2v.files import read_texts
 from s2v.ranking import MIN_SCORE, search_texts
 from s2v_bot import standalone
@@ -80,10 +82,12 @@ def _run(options: argparse.Namespace) -> None:
     local = Path("config.toml")
     path = options.config or os.environ.get("S2V_CONFIG") or (local if local.exists() else None)
     discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False  # s2v has no voice
-    bot = standalone.create_bot(path)
+    config = load_config(path)
     token = standalone.token_from_environment()
     _log_to_terminal("%(asctime)s %(levelname)s %(name)s: %(message)s")
-    asyncio.run(standalone.serve(bot, token))
+    if config.model == "default":
+        converted_model()  # before the event loop, where Ctrl+C can still stop the download
+    asyncio.run(standalone.serve(standalone.StandaloneBot(config), token))
 
 
 def _search(options: argparse.Namespace) -> None:

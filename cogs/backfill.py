@@ -7,6 +7,7 @@ page and what was read before is stored as a gap, and gaps are then filled from 
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -174,7 +175,11 @@ class Backfill:
         if not isinstance(source, discord.ForumChannel):
             history = source.history(limit=_PAGE, before=discord.Object(before) if before else None)
             page = [message async for message in history]
-        # Without Read Message History, Discord answers with an empty page and no error.
+            # Without Read Message History, Discord gives an empty page and no error. The bot may
+            # not have heard of that yet, and asking for one message does raise.
+            if before and not page:
+                with suppress(discord.NotFound):
+                    await source.fetch_message(before)
         if not self.is_on(guild, place):
             return False
         oldest = page[-1].id if len(page) == _PAGE else 0

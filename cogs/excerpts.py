@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import discord
 
 SPOILER = "▒▒▒"
+_LONGEST_LINK = 80
 
 _PAIRED_BARS = re.compile(r"\|\|.+?\|\|", re.DOTALL)
 _OUTERMOST_BARS = re.compile(r"\|\|.*\|\|", re.DOTALL)
@@ -57,8 +58,8 @@ def _pieces(line: str, guild: discord.Guild) -> Iterator[str]:
     """Yield the line in pieces that must not be cut."""
     for token in _TOKEN.finditer(line):
         kind, id = token["kind"], int(token["id"] or 0)
-        if token["url"]:
-            yield f"<{token['url']}>"
+        if url := token["url"]:
+            yield f"<{url}>" if len(url) <= _LONGEST_LINK else escape(url.split("/")[2][:40] + "/…")
         elif kind in ("#", "t:"):
             # Each reader's own client fills these in, so a hidden channel's name stays hidden.
             yield token[0]

@@ -88,11 +88,12 @@ class Indexing:
             self._services.backfill.refresh(click.guild)
             await self._archive.flush_log()
             await self._services.quotes.follow()
-            await click.show(reply.say("turned_off", count=erased))
+            await click.show(reply.say("turned_off", count=erased, where=where))
 
+        where = reply.say("where_named" if target else "where_server")
         view = _Confirmation(self._services, reply, erase)
         self._confirmations.add(view)
-        await reply.show(reply.say("confirm_off", count=count), view=view)
+        await reply.show(reply.say("confirm_off", count=count, where=where), view=view)
 
 
 def _goes(guild: discord.Guild, rules: Rules, target: Target | None) -> Callable[[Place], bool]:
@@ -163,7 +164,7 @@ class _Confirmation(discord.ui.View):
             click.language = self._question.language
             if click.user.id != self._question.user.id:
                 raise Refusal("not_yours")
+            self.stop()  # first, so that a long erasure can't time out as "cancelled"
             await choice(click)
-            self.stop()
 
         await self._respond(interaction, by_the_asker)

@@ -36,8 +36,7 @@ class Quotes:
         room = _DESCRIPTION_LIMIT // len(matches) - len("\n\n")
         lines = [_line(match, reply.guild, reply.language, room) for match in matches]
         origin = reply.origin
-        turns_page = isinstance(origin, discord.Interaction) and origin.message is not None
-        async with self._editing if turns_page else nullcontext():
+        async with self._editing if reply.on_button else nullcontext():
             sent = await reply.show(embed=_embed(reply.language, lines, footer), view=view)
             if reply.private and isinstance(origin, discord.Interaction):
                 self._interactions[sent.id] = origin
@@ -110,15 +109,16 @@ def _embed(language: str, lines: Sequence[str], footer: str) -> discord.Embed:
 def _line(match: Match, guild: discord.Guild, language: str, room: int) -> str:
     message = match.message
     member = guild.get_member(message.author_id)
+    source = guild.get_channel_or_thread(message.place.id)
     link = f"https://discord.com/channels/{guild.id}/{message.place.id}/{message.id}"
     facts = [
         f"**{match.score:.0%}**",
         escape((member.display_name if member else message.author_name)[:32]),
-        f"<#{message.place.id}>",
+        # An archived thread isn't cached, and then the reader's client looks its name up.
+        f"#{escape(source.name[:32])}" if source else f"<#{message.place.id}>",
         discord.utils.format_dt(discord.utils.snowflake_time(message.id), "d"),
         *([say(language, "copies", count=match.copies)] if match.copies > 1 else []),
         f"[{say(language, 'jump')}]({link})",
     ]
-    below = "\n" + " · ".join(facts)
-    limit = min(_EXCERPT_LIMIT, room - length(below) - len("> "))
-    return f"> {excerpt(message.text, guild, limit)}{below}"
+    head = " · ".join(facts) + "\n> "
+    return head + excerpt(message.text, guild, min(_EXCERPT_LIMIT, room - length(head)))

@@ -49,6 +49,7 @@ class Reply:
         self._server_language = server_language
         self._message: discord.Message | None = None
         self._locale = None
+        self.on_button = isinstance(origin, discord.Interaction) and origin.message is not None
         if isinstance(origin, discord.Interaction):
             self.user = origin.user
             # A button's reply is the message that it is on.
@@ -138,10 +139,9 @@ class Responder:
     ) -> None:
         guild_id = origin.guild.id if origin.guild else 0
         reply = Reply(origin, self._archive.settings.languages.get(guild_id))
-        on_button = isinstance(origin, discord.Interaction) and origin.message is not None
         try:
             if isinstance(origin, discord.Interaction):
-                await origin.response.defer(ephemeral=True, thinking=not on_button)
+                await origin.response.defer(ephemeral=True, thinking=not reply.on_button)
             if limited:
                 self._cooldown.spend(reply.user.id)
             await command(reply)
@@ -155,7 +155,7 @@ class Responder:
             log.exception("A command failed")
             sentence = reply.say("failed")
         with suppress(discord.HTTPException):  # the bot may not be allowed to write here at all
-            await (reply.add(sentence) if on_button else reply.show(sentence))
+            await (reply.add(sentence) if reply.on_button else reply.show(sentence))
 
 
 def _pack(lines: Iterable[str]) -> Iterator[str]:

@@ -2,14 +2,14 @@
 
 import re
 import secrets
-from collections import OrderedDict
 from dataclasses import replace
+from datetime import datetime, timedelta
 from functools import partial
 from typing import Any, Self
 
 import discord
 from discord import app_commands
-from discord.ext import commands
+from discord.ext import commands, tasks
 
 from s2v.text.folding import fold
 from s2v_cogs import arguments
@@ -18,7 +18,7 @@ from s2v_cogs.searching import DEFAULT_COUNT, MAX_COUNT, Search, find_page
 from s2v_cogs.services import Services
 
 _MAX_DAYS = 36_500
-_SEARCHES_KEPT = 1000
+_BUTTONS_WORK_FOR = timedelta(minutes=15)
 _FILTER = re.compile(
     r"""(?:^|\s)(?:
           (?:channel|채널):\s?<\#(?P<channel>\d{1,20})>
@@ -54,7 +54,7 @@ class PageButton(
 class Similar(commands.Cog, name="s2v search"):
     def __init__(self, services: Services) -> None:
         self._services = services
-        self._searches: OrderedDict[str, Search] = OrderedDict()
+        self._searches: dict[str, tuple[Search, datetime]] = {}
         self._menu = app_commands.ContextMenu(
             name="Find similar",
             callback=self._find_similar,
@@ -65,10 +65,18 @@ class Similar(commands.Cog, name="s2v search"):
     async def cog_load(self) -> None:
         self._services.bot.tree.add_command(self._menu)
         self._services.bot.add_dynamic_items(PageButton)
+        self._expire.start()
 
     async def cog_unload(self) -> None:
         self._services.bot.tree.remove_command(self._menu.name, type=self._menu.type)
         self._services.bot.remove_dynamic_items(PageButton)
+        self._expire.cancel()
+
+    @tasks.loop(minutes=5)
+    async def _expire(self) -> None:
+        """A search holds its text, which may be a message that is erased later."""
+        oldest = discord.utils.utcnow() - _BUTTONS_WORK_FOR
+        self._searches = {id: kept for id, kept in self._searches.items() if kept[1] > oldest}
 
     @app_commands.command(name="similar")
     @app_commands.guild_only()
@@ -153,21 +161,17 @@ class Similar(commands.Cog, name="s2v search"):
         if channel_id:
             search = replace(search, within=await arguments.channel(reply, channel_id))
         id = secrets.token_hex(8)
-        self._searches[id] = search
-        if len(self._searches) > _SEARCHES_KEPT:
-            self._searches.popitem(last=False)
+        self._searches[id] = (search, discord.utils.utcnow())
         await self._show(reply, id, 0)
 
     async def _show(self, reply: Reply, id: str, number: int) -> None:
         """Search afresh for every page: messages and permissions may have changed."""
-        search = self._searches.get(id)
-        if not search:
+        if id not in self._searches:
             raise Refusal("search_expired")
+        search, _ = self._searches[id]
         reply.answers(search.text)
         page = await find_page(self._services, reply.audience, search, number)
         notes = [reply.say(key) for key in page.notes]
-        if not (number or page.has_more):
-            self._searches.pop(id, None)
         if page.matches:
             view = discord.ui.View(timeout=None)
             if number:
@@ -177,6 +181,6 @@ class Similar(commands.Cog, name="s2v search"):
             await self._services.quotes.show(reply, page.matches, " ".join(notes), view)
             return
         await self._services.quotes.follow()
-        if number:
+        if reply.on_button:
             raise Refusal("no_more")
         await reply.show(" ".join([reply.say("nothing_similar"), *notes]))

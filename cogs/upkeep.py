@@ -1,9 +1,11 @@
 """Follow the connection and the bot's access, start the background work, and close up."""
 
+import asyncio
 import logging
 from collections.abc import Awaitable
 
 import discord
+from discord.abc import GuildChannel
 from discord.ext import commands, tasks
 
 from s2v.errors import StoreError
@@ -30,7 +32,7 @@ class Upkeep(commands.Cog, name="s2v upkeep"):
     async def _rounds(self) -> None:
         """Whatever failed is tried again here."""
         if self._bot.is_ready():
-            self._start_work()
+            await self._start_work()
 
     @_rounds.after_loop
     async def _close(self) -> None:
@@ -39,9 +41,11 @@ class Upkeep(commands.Cog, name="s2v upkeep"):
         await self._services.background.stop()
         await self._archive.close()
 
-    def _start_work(self) -> None:
-        for guild in self._bot.guilds:
-            self._backfill.refresh(guild)
+    async def _start_work(self) -> None:
+        for guild_id in [guild.id for guild in self._bot.guilds]:
+            if guild := self._bot.get_guild(guild_id):
+                self._backfill.refresh(guild)
+            await asyncio.sleep(0)
         start = self._services.background.start
         start("rebuilding vectors", self._archive.rebuild)
         start("updating quotes", self._services.quotes.retry)
@@ -59,7 +63,7 @@ class Upkeep(commands.Cog, name="s2v upkeep"):
 
     @commands.Cog.listener()
     async def on_ready(self) -> None:
-        self._start_work()
+        await self._start_work()
         self._services.background.start("erasing what was lost", self._erase_lost)
 
     async def _erase_lost(self) -> None:
@@ -84,11 +88,20 @@ class Upkeep(commands.Cog, name="s2v upkeep"):
         self._backfill.refresh(guild)
 
     @commands.Cog.listener("on_guild_channel_create")
-    @commands.Cog.listener("on_guild_channel_update")
-    @commands.Cog.listener("on_guild_role_update")
     @commands.Cog.listener("on_guild_role_delete")
-    async def _on_access_change(self, *changed: discord.abc.GuildChannel | discord.Role) -> None:
-        self._backfill.refresh(changed[-1].guild)
+    async def _on_access_change(self, changed: GuildChannel | discord.Role) -> None:
+        self._backfill.refresh(changed.guild)
+
+    # Moving one channel or role in its list sends an update for all the others.
+    @commands.Cog.listener()
+    async def on_guild_channel_update(self, before: GuildChannel, after: GuildChannel) -> None:
+        if (before.overwrites, before.category_id) != (after.overwrites, after.category_id):
+            self._backfill.refresh(after.guild)
+
+    @commands.Cog.listener()
+    async def on_guild_role_update(self, before: discord.Role, after: discord.Role) -> None:
+        if before.permissions != after.permissions:
+            self._backfill.refresh(after.guild)
 
     @commands.Cog.listener()
     async def on_member_update(self, _: discord.Member, member: discord.Member) -> None:

@@ -50,12 +50,16 @@ def test_a_mistake_ends_with_one_sentence(arguments, message, tmp_path, monkeypa
 
 def test_the_readmes_command_works_from_anywhere_in_any_code_page(tmp_path, default):
     output = subprocess.run(
-        [sys.executable, "-m", "s2v_bot", "search", "잘 어울려요", "--from", EXAMPLE],
+        [sys.executable, "-m", "s2v_bot", "search", "서버 연결이 계속 끊어져요", "--from", EXAMPLE],
         cwd=tmp_path,
         env={**os.environ, "PYTHONIOENCODING": "ascii"},
         capture_output=True,
         check=True,
     )
     texts = [line.split("  ")[1] for line in output.stdout.decode().splitlines()]
-    assert texts == ["옷이랑 너무 어울리네요", "그 모자 너한테 딱 어울린다"]
+    assert set(texts) == {
+        "서버 접속이 자꾸 끊겨요",
+        "게임하다가 서버 연결 계속 끊기는 사람 있음?",
+        "the server keeps disconnecting me",
+    }
     assert not list(tmp_path.iterdir())

@@ -28,6 +28,7 @@ def quote(text, limit=200):
         ("@here <@1> <@&2> <:wave:3> <#4>", "@\u200bhere @\u200b… @\u200b… :wave: <#4>"),
         ("a ||b|| c ||d\ne|| f", f"a {SPOILER} c {SPOILER} f"),
         ("`a || b` ||secret|| `c || d`", rf"\`a {SPOILER} d\`"),
+        (f"https://x.example/{'a' * 200} how?", "x.example/… how?"),
         ("left\u202eright", "left right"),
     ],
 )

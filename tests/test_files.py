@@ -43,6 +43,12 @@ def test_separators_titles_empty_rows_and_letter_case_change_nothing(read, conte
     assert read("a.CSV", content) == TEXTS
 
 
+def test_a_little_korean_among_english_is_still_korean(read):
+    lines = ["the server keeps disconnecting me"] * 50 + ["딱 좋아 ㅋㅋㅋㅋ"]
+    assert read("a.txt", "\n".join(lines), encoding="cp949") == lines
+    assert read("a.txt", "naïve “café”", encoding="cp1252") == ["naïve “café”"]
+
+
 def test_a_column_can_be_named(read):
     assert read("a.csv", "Q,A\nwhy,because\n") == ["why"]
     assert read("a.csv", "Q,A\nwhy,because\n", "a") == ["because"]
@@ -98,8 +104,9 @@ def test_a_discord_export_gives_members_messages_with_their_links(tmp_path):
         ("a.json", '{"a": 1}', None, "DiscordChatExporter"),
         ("a.txt", " \n", None, "no text"),
         ("a.xlsx", b"PK\x03\x04", None, "Save it as"),
+        ("a.txt", "hello there".encode("utf-16-le"), None, "Save it as UTF-8"),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_what_cannot_be_read_is_refused_with_the_reason(read, name, content, column, message):
     with pytest.raises(InputError, match=message):

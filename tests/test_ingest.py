@@ -1,8 +1,10 @@
 """The store stays true to Discord: live, across restarts, and when the two race."""
 
+import discord
 import pytest
 from simcord.backend.errors import BackendError
-from simcord.enums import MessageType
+from simcord.backend.models import Overwrite
+from simcord.enums import MessageType, OverwriteType
 from world import OTHER, QUESTION, SAME, linked, on_history, query, shown
 
 from s2v import Sentence2Vec
@@ -134,6 +136,19 @@ async def test_an_interrupted_backfill_resumes_where_it_stopped(world):
     await world.restart()
     assert world.stored() == [*numbered(450), "zz live"]
     assert world.requests("GET", HISTORY) - before == 1 + 3
+
+
+async def test_an_empty_page_for_lack_of_permission_is_not_the_end_of_history(world):
+    world.history(world.general, world.alice, *numbered(250))
+    overwrites = world.backend.get_channel(world.general.id).overwrites
+    no_history = discord.Permissions(read_message_history=True).value
+    unannounced = Overwrite(world.backend.bot_user.id, OverwriteType.MEMBER, deny=no_history)
+    on_history.append(lambda: overwrites.append(unannounced))
+    await world.index()
+    assert len(world.stored()) == 100
+    overwrites.clear()
+    await world.env.advance_time(301)
+    assert world.stored() == numbered(250)
 
 
 async def test_a_live_message_does_not_carry_the_cursor_over_unread_history(world):

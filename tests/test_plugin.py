@@ -2,6 +2,9 @@
 
 import logging
 import runpy
+import subprocess
+import sys
+import textwrap
 import threading
 from pathlib import Path
 
@@ -91,6 +94,26 @@ async def test_it_can_be_loaded_before_the_host_logs_in(config_file):
         await world.typed(world.manager, "!s2v index on")
         assert await world.search_publicly(world.bob) == [message.id]
         await bot.unload_extension("s2v_cogs")
+
+
+def test_it_loads_in_a_host_that_has_its_own_bot_and_cogs(tmp_path):
+    (tmp_path / "cogs").mkdir()
+    (tmp_path / "cogs" / "similar.py").write_text("async def setup(bot): print('own cog')")
+    host = """
+        import asyncio, discord
+        from discord.ext import commands
+
+        async def main():
+            async with commands.Bot("!", intents=discord.Intents.default()) as bot:
+                await bot.load_extension("cogs.similar")
+                await bot.load_extension("s2v_cogs")
+                print(sorted(command.name for command in bot.commands))
+
+        asyncio.run(main())
+    """
+    (tmp_path / "bot.py").write_text(textwrap.dedent(host))
+    output = subprocess.check_output([sys.executable, "bot.py"], cwd=tmp_path, text=True)
+    assert output.splitlines() == ["own cog", "['help', 'mydata', 's2v', 'similar']"]
 
 
 async def test_under_another_application_it_unloads_itself(archive, caplog):

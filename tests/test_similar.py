@@ -18,8 +18,8 @@ async def asked(world):
 async def test_a_result_shows_excerpt_author_channel_date_score_and_link(world, asked):
     text = shown(await world.slash(world.bob, "similar", text=QUESTION))
     sent = int(discord.utils.snowflake_time(asked.id).timestamp())
-    assert f"> {SAME}\n" in text
-    assert re.search(rf"\*\*\d\d%\*\* · alice · {world.general.mention} · <t:{sent}:d>", text)
+    assert f"\n> {SAME}" in text
+    assert re.search(rf"\*\*\d\d%\*\* · alice · #general · <t:{sent}:d>", text)
     assert f"(https://discord.com/channels/{world.guild.id}/{world.general.id}/{asked.id})" in text
     assert OTHER not in text
 
@@ -100,11 +100,12 @@ async def test_more_results_come_by_button(world, private):
     assert linked(back.response) == first
 
 
-async def test_a_button_from_before_a_restart_says_to_search_again(world):
+@pytest.mark.parametrize("restart", [True, False])
+async def test_an_old_button_says_to_search_again(world, restart):
     world.history(world.general, world.alice, *(f"reset my password {n}" for n in range(7)))
     await world.index()
     answer = await world.typed(world.bob, "!similar reset my password")
-    await world.restart()
+    await (world.restart() if restart else world.env.advance_time(21 * 60))
     (sentence,) = (await world.bob.click(answer, label="More")).followups
     assert sentence.ephemeral
     assert "expired" in sentence.content
@@ -113,7 +114,7 @@ async def test_a_button_from_before_a_restart_says_to_search_again(world):
 async def test_quotes_ping_nobody_and_fit_discords_limits(world):
     hostile = f"@everyone {world.bob.mention} [free](https://example.com) ||hidden|| "
     texts = [f"{n} {hostile} {QUESTION} " + "*_😀" * 500 for n in range(10)]
-    world.history(world.general, world.member("_*" * 16), *texts)
+    world.history(world.guild.create_text_channel("_" * 100), world.member("_*" * 16), *texts)
     await world.index()
     answer = await world.typed(world.alice, f"!similar {QUESTION} free hidden count:10")
     assert len(linked(answer)) == 10

@@ -13,7 +13,8 @@ __all__ = ["MAX_BYTES", "Row", "read_texts"]
 
 MAX_BYTES = 500_000_000
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp949", "cp1252"]
+# In order of trust. Left to its own scores, the library takes short Korean for Latin letters.
+_ENCODINGS = ["utf_16", "utf_8", "cp949", "cp1252"]
 _NOT_TEXT = (".xlsx", ".xls", ".ods", ".docx", ".hwp", ".hwpx", ".pdf", ".zip", ".gz")
 _READERS = {
     ".csv": read_table,
@@ -46,9 +47,10 @@ def read_texts(path: Path, column: str | None = None) -> list[Row]:
 def _decode(path: Path) -> str:
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"it is larger than {MAX_BYTES // 10**6} MB. Split it into parts.")
-    best = charset_normalizer.from_bytes(
+    readings = charset_normalizer.from_bytes(
         path.read_bytes(), cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False
-    ).best()
-    if best is None:
+    )
+    best = min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding), default=None)
+    if best is None or str(best).count("\0") > len(str(best)) / 20:
         raise InputError("it is not text in UTF-8, UTF-16 or CP949. Save it as UTF-8 text or CSV.")
     return str(best)

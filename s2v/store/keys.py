@@ -3,7 +3,6 @@
 import logging
 import os
 import secrets
-import tempfile
 from pathlib import Path
 
 from s2v.config import Config
@@ -35,13 +34,16 @@ def find_key(config: Config, *, create: bool) -> tuple[str, str]:
 
 
 def _create(file: Path) -> None:
-    file.parent.mkdir(parents=True, exist_ok=True)
-    # A temporary file is owner-only, and a link never replaces a key that is already there.
-    with tempfile.NamedTemporaryFile("w", dir=file.parent) as unfinished:
-        unfinished.write(secrets.token_hex(32) + "\n")
-        unfinished.flush()
-        os.fsync(unfinished.fileno())
-        os.link(unfinished.name, file)
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with os.fdopen(os.open(file, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as new:
+            new.write(secrets.token_hex(32) + "\n")
+            new.flush()
+            os.fsync(new.fileno())
+    except OSError as error:
+        raise StoreError(
+            f"The key file {file} can't be made: {error.strerror}. Set S2V_KEY instead."
+        ) from error
     log.warning(
         "Made the encryption key %s. Back it up, apart from the data: "
         "without it the stored messages can't be read.",

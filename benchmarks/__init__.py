@@ -1,0 +1,1 @@
+"""Measurements on public data. docs/measurements.md gives each command and its figures."""
