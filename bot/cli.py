@@ -48,7 +48,7 @@ def _parser() -> argparse.ArgumentParser:
     run.set_defaults(command=_run)
 
     search = commands.add_parser("search", help="search files, without Discord")
-    search.add_argument("text", help="what to look for")
+    search.add_argument("text", type=_typed, help="what to look for")
     search.add_argument(
         "--from",
         dest="files",
@@ -70,6 +70,11 @@ def _parser() -> argparse.ArgumentParser:
     search.add_argument("--json", action="store_true", help="print the matches as a JSON array")
     search.set_defaults(command=_search)
     return parser
+
+
+def _typed(value: str) -> str:
+    """In an ASCII locale, Korean arrives as escaped bytes."""
+    return value.encode(errors="surrogateescape").decode(errors="replace")
 
 
 def _positive(value: str) -> int:

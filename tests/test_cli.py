@@ -52,7 +52,7 @@ def test_the_readmes_command_works_from_anywhere_in_any_code_page(tmp_path, defa
     output = subprocess.run(
         [sys.executable, "-m", "s2v_bot", "search", "서버 연결이 계속 끊어져요", "--from", EXAMPLE],
         cwd=tmp_path,
-        env={**os.environ, "PYTHONIOENCODING": "ascii"},
+        env={**os.environ, "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"},
         capture_output=True,
         check=True,
     )

@@ -4,13 +4,15 @@ import sqlite3
 import stat
 from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
-from test_archive import GUILD, found, message, opened
+from test_archive import GUILD, HERE, found, message, opened
 from world import SAME, query
 
 from s2v.archive import Archive
 from s2v.errors import StoreError
+from s2v.records import Cursor, Gap, Rule
 from s2v.store import migrations
 
 
@@ -118,6 +120,20 @@ async def test_another_programs_database_is_refused_untouched(config):
     with closing(sqlite3.connect(config.database)) as connection:
         connection.execute("CREATE TABLE notes (body)")
     await assert_refused_untouched(replace(config, encrypt=False), "another program")
+
+
+async def test_a_database_in_format_1_opens_whole(config, monkeypatch):
+    config.data_dir.mkdir()
+    shutil.copy(Path(__file__).parent / "data" / "format-1.db", config.database)
+    monkeypatch.setenv("S2V_KEY", "format 1")
+    async with opened(config) as archive:
+        await archive.rebuild()
+        assert await found(archive) == [7]
+        assert (await archive.get(7)).text == SAME
+        assert await archive.places.cursor(HERE.id) == Cursor(7, (Gap(0, 7),))
+        assert await archive.posts.lines(8) == {0: "a quote"}
+        assert archive.settings.rules == {GUILD: {GUILD: Rule("role", on=True)}}
+        assert (archive.settings.languages, archive.settings.opted_out) == ({GUILD: "ko"}, {6})
 
 
 async def test_a_migration_applies_whole_or_not_at_all(config, monkeypatch):

@@ -55,9 +55,9 @@ def converted_model() -> Path:
 
 def _prepare(scratch: Path, folder: Path) -> None:
     log.info("Downloading %s (480 MB, once)", REPOSITORY)
+    shutil.rmtree(scratch, ignore_errors=True)  # what an interrupted try left
     files = {name: _download(name, scratch / "download") for name in _SHA256}
     output = scratch / "converted"
-    shutil.rmtree(output, ignore_errors=True)
     output.mkdir()
     convert(files["config.json"], files["model.safetensors"], output)
     shutil.copyfile(files[TOKENIZER_FILE], output / TOKENIZER_FILE)
