@@ -113,6 +113,14 @@ class Upkeep(commands.Cog, name="s2v upkeep"):
     async def on_thread_join(self, thread: discord.Thread) -> None:
         self._backfill.notice(thread)
 
+    @commands.Cog.listener()
+    async def on_thread_remove(self, thread: discord.Thread) -> None:
+        """Put out of a private thread, the bot hears of no more edits or deletions there."""
+        if thread.is_private() and thread.id in self._archive.settings.rules.get(
+            thread.guild.id, {}
+        ):
+            await self.on_guild_available(thread.guild)
+
 
 async def _is_gone(fetch: Awaitable[object]) -> bool:
     try:

@@ -165,7 +165,8 @@ async def test_a_query_goes_ahead_of_bulk_work(archive, monkeypatch):
 
     def recording(texts):
         turns.append(texts)
-        loop.call_soon_threadsafe(began.set)
+        if len(turns) == 10:  # by now every page is waiting for a turn
+            loop.call_soon_threadsafe(began.set)
         return encode(texts)
 
     monkeypatch.setattr(model, "encode", recording)

@@ -211,6 +211,19 @@ async def test_a_fresh_connection_makes_matches_doubtful_again(world):
     assert await world.search(world.bob) == []
 
 
+async def test_what_changed_while_the_bot_was_out_of_a_private_thread_is_not_shown(world):
+    bot = world.backend.bot_user
+    thread = world.thread(world.general, "closed", world.alice, private=True)
+    message, *_ = world.history(thread, world.alice, SAME, *numbered(100))
+    world.backend.add_thread_member(thread.id, bot.id)
+    await world.index(channel=thread)
+    assert await world.search(world.alice) == [message.id]
+    world.backend.remove_thread_member(thread.id, bot.id)
+    world.delete_unseen(message)
+    world.backend.add_thread_member(thread.id, bot.id)
+    assert await world.search(world.alice) == []
+
+
 @pytest.mark.parametrize("status", [403, 500])
 async def test_a_match_that_cannot_be_checked_is_neither_shown_nor_erased(world, status):
     message, *_ = world.history(world.general, world.alice, SAME, *numbered(100))
