@@ -3,8 +3,7 @@
     python -m benchmarks.end_to_end --data DIR [--messages 20000] [--model light]
 
 The peer for the backfill is the model alone on the same lines, and the peer for search and
-memory is a
-float32 scan of the same vectors, both in this run.
+memory is a float32 scan of the same vectors, both in this run.
 """
 
 import argparse

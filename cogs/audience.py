@@ -149,20 +149,17 @@ class Audience:
             names_only=False,
         )
 
-    async def visible(self, sources: Sequence[discord.abc.GuildChannel | Source]) -> frozenset[int]:
+    async def visible(self, sources: Sequence[Source]) -> frozenset[int]:
         """Return the ids of those whose names may be shown."""
         return await self._allowed(sources, names_only=True)
 
-    async def _allowed(
-        self, sources: Sequence[discord.abc.GuildChannel | Source], *, names_only: bool
-    ) -> frozenset[int]:
+    async def _allowed(self, sources: Sequence[Source], *, names_only: bool) -> frozenset[int]:
         private = [s for s in sources if isinstance(s, discord.Thread) and s.is_private()]
         joined = await asyncio.gather(*map(self._is_in, private))
         outside = {thread.id for thread, is_in in zip(private, joined, strict=True) if not is_in}
         questions = {}
         for source in sources:
-            channel = source.parent if isinstance(source, discord.Thread) else source
-            if channel is not None:
+            if channel := channels.parent_of(source):
                 needed = VIEW if names_only and channel is source else needed_to_read(channel)
                 needed |= MANAGE_THREADS if source.id in outside else 0
                 questions[source.id] = (self._door(channel), needed)

@@ -131,7 +131,7 @@ class Archive:
                 return
 
     async def is_rebuilding(self, guild_id: int) -> bool:
-        return (await self._index(guild_id)).stale > 0
+        return await self._messages.has_stale(guild_id)
 
     async def delete(self, message_ids: Collection[int]) -> None:
         self.freshness.deleted(message_ids)

@@ -149,9 +149,12 @@ async def test_a_rebuild_is_partial_until_done_and_resumes(config, default, monk
     async with opened(changed) as archive:
         halfway = await archive.search(GUILD, QUESTION, EVERYWHERE)
         assert (len(halfway.matches), halfway.partial) == (2, True)
+        assert await archive.is_rebuilding(GUILD)
+        assert not await archive.is_rebuilding(GUILD + 1)
         await archive.rebuild()
         after = await archive.search(GUILD, QUESTION, EVERYWHERE)
         assert (len(after.matches), after.partial) == (5, False)
+        assert not await archive.is_rebuilding(GUILD)
     assert query(config, "SELECT model, count(*) FROM texts GROUP BY 1") == [
         (default.fingerprint, 5)
     ]

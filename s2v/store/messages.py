@@ -14,6 +14,8 @@ _SELECT = """
         author_id, author_name, text, seen, is_title
     FROM messages m JOIN places p ON p.id = place_id
 """
+# Two ranges can use the index on model, and "!=" can't.
+_STALE_TEXTS = "SELECT id FROM texts WHERE (model < ?1 OR model > ?1)"
 _ENTRIES = """
     SELECT seq, m.id, place_id, iif(private_thread, place_id, parent_id), author_id, text_id
     FROM messages m JOIN places p ON p.id = place_id
@@ -140,15 +142,13 @@ class Messages:
     async def stale(self, limit: int) -> list[Message]:
         """Return some of the messages whose vectors another model made."""
         rows = await self._read(
-            f"""
-            {_SELECT} WHERE text_id IN
-                (SELECT id FROM texts WHERE model < ?1 OR model > ?1 LIMIT ?2)
-            LIMIT ?2
-            """,
-            self._model,
-            limit,
+            f"{_SELECT} WHERE text_id IN ({_STALE_TEXTS} LIMIT ?2) LIMIT ?2", self._model, limit
         )
         return [_message(row) for row in rows]
+
+    async def has_stale(self, guild_id: int) -> bool:
+        sql = f"{_STALE_TEXTS} AND +guild_id = ?2 LIMIT 1"
+        return bool(await self._read(sql, self._model, guild_id))
 
     def codes(self, guild_id: int) -> AsyncIterator[list[tuple[int, bytes]]]:
         # The plus keeps SQLite on the index that is already in order of id.
