@@ -68,8 +68,7 @@ class Ingest(commands.Cog, name="s2v ingest"):
                 records = await reading.read(self._bot, [message], seen)
                 await self._archive.add(payload.guild_id, records)
             elif stored := await self._archive.get(message.id):
-                prefixes = await reading.prefixes_for(self._bot, message)
-                text = reading.text_of(self._bot, message, prefixes)
+                text = await reading.current_text(self._bot, message)
                 await self._archive.add(payload.guild_id, [replace(stored, text=text, seen=seen)])
 
     @commands.Cog.listener()

@@ -29,12 +29,12 @@ async def read(bot: commands.Bot, messages: Sequence[discord.Message], seen: int
     spoken = [message for message in messages if is_from_member(message)]
     if not spoken or not isinstance(source := spoken[0].channel, Source):
         return []
-    prefixes = await prefixes_for(bot, spoken[0])
+    prefixes = await _prefixes_for(bot, spoken[0])
     place = place_of(source)
     records = []
     for message in spoken:
         author = (message.author.id, message.author.display_name)
-        records.append(Message(message.id, place, *author, text_of(bot, message, prefixes), seen))
+        records.append(Message(message.id, place, *author, _text_of(bot, message, prefixes), seen))
         if (
             isinstance(source, discord.Thread)
             and isinstance(source.parent, discord.ForumChannel)
@@ -44,12 +44,17 @@ async def read(bot: commands.Bot, messages: Sequence[discord.Message], seen: int
     return records
 
 
-async def prefixes_for(bot: commands.Bot, message: discord.Message) -> list[str]:
+async def current_text(bot: commands.Bot, message: discord.Message) -> str:
+    """Return the text to keep for a message that is already stored."""
+    return _text_of(bot, message, await _prefixes_for(bot, message))
+
+
+async def _prefixes_for(bot: commands.Bot, message: discord.Message) -> list[str]:
     prefixes = await bot.get_prefix(message)
     return [prefixes] if isinstance(prefixes, str) else prefixes
 
 
-def text_of(bot: commands.Bot, message: discord.Message, prefixes: Sequence[str]) -> str:
+def _text_of(bot: commands.Bot, message: discord.Message, prefixes: Sequence[str]) -> str:
     """Return what a message says, which is nothing for a command to this bot or another."""
     for prefix in prefixes:
         if message.content.startswith(prefix):

@@ -95,7 +95,7 @@ async def _confirm(services: Services, guild: discord.Guild, stored: Message) ->
             text = (await guild.fetch_channel(stored.id)).name
         else:
             channel = bot.get_partial_messageable(stored.place.id, guild_id=guild.id)
-            text = (await channel.fetch_message(stored.id)).content
+            text = await reading.current_text(bot, await channel.fetch_message(stored.id))
     except discord.NotFound as error:
         if error.code == _UNKNOWN_CHANNEL:
             await archive.delete_channel(guild.id, stored.place.id)

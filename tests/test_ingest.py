@@ -203,6 +203,15 @@ async def test_offline_changes_are_found_before_a_match_is_shown(world):
     assert world.requests("GET", ONE_MESSAGE) == fetched
 
 
+async def test_a_message_edited_into_a_command_offline_is_erased_as_it_is_live(world):
+    message, *_ = world.history(world.general, world.alice, SAME, *numbered(100))
+    await world.index()
+    message.content = f"!similar {SAME}"
+    await world.restart()
+    assert await world.search(world.bob) == []
+    assert world.stored() == numbered(100)
+
+
 async def test_a_fresh_connection_makes_matches_doubtful_again(world):
     message, *_ = world.history(world.general, world.alice, SAME, *numbered(100))
     await world.index()
