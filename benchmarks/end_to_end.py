@@ -8,21 +8,19 @@ memory is a float32 scan of the same vectors, both in this run.
 
 import argparse
 import asyncio
-import gzip
 import json
-import multiprocessing
 import random
 import re
 import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import discord
 import numpy as np
-import psutil
 import simcord
 
+from benchmarks.lines import SHARES, read_source
+from benchmarks.measuring import in_new_process, megabytes, milliseconds
 from s2v import Sentence2Vec
 from s2v.archive import Archive
 from s2v.config import load_config
@@ -30,7 +28,6 @@ from s2v.ranking import MIN_SCORE, repeat_key
 from s2v.records import Scope
 from s2v_bot import create_bot
 
-SOURCES = {"nsmc": 0.5, "kote": 0.2, "ubuntu-irc": 0.3}
 QUERIES = 60
 ROUTES = ("slash", "prefix", "menu")
 
@@ -38,9 +35,8 @@ ROUTES = ("slash", "prefix", "menu")
 def read_lines(data, count):
     """Return the history of each channel, and lines that are held back as new messages."""
     rng, history, held_back = random.Random(0), {}, []
-    for name, share in SOURCES.items():
-        with gzip.open(data / "corpus" / f"{name}.txt.gz", "rt", encoding="utf-8") as file:
-            lines = [line.strip() for line in file if 0 < len(line.strip()) <= 2000]
+    for name, share in SHARES.items():
+        lines = read_source(data, name)
         lines = rng.sample(lines, min(len(lines), int(count * share) + 1000))
         history[name], held_back = lines[1000:], held_back + lines[:1000]
     held_back = [line for line in held_back if line[0].isalpha() and len(line) < 200]
@@ -48,12 +44,8 @@ def read_lines(data, count):
     return history, held_back
 
 
-def megabytes():
-    return round(psutil.Process().memory_info().rss / 1e6)
-
-
-def milliseconds(seconds):
-    return {f"p{p}": round(1000 * float(np.percentile(seconds, p)), 1) for p in (50, 95, 99)}
+def percentiles(seconds):
+    return {f"p{p}": milliseconds(seconds, p) for p in (50, 95, 99)}
 
 
 class Server:
@@ -138,9 +130,9 @@ async def run(config, history, held_back):
         watcher.cancel()
         await env.settle()
         report["answer"] = progress.content.splitlines()[-1]
-        report["loop_lag_ms_during_backfill"] = milliseconds(lags)
+        report["loop_lag_ms_during_backfill"] = percentiles(lags)
         report["searches_during_backfill"] = len(busy)
-        report["search_ms_during_backfill"] = milliseconds(busy)
+        report["search_ms_during_backfill"] = percentiles(busy)
 
         asked = [server.post(server.lobby, held_back.pop()) for _ in range(QUERIES)]
         await env.settle()
@@ -151,7 +143,7 @@ async def run(config, history, held_back):
                 seconds, answers[route, message.id] = await server.ask(route, message)
                 times.append(seconds)
                 await env.settle()
-            report[f"{route}_ms"] = milliseconds(times)
+            report[f"{route}_ms"] = percentiles(times)
         report["megabytes_with_simulator"] = megabytes()
     return report, server, answers
 
@@ -174,7 +166,7 @@ def compare_with_scan(model, texts, answers):
         expected += len(keys)
     return {
         "model_alone_per_s": round(rate),
-        "encode_and_scan_ms": milliseconds(times),
+        "encode_and_scan_ms": percentiles(times),
         "exact_matches": expected,
         "recall": round(hits / expected, 3),
     }
@@ -186,7 +178,7 @@ def archive_memory(config, guild_id, gate_ids, queries):
     async def search():
         archive = await Archive.open(load_config(config))
         for text in queries:
-            await archive.search(guild_id, text, Scope(gate_ids))
+            await archive.search(guild_id, await archive.vector(text), Scope(gate_ids))
         used = megabytes()
         await archive.close()
         return used
@@ -201,11 +193,6 @@ def scan_memory(name, rows, queries):
     for text in queries:
         (vectors @ model.get_vector(text)).argmax()
     return megabytes()
-
-
-def in_new_process(function, *arguments):
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(function, *arguments).result()
 
 
 def main():

@@ -1,12 +1,24 @@
-"""Score the models on DATA/dev: python -m benchmarks.quality --data DIR"""
+"""Score s2v on DATA/dev beside its peers, and with each part of the blend removed in turn.
+
+python -m benchmarks.quality --data DIR [--model NAME] [--no-peers] [--json]
+"""
 
 import argparse
+import importlib.util
+import json
+import random
+import sys
+from dataclasses import replace
 from pathlib import Path
 from statistics import mean
 
 import numpy as np
 
-from s2v import Sentence2Vec, evaluation
+from benchmarks import peers
+from benchmarks.lines import read_source
+from benchmarks.retyping import carelessly, retyped, with_log
+from s2v import evaluation
+from s2v.models import BUILT_IN, load_model
 from s2v.ranking import MIN_SCORE
 
 IN_THE_MEAN = ["pairs-korsts", "pairs-stsb", "search-parakqc", "search-qpair", "search-banking"]
@@ -16,39 +28,136 @@ SCORERS = {
     "search": evaluation.score_search,
     "suggest": evaluation.score_suggest,
 }
+RATINGS = {"0 to 1": (0, 1), "1 to 2.5": (1.01, 2.5), "2.5 to 4": (2.51, 3.99), "4 to 5": (4, 5)}
+LONG_MESSAGES = 150
 
 
-def figures(model, dev):
-    sets = {name: evaluation.read_records(dev / f"{name}.jsonl") for name in IN_THE_MEAN + SUGGEST}
+class Remembering:
+    """A network that runs once for a text, however many blends it is tried in."""
 
+    def __init__(self, network):
+        self.dimensions, self._network, self._vectors = network.dimensions, network, {}
+
+    def encode(self, texts):
+        if new := [text for text in dict.fromkeys(texts) if text not in self._vectors]:
+            self._vectors.update(zip(new, self._network.encode(new), strict=True))
+        return np.array([self._vectors[text] for text in texts])
+
+
+def blends(name):
+    """Return the whole model, then the model without each part."""
+    blend = load_model(name).blend
+    if meaning := blend.meaning:
+        blend = replace(blend, meaning=replace(meaning, network=Remembering(meaning.network)))
+    fields = {"words": "words", "spelling": "spelling", "transformer": "meaning"}
+    without = {f"{name} without {p}": replace(blend, **{fields[p]: None}) for p in blend.widths}
+    return {name: blend} | without
+
+
+def tasks(compare, sets):
     def score(name):
-        return SCORERS[name.partition("-")[0]](model.encode, sets[name])
-
-    def percent_kept(a, b):
-        return 100 * np.mean((model.encode(a) * model.encode(b)).sum(axis=1) >= MIN_SCORE)
+        return SCORERS[name.partition("-")[0]](compare, sets[name])
 
     found = {name: score(name) for name in IN_THE_MEAN}
-    found["mean"] = mean(found.values())
-    found |= {name: score(name) for name in SUGGEST}
-    for language, name in [("Korean", "pairs-korsts"), ("English", "pairs-stsb")]:
-        for kind, low, high in [("equivalent", 4, 5), ("unrelated", 0, 1)]:
-            pairs = [(r["a"], r["b"]) for r in sets[name] if low <= r["score"] <= high]
-            found[f"{language} {kind} pairs kept"] = percent_kept(*zip(*pairs, strict=True))
-    korean, english = ([r["a"] for r in sets[name]] for name in ("pairs-korsts", "pairs-stsb"))
-    found["translations kept"] = percent_kept(korean, english)
+    return found | {"mean": mean(found.values())} | {name: score(name) for name in SUGGEST}
+
+
+def across_languages(compare, sets):
+    """KorSTS is a translation of STSb, row for row."""
+    rows = list(zip(sets["pairs-korsts"], sets["pairs-stsb"], strict=True))
+    mixed = [ko | {"b": en["b"]} for ko, en in rows] + [en | {"b": ko["b"]} for ko, en in rows]
+    translations = {en["a"]: ko["a"] for ko, en in rows}
+    scores, right = compare([*translations.values()], [*translations]), np.arange(len(translations))
+    return {
+        "mixed pairs": evaluation.score_pairs(compare, mixed),
+        "Korean finds English": 100 * np.mean(scores.argmax(axis=1) == right),
+        "English finds Korean": 100 * np.mean(scores.argmax(axis=0) == right),
+    }
+
+
+def like_discord(compare, sets):
+    found = {}
+    for name in ("search-parakqc", "search-banking"):
+        careless = retyped(sets[name], "query", carelessly)
+        found[f"{name[7:]} typed carelessly"] = evaluation.score_search(compare, careless)
+    for name in ("search-parakqc", "search-banking"):
+        # One stored text of each label is buried in a log. The others stay short, and compete.
+        stored = {r["label"]: r for r in sets[name] if r["role"] == "stored"}
+        buried, rng = list(stored)[::2][:LONG_MESSAGES], random.Random(0)
+        queries = [r for r in sets[name] if r["role"] == "query" and r["label"] in buried]
+        long = stored | {
+            label: stored[label] | {"text": with_log(stored[label]["text"], rng)}
+            for label in buried
+        }
+        for form, texts in [("bare", stored), ("in a log", long)]:
+            records = [*texts.values(), *queries]
+            found[f"{name[7:]} {form}"] = evaluation.score_search(compare, records)
     return found
+
+
+def the_cut(compare, sets, unrelated):
+    found = {}
+    for language, name in [("Korean", "pairs-korsts"), ("English", "pairs-stsb")]:
+        scores = evaluation.pair_scores(compare, sets[name])
+        ratings = np.array([record["score"] for record in sets[name]])
+        rated = {band: scores[(ratings >= a) & (ratings <= b)] for band, (a, b) in RATINGS.items()}
+        found |= {f"{language} score x100, rated {k}": 100 * v.mean() for k, v in rated.items()}
+        for band in ("4 to 5", "0 to 1"):
+            found[f"{language} % kept, rated {band}"] = 100 * np.mean(rated[band] >= MIN_SCORE)
+        lines = unrelated[language]
+        kept = compare(lines[:1000], lines[1000:]) >= MIN_SCORE
+        found[f"{language} % kept, random lines"] = 100 * kept.mean()
+    korean, english = ([r["a"] for r in sets[name]] for name in ("pairs-korsts", "pairs-stsb"))
+    found["% kept, translations"] = 100 * np.mean(compare(korean, english).diagonal() >= MIN_SCORE)
+    return found
+
+
+def read_peers(data):
+    found = {"plain Word2Vec": peers.plain_word2vec(data), "BM25 over morphemes": peers.bm25}
+    if importlib.util.find_spec("sentence_transformers"):
+        return found | {"sentence-transformers": peers.sentence_transformers()}
+    print('Left out sentence-transformers: pip install ".[benchmarks]"', file=sys.stderr)
+    return found
+
+
+def print_table(title, rows):
+    columns = list(next(iter(rows.values())))
+    width = max(map(len, [title, *rows]))
+    print(f"\n{title:{width}}  " + "  ".join(f"{column:>6}" for column in columns))
+    for name, row in rows.items():
+        print(f"{name:{width}}  " + "  ".join(f"{row[c]:{max(len(c), 6)}.2f}" for c in columns))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--model", action="append", help="repeat for several; default: both")
+    parser.add_argument("--no-peers", action="store_true", help="they take most of the time")
+    parser.add_argument("--json", action="store_true")
     options = parser.parse_args()
-    names = options.model or ["default", "light"]
-    columns = [figures(Sentence2Vec(name), options.data / "dev") for name in names]
-    print(f"{'':32}" + "".join(f"{name:>10}" for name in names))
-    for row in columns[0]:
-        print(f"{row:32}" + "".join(f"{column[row]:10.1f}" for column in columns))
+    names, dev = options.model or BUILT_IN, options.data / "dev"
+    sets = {name: evaluation.read_records(dev / f"{name}.jsonl") for name in IN_THE_MEAN + SUGGEST}
+    unrelated = {
+        language: random.Random(0).sample(read_source(options.data, source), 2000)
+        for language, source in [("Korean", "kote"), ("English", "ubuntu-irc")]
+    }
+    ours = {k: evaluation.by_vectors(v.encode) for name in names for k, v in blends(name).items()}
+    others = {} if options.no_peers else read_peers(options.data)
+    whole = {name: ours[name] for name in names} | others
+    cosines = {name: compare for name, compare in whole.items() if compare is not peers.bm25}
+    report = {
+        "Tasks": {name: tasks(compare, sets) for name, compare in (whole | ours).items()},
+        "Across languages": {name: across_languages(each, sets) for name, each in whole.items()},
+        "Like Discord": {name: like_discord(each, sets) for name, each in whole.items()},
+        "The cut": {name: the_cut(each, sets, unrelated) for name, each in cosines.items()},
+    }
+    if options.json:
+        print(json.dumps(report, indent=2, default=float))
+        return
+    cut = report.pop("The cut")
+    report["The cut"] = {row: {name: cut[name][row] for name in cut} for row in cut[names[0]]}
+    for title, rows in report.items():
+        print_table(title, rows)
 
 
 if __name__ == "__main__":

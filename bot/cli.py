@@ -16,8 +16,9 @@ import discord
 from s2v import S2VError, Sentence2Vec
 from s2v.config import load_config
 from s2v.encoders.conversion import converted_model
-from s2v.files import read_texts
+from s2v.files import read_texts, read_training_texts
 from s2v.ranking import MIN_SCORE, search_texts
+from s2v.training.whiten import whiten
 from s2v_bot import standalone
 
 _SHOWN_CHARACTERS = 200
@@ -62,13 +63,20 @@ def _parser() -> argparse.ArgumentParser:
     search.add_argument("--top", metavar="N", type=_positive, default=10, help="default: 10")
     search.add_argument("--column", metavar="NAME", help="the column or key that holds the text")
     search.add_argument(
-        "--model", default="default", help="default, light (no download) or a folder"
+        "--model", default="default", help="default, light (no download), a folder or OWNER/NAME"
     )
     search.add_argument(
         "--min-score", metavar="S", type=float, default=MIN_SCORE, help=f"default: {MIN_SCORE}"
     )
     search.add_argument("--json", action="store_true", help="print the matches as a JSON array")
     search.set_defaults(command=_search)
+
+    whiten = commands.add_parser("whiten", help="fit a sentence-transformers model to your text")
+    whiten.add_argument("files", metavar="FILE", type=Path, nargs="+", help="ordinary sentences")
+    whiten.add_argument("--model", required=True, help="its folder, or OWNER/NAME on the hub")
+    whiten.add_argument("--out", metavar="DIR", type=Path, required=True, help="a new folder")
+    whiten.add_argument("--column", metavar="NAME", help="the column or key that holds the text")
+    whiten.set_defaults(command=_whiten)
     return parser
 
 
@@ -117,6 +125,13 @@ def _search(options: argparse.Namespace) -> None:
         _print(f"{match.score:.2f}  {shown}" + (f"  (×{match.copies})" if match.copies > 1 else ""))
     if not matches:
         _print("Nothing similar found.")
+
+
+def _whiten(options: argparse.Namespace) -> None:
+    texts = (text for file in options.files for text in read_training_texts(file, options.column))
+    used = whiten(options.model, texts, options.out)
+    setting = json.dumps(str(options.out.resolve()), ensure_ascii=False)
+    _print(f"Fitted on {used:,} texts. To use it, put this in the config: model = {setting}")
 
 
 def _print(text: str) -> None:

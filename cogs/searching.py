@@ -44,9 +44,10 @@ async def find_page(services: Services, audience: Audience, search: Search, numb
 
     # Checking a match may erase or change it, which lets another onto the page.
     rounds_left = _ROUNDS if reading.has_intents(services.bot) else 0
+    vector = await archive.vector(search.text)
     while True:
         scope = await _scope(services, audience, search)
-        results = await archive.search(guild.id, search.text, scope)
+        results = await archive.search(guild.id, vector, scope, stop + 1)
         page = results.matches[start:stop]
         doubtful = [match.message for match in page if not is_confirmed(match)]
         if not doubtful or not rounds_left:

@@ -6,20 +6,22 @@ from itertools import groupby
 from typing import Self
 
 from s2v import encoding
+from s2v.codes import Query
 from s2v.config import Config
 from s2v.freshness import Freshness
-from s2v.index import Index
-from s2v.ranking import TextMatch, merge_repeats
-from s2v.records import Match, Message, Place, Progress, Results, Rule, Scope
+from s2v.index import Index, Shortlist
+from s2v.records import Message, Place, Progress, Results, Rule, Scope
+from s2v.rescoring import best_matches
 from s2v.sentence2vec import Sentence2Vec
 from s2v.store.database import Database
 from s2v.store.messages import Erased, Messages
 from s2v.store.places import Places
 from s2v.store.posts import Posts
 from s2v.store.settings import Settings
+from s2v.vectors import Floats
 
 MAX_MATCHES = 50
-_SHORTLIST = 300
+_SHORTLIST = 1500
 _BATCH = 500
 
 RuleChange = Callable[[Mapping[int, Rule]], Mapping[int, Rule]]
@@ -70,24 +72,24 @@ class Archive:
     def written_by(self, author_id: int) -> AsyncIterator[list[Message]]:
         return self._messages.by_author(author_id)
 
-    async def search(self, guild_id: int, text: str, scope: Scope) -> Results:
+    async def vector(self, text: str) -> Floats:
+        """Encode a query, ahead of any bulk work."""
+        return await self._encoder.query(text)
+
+    async def search(
+        self, guild_id: int, vector: Floats, scope: Scope, count: int = MAX_MATCHES
+    ) -> Results:
         """Return the best matches in scope, each text and each message once."""
         index = await self._index(guild_id)
-        vector, code = await self._encoder.query(text)
-        shortlist = await asyncio.to_thread(index.shortlist, code, scope, _SHORTLIST)
-        stored = await self._messages.vectors(candidate.text_id for candidate in shortlist)
-        scores = dict(zip(stored, encoding.scores(vector, list(stored.values())), strict=True))
-        strong = {c.seq: c for c in shortlist if scores.get(c.text_id, 0) >= self._min_score}
-        messages = await self._messages.by_seq(strong)
-        scored = [
-            TextMatch(message.text, scores[strong[seq].text_id], strong[seq].copies, seq)
-            for seq, message in messages.items()
-        ]
-        matches: dict[int, Match] = {}
-        for best in await asyncio.to_thread(merge_repeats, scored):
-            message = messages[best.position]
-            matches.setdefault(message.id, Match(message, best.score, best.copies))
-        return Results(list(matches.values())[:MAX_MATCHES], partial=index.stale > 0)
+
+        def shortlist() -> tuple[Query, Shortlist]:
+            query = self._encoder.coder.query(vector)
+            return query, index.shortlist(query, scope, _SHORTLIST)
+
+        query, candidates = await asyncio.to_thread(shortlist)
+        count = min(count, MAX_MATCHES)
+        matches = await best_matches(self._messages, query, candidates, self._min_score, count)
+        return Results(matches, partial=index.stale > 0)
 
     async def add(
         self, guild_id: int, messages: Sequence[Message], progress: Sequence[Progress] = ()
@@ -109,14 +111,13 @@ class Archive:
             progress = [p for p in progress if not self.freshness.erased_since(p.place, p.seen)]
             async with self._database.write() as session:
                 await self.places.write(session, (message.place for message, _ in rows), progress)
-                codes, entries = await self._messages.write(session, guild_id, rows)
+                entries = await self._messages.write(session, guild_id, rows)
                 emptied = [
                     await self._messages.erase(session, "id", ids, titles=titles)
                     for titles in (False, True)
                     if (ids := [m.id for m, key in wanted if not key and m.is_title == titles])
                 ]
             if index := self._indexes.get(guild_id):
-                await asyncio.to_thread(index.add_codes, codes)
                 await asyncio.to_thread(index.put, entries)
             for erased in emptied:
                 await self._unindex(erased)
@@ -222,8 +223,6 @@ class Archive:
         async with self._changing:
             if guild_id not in self._indexes:
                 index = Index(self._encoder.coder.size)
-                async for codes in self._messages.codes(guild_id):
-                    await asyncio.to_thread(index.add_codes, codes)
                 async for entries in self._messages.entries(guild_id):
                     await asyncio.to_thread(index.put, entries)
                 self._indexes[guild_id] = index

@@ -10,15 +10,15 @@ from typing import Any
 import platformdirs
 
 from s2v.errors import ConfigError
+from s2v.models import locate
 from s2v.ranking import MIN_SCORE
-from s2v.sentence2vec import BUILT_IN
 
 KEYS: dict[str, tuple[tuple[type, ...], str]] = {
     "data_dir": ((str,), "a folder in quotes"),
     "database": ((str,), "a file in quotes"),
     "encrypt": ((bool,), "true or false"),
     "min_score": ((float, int), "a number above 0 and at most 1"),
-    "model": ((str,), '"default", "light" or a folder in quotes'),
+    "model": ((str,), '"default", "light", a folder or a model on the hub, in quotes'),
     "prefix": ((str,), "a text in quotes"),
     "privacy_policy": ((str,), "a link or a file in quotes"),
 }
@@ -55,7 +55,6 @@ def _build(values: dict[str, Any], folder: Path, user_folder: Path) -> Config:
     if "://" in values.get("database", ""):
         raise ConfigError("database must be the path of a SQLite file, not a URL.")
     data_dir = resolve(values.get("data_dir", "s2v-data"))
-    model = values.get("model", "default")
     policy = values.get("privacy_policy")
     if policy and not policy.startswith(("https://", "http://")):
         policy = _text_of(resolve(policy), "privacy_policy")
@@ -67,7 +66,7 @@ def _build(values: dict[str, Any], folder: Path, user_folder: Path) -> Config:
         key_file=key_folder.resolve() / "s2v.key",
         encrypt=values.get("encrypt", True),
         min_score=values.get("min_score", MIN_SCORE),
-        model=model if model in BUILT_IN else str(resolve(model)),
+        model=locate(values.get("model", "default"), folder),
         prefix=values.get("prefix", "!"),
         privacy_policy=policy,
     )

@@ -5,66 +5,79 @@ import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
-from s2v.index import Coder
+from s2v.codes import Coder
+from s2v.ranking import repeat_key
 from s2v.sentence2vec import Sentence2Vec
 from s2v.store.messages import Encoded
-from s2v.text.folding import fold
+from s2v.text.passages import identity
 from s2v.vectors import Floats
 
-_STORED_TYPE = np.dtype("<f2")
 _TURN_CHARACTERS = 1500
-"""How much bulk text is encoded in one turn, which is the longest that a query waits."""
+"""How much bulk text a transformer encodes in one turn, which is the longest that a query waits."""
+_QUICK_TURN_CHARACTERS = 6000
 
 
 def digests(texts: Sequence[str]) -> list[bytes | None]:
-    """Name each text by its folded form. One with nothing to match has no name."""
-    return [
-        hashlib.blake2b(folded.encode(), digest_size=16).digest() if folded else None
-        for folded in map(fold, texts)
-    ]
+    """Give texts that share a vector the same name. One with nothing to match has no name."""
+    return [_hash(each, 16) if each else None for each in map(identity, texts)]
 
 
-def scores(query: Floats, stored: Sequence[bytes]) -> list[float]:
-    vectors = np.frombuffer(b"".join(stored), _STORED_TYPE).reshape(len(stored), len(query))
-    return [min(score, 1.0) for score in (vectors.astype(np.float32) @ query).tolist()]
+def unpack(stored: Sequence[bytes], dimensions: int) -> NDArray[np.void]:
+    """Read stored vectors. Each comes after a hash that it shares with its repeats."""
+    return np.frombuffer(b"".join(stored), [("repeat", "<i8"), ("vector", "<f2", dimensions)])
+
+
+def scores(query: Floats, stored: Sequence[bytes]) -> tuple[list[float], list[int]]:
+    """Return each stored vector's score, and its hash as a repeat."""
+    records = unpack(stored, len(query))
+    found = np.einsum("ij,j->i", records["vector"].astype(np.float32), query)
+    return np.minimum(found, 1).tolist(), records["repeat"].tolist()
 
 
 class Encoding:
     def __init__(self, model: Sentence2Vec) -> None:
         self.model = model
         self.coder = Coder(model.dimensions)
+        slow = "transformer" in model.parts
+        self._turn_size = _TURN_CHARACTERS if slow else _QUICK_TURN_CHARACTERS
         # Bulk work lines up twice, so at most one piece of it is ever ahead of a query.
         self._turn = asyncio.Lock()
         self._bulk_turn = asyncio.Lock()
 
-    async def query(self, text: str) -> tuple[Floats, bytes]:
+    async def query(self, text: str) -> Floats:
         async with self._turn:
-            vectors, codes = await asyncio.to_thread(self._encode, [text])
-        return vectors[0], codes[0]
+            return await asyncio.to_thread(self.model.get_vector, text)
 
     async def bulk(self, texts: Mapping[bytes, str]) -> dict[bytes, Encoded]:
         """Encode texts, given by digest, for the store."""
-        encoded = {}
-        for keys in _turns(texts):
+        encoded: dict[bytes, Encoded] = {}
+        for turn in _turns(texts, self._turn_size):
             async with self._bulk_turn, self._turn:
-                vectors, codes = await asyncio.to_thread(self._encode, [texts[k] for k in keys])
-            for key, vector, code in zip(keys, vectors, codes, strict=True):
-                encoded[key] = Encoded(key, code, vector.astype(_STORED_TYPE).tobytes())
+                encoded |= await asyncio.to_thread(self._encode, turn)
         return encoded
 
-    def _encode(self, texts: list[str]) -> tuple[Floats, list[bytes]]:
-        vectors = self.model.encode(texts)
-        return vectors, self.coder.encode(vectors)
+    def _encode(self, texts: dict[bytes, str]) -> dict[bytes, Encoded]:
+        vectors = self.model.encode(list(texts.values()))
+        rows = zip(texts.items(), vectors.astype("<f2"), self.coder.encode(vectors), strict=True)
+        return {
+            key: Encoded(key, code, _hash(repeat_key(text), 8) + vector.tobytes())
+            for (key, text), vector, code in rows
+        }
 
 
-def _turns(texts: Mapping[bytes, str]) -> Iterator[list[bytes]]:
-    keys, size = [], 0
+def _hash(text: str, size: int) -> bytes:
+    return hashlib.blake2b(text.encode(), digest_size=size).digest()
+
+
+def _turns(texts: Mapping[bytes, str], limit: int) -> Iterator[dict[bytes, str]]:
+    turn, size = {}, 0
     for key, text in texts.items():
-        keys.append(key)
+        turn[key] = text
         size += len(text)
-        if size >= _TURN_CHARACTERS:
-            yield keys
-            keys, size = [], 0
-    if keys:
-        yield keys
+        if size >= limit:
+            yield turn
+            turn, size = {}, 0
+    if turn:
+        yield turn

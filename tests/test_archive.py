@@ -3,10 +3,12 @@ import random
 from contextlib import asynccontextmanager
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from world import OTHER, QUESTION, SAME, query
 
 from s2v.archive import Archive
+from s2v.encoders.other_transformer import EVERYDAY
 from s2v.records import Cursor, Gap, Message, Place, Progress, Scope
 from s2v.store.messages import Messages
 
@@ -21,8 +23,12 @@ def message(archive, id, text, place=HERE, author=5):
     return Message(id, place, author, "alice", text, archive.freshness.now())
 
 
+async def search(archive, text=QUESTION, scope=EVERYWHERE, count=50):
+    return await archive.search(GUILD, await archive.vector(text), scope, count)
+
+
 async def found(archive, text=QUESTION, scope=EVERYWHERE):
-    return [match.message.id for match in (await archive.search(GUILD, text, scope)).matches]
+    return [match.message.id for match in (await search(archive, text, scope)).matches]
 
 
 @asynccontextmanager
@@ -40,17 +46,36 @@ async def test_scores_are_the_dot_products_of_the_models_vectors(archive, light)
     texts = sorted({" ".join(sorted(rng.sample(WORDS, 5))) for _ in range(1500)})
     await archive.add(GUILD, [message(archive, id, t) for id, t in enumerate(texts, start=1)])
     exact = light.encode(texts) @ light.get_vector("서버 접속 오류 crash")
-    matches = (await archive.search(GUILD, "서버 접속 오류 crash", EVERYWHERE)).matches[:10]
+    matches = (await search(archive, "서버 접속 오류 crash")).matches[:10]
     assert [m.score for m in matches] == pytest.approx(sorted(exact)[:-11:-1], abs=1e-3)
     assert [m.score for m in matches] == pytest.approx(
         [exact[m.message.id - 1] for m in matches], abs=1e-3
     )
 
 
+async def test_a_search_reads_few_vectors_yet_finds_the_true_best(archive, light, monkeypatch):
+    rng, lines = random.Random(0), EVERYDAY.read_text("utf-8").splitlines()
+    texts = sorted({" ".join(rng.sample(lines, 2)) for _ in range(5000)})
+    await archive.add(GUILD, [message(archive, id, text) for id, text in enumerate(texts, start=1)])
+    vectors, read, vectors_of, hits = light.encode(texts), [], Messages.vectors, 0
+
+    def counting(store, text_ids):
+        read.extend(text_ids)
+        return vectors_of(store, text_ids)
+
+    monkeypatch.setattr(Messages, "vectors", counting)
+    for line in lines[::5]:
+        tenth = np.sort(vectors @ light.get_vector(line))[-10]
+        matches = (await search(archive, line, count=10)).matches
+        hits += sum(match.score >= tenth - 1e-3 for match in matches)
+    assert hits >= 0.98 * 10 * len(lines[::5])
+    assert len(read) < 150 * len(lines[::5])
+
+
 async def test_a_thousand_copies_fill_one_result_and_share_one_vector(archive, config):
     copies = [message(archive, id, f"{QUESTION} <@{id}>") for id in range(2, 1002)]
     await archive.add(GUILD, [*copies, message(archive, 1, SAME)])
-    matches = (await archive.search(GUILD, QUESTION, EVERYWHERE)).matches
+    matches = (await search(archive)).matches
     assert [(m.message.id, m.copies) for m in matches] == [(2, 1000), (1, 1)]
     assert query(config, "SELECT count(*) FROM vectors") == [(2,)]
 
@@ -91,7 +116,7 @@ async def test_store_and_index_agree_with_a_plain_dictionary_after_any_changes(c
 
 
 async def assert_agrees(archive, truth, word):
-    matches = (await archive.search(GUILD, word, EVERYWHERE)).matches
+    matches = (await search(archive, word)).matches
     ids = [id for id, text in truth.items() if text == word]
     exact = [(m.message.id, m.copies) for m in matches if m.score > 0.99]
     assert exact == ([(min(ids), len(ids))] if ids else [])
@@ -134,7 +159,7 @@ async def test_a_rebuild_is_partial_until_done_and_resumes(config, default, monk
     changed = replace(config, model="default")
 
     async with opened(changed) as archive:
-        before = await archive.search(GUILD, QUESTION, EVERYWHERE)
+        before = await search(archive)
         assert (before.matches, before.partial) == ([], True)
         add = archive.add
 
@@ -147,12 +172,12 @@ async def test_a_rebuild_is_partial_until_done_and_resumes(config, default, monk
             await archive.rebuild()
 
     async with opened(changed) as archive:
-        halfway = await archive.search(GUILD, QUESTION, EVERYWHERE)
+        halfway = await search(archive)
         assert (len(halfway.matches), halfway.partial) == (2, True)
         assert await archive.is_rebuilding(GUILD)
         assert not await archive.is_rebuilding(GUILD + 1)
         await archive.rebuild()
-        after = await archive.search(GUILD, QUESTION, EVERYWHERE)
+        after = await search(archive)
         assert (len(after.matches), after.partial) == (5, False)
         assert not await archive.is_rebuilding(GUILD)
     assert query(config, "SELECT model, count(*) FROM texts GROUP BY 1") == [
@@ -174,7 +199,7 @@ async def test_a_query_goes_ahead_of_bulk_work(archive, monkeypatch):
 
     monkeypatch.setattr(model, "encode", recording)
     pages = [
-        [message(archive, 1000 * p + n, f"{OTHER} {p} {n}" * 9) for n in range(100)]
+        [message(archive, 1000 * p + n, f"{OTHER} {p} {n} " * 36) for n in range(100)]
         for p in range(4)
     ]
     bulk = asyncio.gather(*(archive.add(GUILD, page) for page in pages))

@@ -39,7 +39,7 @@ async def test_text_and_vectors_are_encrypted_under_a_new_private_key(config, li
         files = b"".join(on_disk(config).values())
     assert SAME.encode() not in files
     assert vector[:64] not in files
-    assert query(config, "SELECT vector FROM vectors") == [(vector,)]
+    assert query(config, "SELECT substr(vector, 9) FROM vectors") == [(vector,)]
     assert "Back it up" in caplog.text
     assert not config.key_file.is_relative_to(config.data_dir)
     assert os.name == "nt" or stat.S_IMODE(config.key_file.stat().st_mode) == 0o600

@@ -44,12 +44,18 @@ def test_unicode_form_case_and_invisible_characters_change_nothing(text, rng):
     assert fold(disguised) == fold(text)
 
 
+@given(st.lists(st.sampled_from([*"가ㅋㅠaZ0 .,?!:;'\"()^~%-", "WWW.", "0x", "aaaa"]), max_size=20))
+def test_the_short_cut_for_plain_text_changes_nothing(pieces):
+    text = "".join(pieces)
+    assert fold(text) == fold(f"{text}\u200b")
+
+
 @pytest.mark.parametrize(
     ("text", "stems"),
     [
         ("옷이랑 어울려요", ["옷", "어울리"]),
         ("많이 아파요", ["많이", "아프"]),
-        ("node.js 설치가 안 돼요 0x80070005", ["설치", "안", "되", "node.j", "0x80070005"]),
+        ("node.js 설치가 안 돼요 0x80070005", ["설치", "안", "되", "node", "js", "0x80070005"]),
     ],
 )
 def test_stems_drop_particles_and_endings_and_keep_latin_and_digits(text, stems):

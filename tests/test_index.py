@@ -1,18 +1,34 @@
 import random
+from typing import NamedTuple
 
 import numpy as np
 import pytest
 
-from s2v.index import Coder, Entry, Index
+from s2v.codes import Coder
+from s2v.index import Index
 from s2v.records import Scope
 from s2v.vectors import unit
 
 
+class Entry(NamedTuple):
+    seq: int
+    message_id: int
+    channel_id: int
+    gate_id: int
+    author_id: int
+    text_id: int
+    code: bytes | None
+
+
+@pytest.mark.parametrize("sample", [16_000, 40])
 @pytest.mark.parametrize("seed", range(10))
-def test_the_shortlist_is_the_nearest_distinct_texts_in_scope_after_any_changes(seed):
-    rng = random.Random(seed)
-    index, codes, entries = Index(code_size=16), {}, {}
-    for seq in range(1, 400):
+def test_the_shortlist_is_the_nearest_distinct_texts_in_scope_after_any_changes(
+    seed, sample, monkeypatch
+):
+    monkeypatch.setattr("s2v.index._SAMPLE", sample)
+    rng, coder = random.Random(seed), Coder(128)
+    index, codes, entries = Index(coder.size), {}, {}
+    for seq in range(1, 900):
         in_use = [entry.text_id for entry in entries.values()]
         if entries and rng.random() < 0.25:
             index.remove([entries.pop(rng.choice(list(entries))).seq])
@@ -20,14 +36,14 @@ def test_the_shortlist_is_the_nearest_distinct_texts_in_scope_after_any_changes(
         if in_use and rng.random() < 0.5:
             text_id = rng.choice(in_use)
         else:
-            text_id, codes[seq] = seq, rng.randbytes(16)
-            index.add_codes([(seq, codes[seq])])
+            text_id, codes[seq] = seq, rng.randbytes(16) if rng.random() < 0.9 else None
         place = rng.randrange(6)
-        entry = Entry(seq, rng.randrange(1, 10**9), place, place // 2, rng.randrange(3), text_id)
+        where = (seq, rng.randrange(1, 10**9), place, place // 2, rng.randrange(3))
         if entries and rng.random() < 0.2:
-            entry = rng.choice(list(entries.values()))._replace(text_id=text_id)
-        entries[entry.seq] = entry
-        index.put([entry])
+            where = rng.choice(list(entries.values()))[:5]
+        entries[where[0]] = Entry(*where, text_id, codes[text_id])
+        index.put([entries[where[0]]])
+    assert index.stale == sum(entry.code is None for entry in entries.values())
 
     for _ in range(30):
         scope = Scope(
@@ -40,22 +56,36 @@ def test_the_shortlist_is_the_nearest_distinct_texts_in_scope_after_any_changes(
         copies = {}
         for entry in sorted(entries.values(), key=lambda entry: entry.message_id):
             if (
-                entry.gate_id in scope.gate_ids
+                entry.code
+                and entry.gate_id in scope.gate_ids
                 and scope.thread_id in (None, entry.channel_id)
                 and scope.author_id in (None, entry.author_id)
                 and entry.message_id > scope.after_id
                 and entry.message_id not in scope.without_ids
             ):
                 copies.setdefault(entry.text_id, []).append(entry.seq)
-        code = rng.randbytes(16)
-        distance = {
-            id: (int.from_bytes(code) ^ int.from_bytes(codes[id])).bit_count() for id in copies
-        }
-        found = index.shortlist(code, scope, 8)
-        assert sorted(distance[c.text_id] for c in found) == sorted(distance.values())[:8]
-        assert all(
-            (c.seq, c.copies) == (copies[c.text_id][0], len(copies[c.text_id])) for c in found
-        )
+        query = coder.query(unit(np.array([rng.gauss() for _ in range(128)])))
+        code = int.from_bytes(query.code.tobytes())
+        distance = {id: (code ^ int.from_bytes(codes[id])).bit_count() for id in copies}
+        found = index.shortlist(query, scope, 8)
+        assert len(found.text_ids) >= min(8, len(copies))
+        assert len(found.text_ids) <= 24 or sample < len(entries)
+        nearest = sorted(distance.values())[: len(found.text_ids)]
+        assert sorted(distance[id] for id in found.text_ids) == nearest
+        assert list(found.seqs) == [copies[id][0] for id in found.text_ids]
+        assert list(found.copies) == [len(copies[id]) for id in found.text_ids]
+        assert list(found.estimates) == sorted(found.estimates, reverse=True)
+
+
+def test_an_estimate_is_as_near_to_the_score_as_its_stated_error():
+    coder, rng = Coder(300), np.random.default_rng(0)
+    vector = unit(rng.normal(size=300))
+    stored = unit(rng.normal(size=(2000, 300)) + vector * rng.uniform(0, 15, (2000, 1)))
+    codes = np.frombuffer(b"".join(coder.encode(stored)), np.uint8).reshape(2000, -1)
+    query = coder.query(vector)
+    errors = query.estimates(codes) - stored @ vector
+    assert abs(errors.mean()) < query.error / 4
+    assert query.error / 2 < errors.std() < query.error * 1.05
 
 
 def test_codes_keep_near_vectors_near_and_are_the_same_in_every_release():

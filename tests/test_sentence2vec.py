@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import random
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -13,10 +14,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from s2v import Sentence2Vec
+from s2v.encoders.other_transformer import EVERYDAY
 from s2v.encoders.weights import BUNDLED, FILE
+from s2v.encoders.words import WordVectors
 from s2v.errors import ModelError
+from s2v.models import load_model
 from s2v.ranking import MIN_SCORE
+from s2v.text.folding import fold
+from s2v.text.tokens import analyze
 from s2v.training.__main__ import main as build
+from s2v.training.tuning import tune
 
 CHAT = (Path(__file__).parent.parent / "examples/chat.txt").read_text("utf-8").splitlines()
 
@@ -91,7 +98,7 @@ def test_another_process_gives_the_same_vector_without_pytorch_or_discord(model)
     name = "light" if model.dimensions < 900 else "default"
     code = (
         f"import sys, s2v; model = s2v.Sentence2Vec({name!r});"
-        "assert not {'torch', 'discord'} & sys.modules.keys();"
+        "assert not {'torch', 'discord', 'scipy'} & sys.modules.keys();"
         f"print(model.get_vector({CHAT[0]!a}).tolist())"
     )
     output = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout
@@ -134,3 +141,34 @@ def test_the_build_command_makes_a_model_without_nicknames(tmp_path, light):
         vocabulary = arrays["vocabulary"].tobytes().decode().split("\n")
     assert "kernel" in vocabulary
     assert "zorblat" not in vocabulary
+
+
+def test_tuning_brings_texts_with_one_label_together(light):
+    blend = load_model("light").blend
+    rng, lines = random.Random(0), EVERYDAY.read_text("utf-8").splitlines()
+    rng.shuffle(lines)
+    first, second = ([analyze(fold(line)) for line in lines[side::2]] for side in (0, 1))
+    groups = [list(pair) for pair in zip(first, second, strict=False)]
+
+    def partners_found(words):
+        scores = words.average(first) @ words.average(second).T
+        return np.mean(scores.argmax(axis=1) == np.arange(len(first)))
+
+    tuned = tune(blend.words, blend.spelling, [groups])
+    assert partners_found(blend.words.words) < 0.1
+    assert partners_found(WordVectors(blend.words.words.rows, tuned, np.ones(len(tuned)))) > 0.5
+
+
+def test_a_model_folder_in_format_1_still_loads(tmp_path, default):
+    with np.load(BUNDLED / FILE) as arrays:
+        kept = {k: arrays[k] for k in arrays if k not in ("token_weights", "own_transformer")}
+    np.savez(tmp_path / FILE, **kept | {"format": 1})
+    assert Sentence2Vec(tmp_path).get_vector(CHAT[0]) @ default.get_vector(CHAT[0]) > 0.9
+
+
+def test_reworded_english_is_scaled_down_to_korean_scores_and_a_retyping_is_not(default):
+    blend = load_model("default").blend
+    pair = ["my parcel has not arrived yet", "my package has not come yet"]
+    (first, second), _ = blend.meaning.encode([analyze(text) for text in pair])
+    assert 0.7 < default.similarity(*pair) / (first @ second) < 0.9
+    assert default.similarity(pair[0], "My parcel has not arrived yet!") > 0.95

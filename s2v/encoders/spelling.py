@@ -1,14 +1,15 @@
 """The spelling part: n-grams of letters and jamo, and whole stems, hashed into one vector."""
 
+import hashlib
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from s2v.text.folding import decompose
+from s2v.text.folding import spelled
 from s2v.text.tokens import Sentence
 from s2v.vectors import Floats, unit
 
@@ -38,6 +39,7 @@ class Features:
 @dataclass(frozen=True)
 class SpellingEncoder:
     rarity: NDArray[np.uint8]
+    dimensions = DIMENSIONS
 
     def encode(self, sentences: Sequence[Sentence]) -> Floats:
         size = len(sentences) * DIMENSIONS
@@ -57,34 +59,41 @@ _SHARES = (0.35, 0.35, 0.3)
 _POWERS = (1.0, 1.0, 1.5)
 
 
+def exact_wording(sentences: Sequence[Sentence]) -> Floats:
+    """Return random unit rows, which agree only for sentences with the very same stems."""
+    seeds = (hashlib.shake_128(" ".join(sentence.stems).encode()) for sentence in sentences)
+    noise = np.frombuffer(b"".join(seed.digest(DIMENSIONS // 8) for seed in seeds), np.uint8)
+    return unit(np.unpackbits(noise).reshape(-1, DIMENSIONS) - np.float32(0.5))
+
+
 def features(sentences: Sequence[Sentence]) -> Iterator[Features]:
     """Yield n-grams of the text as typed, n-grams of its stems, and the stems themselves."""
-    typed = [[(w, s.stems.get(w, 1.0)) for w in _WORD.findall(s.text)] for s in sentences]
-    stems = [list(s.stems.items()) for s in sentences]
-    yield _ngrams(typed, seed=1)
-    yield _ngrams(stems, seed=2)
+    typed = [_WORD.findall(sentence.text) for sentence in sentences]
+    weights = [
+        s.stems.get(w, 1.0) for s, words in zip(sentences, typed, strict=True) for w in words
+    ]
+    yield _ngrams(typed, weights, seed=1)
+    stems = [sentence.stems for sentence in sentences]
+    weights = [weight for words in stems for weight in words.values()]
+    yield _ngrams(stems, weights, seed=2)
     yield _distinct(
         np.repeat(np.arange(len(stems)), [len(words) for words in stems]),
-        np.array([zlib.crc32(stem.encode()) for words in stems for stem, _ in words], np.uint64),
-        np.array([weight for words in stems for _, weight in words], np.float32),
+        np.array([zlib.crc32(stem.encode()) for words in stems for stem in words], np.uint64),
+        np.array(weights, np.float32),
     )
 
 
-def _ngrams(sentences: list[list[tuple[str, float]]], seed: int) -> Features:
+def _ngrams(sentences: Sequence[Collection[str]], word_weights: list[float], seed: int) -> Features:
     """Hash every 2- to 4-gram of the batch at once. Each counts as its weakest letter does."""
-    pieces = [
-        (row, f"{decompose(word)} " if word else " ", weight)
-        for row, words in enumerate(sentences)
-        for word, weight in [("", 1.0), *words]
-    ]
-    lengths = [len(text) for _, text, _ in pieces]
-    letters = np.frombuffer("".join(text for _, text, _ in pieces).encode("utf-32-le"), "<u4")
-    rows = np.repeat(np.array([row for row, _, _ in pieces], np.int64), lengths)
-    weights = np.repeat(np.array([weight for _, _, weight in pieces], np.float32), lengths)
-    weights[letters == ord(" ")] = 1
+    letters = spelled("".join("\n" + " ".join([*words, ""]) for words in sentences))
+    starts, spaces = letters == ord("\n"), letters == ord(" ")
+    rows = np.cumsum(starts) - 1
+    weights = np.array([*word_weights, 1], np.float32)[np.cumsum(spaces)]
+    weights[starts | spaces] = 1
+    letters[starts] = ord(" ")
 
     found = []
-    hashes, weakest = letters.astype(np.uint64) + np.uint64(seed << 32), weights
+    hashes, weakest = letters + np.uint64(seed << 32), weights
     for last in (1, 2, 3):
         hashes = hashes[:-1] * _ODD + letters[last:]
         weakest = np.minimum(weakest[:-1], weights[last:])
@@ -94,8 +103,10 @@ def _ngrams(sentences: list[list[tuple[str, float]]], seed: int) -> Features:
 
 
 def _distinct(rows: NDArray[np.int64], hashes: NDArray[np.uint64], weights: Floats) -> Features:
-    """Mix the hashes down to 32 bits, and keep each feature once in a sentence."""
+    """Mix the hashes down to 32 bits, and keep each feature once in a sentence, at its heaviest."""
     mixed = hashes * _ODD
     mixed = (mixed ^ (mixed >> np.uint64(29))) * _ODD >> np.uint64(32)
-    keys, first = np.unique(rows << 32 | mixed.astype(np.int64), return_index=True)
-    return Features(keys >> 32, keys & 0xFFFFFFFF, weights[first])
+    # Sorting one packed array is several times faster than sorting three by one of them.
+    packed = np.sort(rows << 40 | mixed.astype(np.int64) << 8 | (weights * 255).astype(np.int64))
+    packed = packed[np.diff(packed >> 8, append=-1) != 0]
+    return Features(packed >> 40, packed >> 8 & 0xFFFFFFFF, (packed & 255).astype(np.float32) / 255)

@@ -1,4 +1,4 @@
-"""The transformer's mean-pooled vectors, in int8 on the CPU."""
+"""The default transformer's pooled vectors, in int8 on the CPU."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -8,6 +8,7 @@ from pathlib import Path
 import ctranslate2
 import numpy as np
 import sentencepiece
+from numpy.typing import NDArray
 
 from s2v.encoders.conversion import TOKENIZER_FILE, USE_LIGHT
 from s2v.errors import ModelError
@@ -20,7 +21,11 @@ _START, _END, _UNKNOWN = 0, 2, 3
 
 
 class Transformer:
-    def __init__(self, folder: Path) -> None:
+    dimensions = DIMENSIONS
+
+    def __init__(self, folder: Path, token_weights: NDArray[np.uint8] | None = None) -> None:
+        """Without weights, by token id, a vector is the plain mean that the model published."""
+        self._token_weights = token_weights
         self._workers = min(os.cpu_count() or 1, 4)
         try:
             self._pieces = sentencepiece.SentencePieceProcessor(
@@ -37,20 +42,31 @@ class Transformer:
 
     def encode(self, texts: Sequence[str]) -> Floats:
         """Return raw vectors. Casual Korean collapses to one point here: whiten before use."""
-        tokens = [self._token_ids(text) for text in texts]
+        tokens = [self.token_ids(text) for text in texts]
         vectors = np.zeros((len(texts), DIMENSIONS), np.float32)
 
         def run(batch: list[int]) -> None:
             output = self._encoder.forward_batch([tokens[row] for row in batch])
-            states = np.asarray(output.last_hidden_state)
-            for row, state in zip(batch, states, strict=True):
-                vectors[row] = state[: len(tokens[row])].mean(axis=0)
+            for row, states in zip(batch, np.asarray(output.last_hidden_state), strict=True):
+                vectors[row] = self.pool(tokens[row], states)
 
-        with ThreadPoolExecutor(self._workers) as pool:
-            list(pool.map(run, _batches([len(ids) for ids in tokens])))
+        batches = list(_batches([len(ids) for ids in tokens]))
+        if len(batches) == 1:
+            run(batches[0])
+        else:
+            with ThreadPoolExecutor(self._workers) as pool:
+                list(pool.map(run, batches))
         return vectors
 
-    def _token_ids(self, text: str) -> list[int]:
+    def pool(self, ids: list[int], states: Floats) -> Floats:
+        weights = None if self._token_weights is None else self._token_weights[ids]
+        return np.asarray(np.average(states[: len(ids)], axis=0, weights=weights))
+
+    @property
+    def vocabulary_size(self) -> int:
+        return int(self._pieces.get_piece_size()) + 1
+
+    def token_ids(self, text: str) -> list[int]:
         # The model's ids are sentencepiece's shifted by one, except for the unknown piece.
         pieces = self._pieces.encode(text)[: _MAX_TOKENS - 2]
         return [_START, *(piece + 1 if piece else _UNKNOWN for piece in pieces), _END]

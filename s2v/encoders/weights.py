@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from s2v.encoders.meaning import Calibration
 from s2v.encoders.spelling import SpellingEncoder
@@ -18,7 +19,8 @@ from s2v.errors import ModelError
 
 BUNDLED = Path(__file__).parent.parent / "weights"
 FILE = "weights.npz"
-_FORMAT = 1
+TRANSFORMER_FOLDER = "transformer"
+_FORMAT = 2
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,11 @@ class Weights:
     words: WordsEncoder
     spelling: SpellingEncoder
     calibration: Calibration | None
-    """Absent from a model that was built without the transformer."""
+    """Absent from a model that was built without a transformer."""
+    token_weights: NDArray[np.uint8] | None = None
+    """How much each of the default transformer's tokens counts in its mean."""
+    own_transformer: bool = False
+    """The calibration is of the sentence-transformers model in TRANSFORMER_FOLDER."""
 
     def save(self, folder: Path) -> None:
         words = self.words.words
@@ -36,6 +42,8 @@ class Weights:
             "word_vectors": words.vectors,
             "word_scales": words.scales,
             "rarity": self.spelling.rarity,
+            "token_weights": self.token_weights,
+            "own_transformer": int(self.own_transformer),
         }
         whitenings = {"words": self.words.whitening}
         if self.calibration:
@@ -43,6 +51,7 @@ class Weights:
             whitenings |= {"korean": self.calibration.korean, "other": self.calibration.other}
         for name, whitening in whitenings.items():
             arrays |= {f"{name}_mean": whitening.mean, f"{name}_matrix": whitening.matrix}
+        arrays = {name: array for name, array in arrays.items() if array is not None}
         folder.mkdir(parents=True, exist_ok=True)
         unfinished = folder / f"unfinished-{FILE}"
         np.savez_compressed(unfinished, allow_pickle=False, **arrays)
@@ -71,7 +80,9 @@ class Weights:
         return cls(
             WordsEncoder(words, whitening("words")),
             SpellingEncoder(arrays["rarity"]),
-            Calibration(whitening("korean"), whitening("other"), arrays["collapse"])
-            if "collapse" in arrays
+            Calibration(whitening("korean"), whitening("other"), arrays.get("collapse"))
+            if "korean_mean" in arrays
             else None,
+            arrays.get("token_weights"),
+            bool(arrays.get("own_transformer")),
         )

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,14 +17,16 @@ class WordVectors:
     rows: dict[str, int]
     vectors: NDArray[np.int8]
     scales: Floats
-    """What turns a row into a vector whose length is the word's SIF weight."""
+    """What turns a row into a vector whose length is the word's weight."""
 
     def average(self, sentences: Sequence[Sentence]) -> Floats:
         means = np.zeros((len(sentences), self.vectors.shape[1]), np.float32)
-        for mean, sentence in zip(means, sentences, strict=True):
-            known = {self.rows[s]: w for s, w in sentence.stems.items() if s in self.rows}
-            rows = list(known)
-            mean[:] = (self.scales[rows] * list(known.values())) @ self.vectors[rows]
+        rows = np.array([self.rows.get(stem, -1) for s in sentences for stem in s.stems], np.intp)
+        weights = np.array([weight for s in sentences for weight in s.stems.values()], np.float32)
+        weighted = self.vectors[rows] * (weights * self.scales[rows] * (rows >= 0))[:, None]
+        ends = np.cumsum([len(sentence.stems) for sentence in sentences]).tolist()
+        for mean, (start, end) in zip(means, pairwise([0, *ends]), strict=True):
+            np.add.reduce(weighted[start:end], out=mean)
         return unit(means)
 
 
@@ -31,6 +34,10 @@ class WordVectors:
 class WordsEncoder:
     words: WordVectors
     whitening: Whitening
+
+    @property
+    def dimensions(self) -> int:
+        return len(self.whitening.mean)
 
     def encode(self, sentences: Sequence[Sentence]) -> Floats:
         return self.whitening.apply(self.words.average(sentences))

@@ -1,5 +1,6 @@
 """Read texts from files as people save them: text, CSV, TSV, JSON Lines, Discord exports."""
 
+import re
 from pathlib import Path
 
 import charset_normalizer
@@ -9,13 +10,15 @@ from s2v.files.documents import read_json, read_json_lines
 from s2v.files.rows import Row, lines_of
 from s2v.files.tables import read_table
 
-__all__ = ["MAX_BYTES", "Row", "read_texts"]
+__all__ = ["MAX_BYTES", "Row", "read_texts", "read_training_texts"]
 
 MAX_BYTES = 500_000_000
 
 # In order of trust. Left to its own scores, the library takes short Korean for Latin letters.
 _ENCODINGS = ["utf_16", "utf_8", "cp949", "cp1252"]
 _NOT_TEXT = (".xlsx", ".xls", ".ods", ".docx", ".hwp", ".hwpx", ".pdf", ".zip", ".gz")
+# How DiscordChatExporter starts its CSV and its plain text.
+_EXPORT_HEADER = re.compile(r"(?:.*\n){0,5}?(?:\W*authorid\W+author\W+date\W|=+\s+guild: )", re.I)
 _READERS = {
     ".csv": read_table,
     ".tsv": read_table,
@@ -42,6 +45,17 @@ def read_texts(path: Path, column: str | None = None) -> list[Row]:
     except InputError as error:
         raise InputError(f"{path}: {error}") from error
     return texts
+
+
+def read_training_texts(path: Path, column: str | None = None) -> list[str]:
+    """Return a file's texts for a model to learn from, unless they were exported from Discord."""
+    rows = read_texts(path, column)
+    if rows[0].details is not None or _EXPORT_HEADER.match(_decode(path)):
+        raise InputError(
+            f"{path} is a Discord export. Discord's Developer Policy (rule 21) forbids training "
+            "a model on messages without Discord's permission. Use other text."
+        )
+    return [row.text for row in rows]
 
 
 def _decode(path: Path) -> str:

@@ -17,8 +17,9 @@ _SELECT = """
 # Two ranges can use the index on model, and "!=" can't.
 _STALE_TEXTS = "SELECT id FROM texts WHERE (model < ?1 OR model > ?1)"
 _ENTRIES = """
-    SELECT seq, m.id, place_id, iif(private_thread, place_id, parent_id), author_id, text_id
-    FROM messages m JOIN places p ON p.id = place_id
+    SELECT seq, m.id, place_id, iif(private_thread, place_id, parent_id), author_id, text_id,
+        iif(model = ?, code, NULL)
+    FROM messages m JOIN places p ON p.id = place_id JOIN texts t ON t.id = text_id
 """
 
 
@@ -45,8 +46,8 @@ class Messages:
 
     async def write(
         self, session: Session, guild_id: int, rows: Sequence[tuple[Message, Encoded]]
-    ) -> tuple[list[tuple[int, bytes]], list[Entry]]:
-        """Store messages with their vectors. Return the new codes, and the rows as they stand."""
+    ) -> list[Entry]:
+        """Store messages with their vectors. Return the rows as they stand."""
         ids = id_list(message.id for message, _ in rows)
         replaced = await session.run(f"SELECT text_id FROM messages WHERE id {ANY_OF}", ids)
         ((last_text,),) = await session.run("SELECT coalesce(max(id), 0) FROM texts")
@@ -83,8 +84,7 @@ class Messages:
             """,
             id_list(text_id for (text_id,) in replaced),
         )
-        entries = await session.run(f"{_ENTRIES} WHERE m.id {ANY_OF}", ids)
-        return [(id, texts[key].code) for id, key in added], [Entry(*row) for row in entries]
+        return await session.run(f"{_ENTRIES} WHERE m.id {ANY_OF} ORDER BY seq", self._model, ids)
 
     async def erase(
         self,
@@ -150,14 +150,8 @@ class Messages:
         sql = f"{_STALE_TEXTS} AND +guild_id = ?2 LIMIT 1"
         return bool(await self._read(sql, self._model, guild_id))
 
-    def codes(self, guild_id: int) -> AsyncIterator[list[tuple[int, bytes]]]:
-        # The plus keeps SQLite on the index that is already in order of id.
-        sql = "SELECT id, code FROM texts WHERE guild_id = ? AND +model = ?"
-        return self._pages(sql, "id", guild_id, self._model)
-
-    async def entries(self, guild_id: int) -> AsyncIterator[list[Entry]]:
-        async for rows in self._pages(f"{_ENTRIES} WHERE m.guild_id = ?", "seq", guild_id):
-            yield [Entry(*row) for row in rows]
+    def entries(self, guild_id: int) -> AsyncIterator[list[Entry]]:
+        return self._pages(f"{_ENTRIES} WHERE m.guild_id = ?", "seq", self._model, guild_id)
 
     async def _pages(self, sql: str, key: str, *parameters: object) -> AsyncIterator[list[Any]]:
         """Run a query in steps, so that searches get their turn. `key` is its first column."""

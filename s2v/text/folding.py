@@ -2,11 +2,14 @@
 
 import unicodedata
 
+import numpy as np
 import regex
+from numpy.typing import NDArray
 
 # Discord's longest message is 4,000 characters. Decomposed Hangul takes three times as many.
 MAX_CHARACTERS = 16_000
 
+_PLAIN = regex.compile(r"[가-힣ㄱ-ㅣa-zA-Z0-9 .,?!:;'\"()^~%-]*")
 _INVISIBLE = regex.compile(r"[\p{Default_Ignorable_Code_Point}\p{Cf}\p{Cs}\x00]+")
 # These go first, or NFKC would turn ™ and ℹ into letters.
 _PICTOGRAPHS = regex.compile(r"\p{Extended_Pictographic}+")
@@ -46,19 +49,31 @@ def _free_jamo() -> dict[int, str]:
 
 
 _FREE_JAMO = _free_jamo()
+_FREE_CODES = np.array([ord(_FREE_JAMO.get(c, chr(c))) for c in range(0x1100, 0x1200)], np.uint64)
 
 
 def fold(text: str) -> str:
     """Return the text as the encoders see it, or "" if it has no letter or digit to match."""
-    text = _PICTOGRAPHS.sub(" ", _INVISIBLE.sub("", text[:MAX_CHARACTERS]))
+    text = text[:MAX_CHARACTERS]
+    text = text.casefold() if _is_plain(text) else _without_markup(text)
+    return " ".join(_RUN.sub(r"\1\3", text).split()) if _LETTER_OR_DIGIT.search(text) else ""
+
+
+def _is_plain(text: str) -> bool:
+    """Most chat is, and has no markup or Unicode forms to undo."""
+    return bool(_PLAIN.fullmatch(text)) and "www." not in text.casefold() and "~~" not in text
+
+
+def _without_markup(text: str) -> str:
+    text = _PICTOGRAPHS.sub(" ", _INVISIBLE.sub("", text))
     text = _STACKED_MARKS.sub(r"\1", text)
     text = _AROUND_FREE_JAMO.sub(lambda run: unicodedata.normalize("NFKC", run[0]), text)
     text = text.translate(_FREE_JAMO).casefold()
     text = _MASKED_LINK.sub(r"\1", _COMMAND_MENTION.sub(r"\1", text))
-    text = _RUN.sub(r"\1\3", _EMPHASIS.sub("", _MARKUP.sub(" ", text)))
-    return " ".join(text.split()) if _LETTER_OR_DIGIT.search(text) else ""
+    return _EMPHASIS.sub("", _MARKUP.sub(" ", text))
 
 
-def decompose(text: str) -> str:
-    """Spell Hangul syllables letter by letter: 어울려 becomes ㅇㅓㅇㅜㄹㄹㅕ."""
-    return unicodedata.normalize("NFD", text).translate(_FREE_JAMO)
+def spelled(text: str) -> NDArray[np.uint64]:
+    """Return code points, with Hangul letter by letter: those of 어울려 are ㅇㅓㅇㅜㄹㄹㅕ."""
+    codes = np.frombuffer(unicodedata.normalize("NFD", text).encode("utf-32-le"), "<u4")
+    return np.where(codes >> 8 == 0x11, _FREE_CODES[codes & 0xFF], codes)

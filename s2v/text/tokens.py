@@ -1,5 +1,6 @@
-"""Split folded text into stems: mecab-ko for Korean, nltk for everything else."""
+"""Split folded text into stems: mecab-ko for Korean, Snowball for everything else."""
 
+import re
 import threading
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -7,14 +8,15 @@ from typing import Any
 
 import mecab_ko
 import regex
-from nltk.stem.snowball import EnglishStemmer
-from nltk.tokenize import TweetTokenizer
+import Stemmer
 
-_HANGUL = regex.compile(r"\p{Hangul}+")
-_OTHER_LETTER = regex.compile(r"[\p{L}--\p{Hangul}]", regex.V1)
-_OTHER_WORD = regex.compile(r"[[\p{L}\p{N}]--\p{Hangul}]", regex.V1)
-# The tokenizer's patterns backtrack over long unbroken runs, so it gets those in pieces.
-_PIECE = regex.compile(r"\S{1,64}")
+from s2v.text.shorthand import spell_out
+
+_HANGUL = re.compile("[가-힣ㄱ-ㆎ]+")
+_OTHER_LETTERS = re.compile(r"[^\W\d_가-힣ㄱ-ㆎ]+")
+_OTHER_WORD = regex.compile(
+    r"(?:[[\p{L}\p{M}\p{N}]--[가-힣ㄱ-ㆎ]]+|(?<=[a-z])'(?=[a-z])|(?<=\d)\.(?=\d))+", regex.V1
+)
 # Particles (J), endings (E), suffixes (XS) and the copula carry grammar only.
 _GRAMMAR_TAGS = ("J", "E", "XS", "VCP")
 # Adverbs (잘, 너무, 빨리) colour a sentence without saying what it is about. Negation does.
@@ -22,14 +24,14 @@ _ADVERB_TAG = "MA"
 _NEGATIONS = ("안", "못")
 _ADVERB_WEIGHT = 0.35
 
-_tweets = TweetTokenizer(match_phone_numbers=False)
-_english_stem = lru_cache(maxsize=20_000)(EnglishStemmer().stem)
-_tagger_lock = threading.Lock()
+_english = Stemmer.Stemmer("english")
+_lock = threading.Lock()
+"""Neither the tagger nor the stemmer may be used by two threads at once."""
 
 
 @dataclass(frozen=True, slots=True)
 class Sentence:
-    """A folded text, with what the encoders need to know about it."""
+    """A text in standard words, with what the encoders need to know about it."""
 
     text: str
     stems: dict[str, float]
@@ -39,17 +41,19 @@ class Sentence:
 
 
 def analyze(folded: str) -> Sentence:
-    korean = korean_share(folded)
-    stems = _korean_stems(folded) if korean else {}
-    if _OTHER_WORD.search(folded):
-        stems |= dict.fromkeys(_other_stems(_HANGUL.sub(" ", folded)), 1.0)
-    return Sentence(folded, stems, korean)
+    text = spell_out(folded.replace("’", "'"))
+    korean = korean_share(text)
+    stems = _korean_stems(text) if korean else {}
+    if words := _OTHER_WORD.findall(text):
+        with _lock:
+            stems |= dict.fromkeys(_english.stemWords(words), 1.0)
+    return Sentence(text, stems, korean)
 
 
 def korean_share(text: str) -> float:
     """Return the share of Hangul among the letters. A syllable says as much as three letters."""
     hangul = 3 * sum(map(len, _HANGUL.findall(text)))
-    return hangul / (hangul + len(_OTHER_LETTER.findall(text))) if hangul else 0.0
+    return hangul / (hangul + sum(map(len, _OTHER_LETTERS.findall(text)))) if hangul else 0.0
 
 
 @cache
@@ -59,24 +63,22 @@ def _tagger() -> Any:
 
 def _korean_stems(text: str) -> dict[str, float]:
     # Chat leaves out the full stop, and without one mecab takes 아파요 for a noun.
-    with _tagger_lock:
+    with _lock:
         analysis: str = _tagger().parse(f"{text}." if text[-1].isalpha() else text)
-    stems = {}
-    for line in analysis.split("\n"):
-        surface, _, features = line.partition("\t")
-        if not _HANGUL.match(surface):
-            continue
-        tag, *_, kind, _, _, expression = features.split(",")
-        # An inflected form lists its morphemes: 어울려요 is 어울리/VV/*+ㅓ요/EF/*.
-        parts = expression.split("+") if kind == "Inflect" else [f"{surface}/{tag}"]
-        for part in parts:
-            stem, part_tag, *_ = part.split("/")
-            if not part_tag.startswith(_GRAMMAR_TAGS):
-                adverb = part_tag.startswith(_ADVERB_TAG) and stem not in _NEGATIONS
-                stems[stem] = _ADVERB_WEIGHT if adverb else 1.0
-    return stems
+    return dict(stem for line in analysis.split("\n") for stem in _stems_in(line))
 
 
-def _other_stems(text: str) -> list[str]:
-    tokens = _tweets.tokenize(" ".join(_PIECE.findall(text.replace("’", "'"))))
-    return [_english_stem(token) for token in tokens if _OTHER_WORD.search(token)]
+@lru_cache(maxsize=10_000)
+def _stems_in(line: str) -> tuple[tuple[str, float], ...]:
+    """Read one line of mecab's output."""
+    surface, _, features = line.partition("\t")
+    if not _HANGUL.match(surface):
+        return ()
+    tag, *_, kind, _, _, expression = features.split(",")
+    # An inflected form lists its morphemes: 어울려요 is 어울리/VV/*+ㅓ요/EF/*.
+    parts = expression.split("+") if kind == "Inflect" else [f"{surface}/{tag}"]
+    return tuple(
+        (stem, _ADVERB_WEIGHT if tag.startswith(_ADVERB_TAG) and stem not in _NEGATIONS else 1.0)
+        for stem, tag, *_ in (part.split("/") for part in parts)
+        if not tag.startswith(_GRAMMAR_TAGS)
+    )

@@ -11,7 +11,9 @@ from s2v.encoders.transformer import Transformer
 from s2v.encoders.weights import Weights
 from s2v.errors import S2VError
 from s2v.training.corpus import possible_nicknames, read_sources
-from s2v.training.fitting import fit_calibration, fit_spelling, fit_words
+from s2v.training.fitting import fit_calibration, fit_spelling, fit_token_weights
+from s2v.training.tuning import read_groups, tune
+from s2v.training.word_vectors import Table, enrich, fit_words, train_word2vec, with_sif_weights
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -23,12 +25,19 @@ def main(arguments: Sequence[str] | None = None) -> None:
     options = parser.parse_args(arguments)
     try:
         sources = read_sources(options.data)
-        transformer = None if options.light else Transformer(converted_model())
-        Weights(
-            fit_words(sources, possible_nicknames(sources), options.epochs),
-            fit_spelling(sources),
-            fit_calibration(sources, transformer) if transformer else None,
-        ).save(options.out)
+        nicknames = possible_nicknames(sources)
+        vectors = train_word2vec(sources, nicknames, options.epochs)
+        token_weights = calibration = None
+        if not options.light:
+            token_weights = fit_token_weights(sources, Transformer(converted_model()))
+            transformer = Transformer(converted_model(), token_weights)
+            calibration = fit_calibration(sources, transformer)
+            vectors = enrich(vectors, sources, nicknames, transformer)
+        spelling = fit_spelling(sources)
+        words = fit_words(with_sif_weights(vectors, sources), sources)
+        tuned = tune(words, spelling, read_groups(options.data))
+        words = fit_words(Table(vectors.rows, tuned), sources)
+        Weights(words, spelling, calibration, token_weights).save(options.out)
     except S2VError as error:
         sys.exit(str(error))
 

@@ -1,6 +1,7 @@
 """Read the public text that the bundled weights are fitted on."""
 
 import gzip
+import random
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
@@ -14,6 +15,8 @@ from s2v.text.folding import fold
 from s2v.text.tokens import Sentence, analyze
 
 Sources = dict[str, list[Sentence]]
+
+SMALL_SOURCE = 20_000
 
 _ADDRESSEE = regex.compile(r"^([^\s:,]+) ?[:,]")
 _STRETCHES = 200
@@ -36,6 +39,18 @@ def read_sources(data: Path) -> Sources:
         ]
         for name, lines in texts.items()
     }
+
+
+def sample(sources: Sources, most_of_each: int) -> list[Sentence]:
+    choose = random.Random(0).sample
+    return [s for rows in sources.values() for s in choose(rows, min(len(rows), most_of_each))]
+
+
+def by_language(sources: Sources, most_of_each: int) -> list[list[Sentence]]:
+    """Split a sample into Korean and the rest, so that neither makes the other's words rare."""
+    chosen = sample(sources, most_of_each)
+    groups = [[s for s in chosen if s.korean > 0.5], [s for s in chosen if s.korean <= 0.5]]
+    return [group for group in groups if group]
 
 
 def possible_nicknames(sources: Sources) -> set[str]:

@@ -1,0 +1,49 @@
+"""Timing, memory and reporting, shared by the benchmarks."""
+
+import json
+import multiprocessing
+import time
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+
+def megabytes():
+    return round(psutil.Process().memory_info().rss / 1e6)
+
+
+def peak_megabytes():
+    """Linux only. getrusage would count the parent's peak too."""
+    status = dict(line.split(":", 1) for line in Path("/proc/self/status").read_text().splitlines())
+    return round(int(status["VmHWM"].split()[0]) * 1024 / 1e6)
+
+
+def milliseconds(seconds, percentile=50):
+    return round(1000 * float(np.percentile(seconds, percentile)), 2)
+
+
+def timed(function, *arguments, **options):
+    began = time.perf_counter()
+    result = function(*arguments, **options)
+    return time.perf_counter() - began, result
+
+
+async def timed_async(awaitable):
+    began = time.perf_counter()
+    result = await awaitable
+    return time.perf_counter() - began, result
+
+
+def in_new_process(function, *arguments):
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def show(report, as_json):
+    if as_json:
+        print(json.dumps(report, indent=2))
+        return
+    for key, value in report.items():
+        print(f"{key:36}{value}")

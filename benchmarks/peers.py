@@ -1,0 +1,53 @@
+"""What people would use instead of s2v. Each scores every query against every stored text."""
+
+import re
+
+import bm25s
+import numpy as np
+from gensim.models import Word2Vec
+from nltk.tokenize import NLTKWordTokenizer
+
+from benchmarks.lines import read_source
+from s2v.encoders.conversion import REPOSITORY, REVISION
+from s2v.evaluation import by_vectors
+from s2v.text.folding import fold
+from s2v.text.tokens import analyze
+from s2v.vectors import unit
+
+_PLAIN_LINES = 50_000
+
+
+def published_transformer():
+    from sentence_transformers import SentenceTransformer
+
+    return SentenceTransformer(REPOSITORY, revision=REVISION, device="cpu")
+
+
+def sentence_transformers():
+    model = published_transformer()
+    return by_vectors(lambda texts: model.encode(texts, normalize_embeddings=True, batch_size=16))
+
+
+def plain_word2vec(data):
+    """The textbook method: Hangul only, nltk's tokens, skip-gram, and the plain mean."""
+    tokenizer = NLTKWordTokenizer()
+
+    def tokens(text):
+        return tokenizer.tokenize(re.sub("[^가-힣]+", " ", text))
+
+    lines = read_source(data, "nsmc")[:_PLAIN_LINES] + read_source(data, "kote")
+    words = Word2Vec([*map(tokens, lines)], sg=1, window=5, min_count=5, epochs=100, workers=2).wv
+
+    def mean(text):
+        known = [token for token in tokens(text) if token in words]
+        return words[known].mean(axis=0) if known else np.zeros(words.vector_size)
+
+    return by_vectors(lambda texts: unit(np.array([*map(mean, texts)])))
+
+
+def bm25(queries, stored):
+    """BM25 over s2v's own stems. Scores are as the library gives them, and have no ceiling."""
+    asked, kept = ([list(analyze(fold(t)).stems) for t in texts] for texts in (queries, stored))
+    index = bm25s.BM25()
+    index.index(kept, show_progress=False)
+    return np.array([index.get_scores(stems or [""]) for stems in asked])

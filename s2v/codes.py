@@ -1,0 +1,63 @@
+"""A vector's code, one bit a dimension, and what a code tells about a score."""
+
+from dataclasses import dataclass
+
+import faiss
+import numpy as np
+from numpy.typing import NDArray
+
+from s2v.vectors import Floats
+
+Codes = NDArray[np.uint8]
+
+_SIGNS = np.unpackbits(np.arange(256, dtype=np.uint8)[None], axis=0) * np.float32(2) - 1
+"""The eight bits of each byte, as -1 and 1."""
+
+
+@dataclass(frozen=True)
+class Query:
+    vector: Floats
+    code: Codes
+    table: Floats
+    """What each value of each byte of a code adds to the estimate."""
+
+    @property
+    def error(self) -> float:
+        """The standard deviation of an estimate, at most."""
+        return float(np.sqrt((np.pi / 2 - 1) / len(self.vector)))
+
+    def distances(self, codes: Codes) -> NDArray[np.int32]:
+        """Count the bits in which each code differs: quick, and twice as noisy as an estimate."""
+        counts, pointer = np.empty(len(codes), np.int32), faiss.swig_ptr
+        size = len(self.code)
+        faiss.hammings(pointer(self.code), pointer(codes), 1, len(codes), size, pointer(counts))
+        return counts
+
+    def estimates(self, codes: Codes) -> Floats:
+        """Estimate scores by setting the whole query against each code's signs."""
+        starts = np.arange(0, self.table.size, 256)
+        return np.asarray(self.table.take(codes + starts).sum(axis=1))
+
+
+class Coder:
+    """Keeps one bit of each dimension. Codes that differ in few bits are of like vectors."""
+
+    def __init__(self, dimensions: int) -> None:
+        # The rotation spreads each part's weight over all bits. Codes are stored, so it comes
+        # from RandomState, whose stream numpy never changes.
+        axes, triangle = np.linalg.qr(np.random.RandomState(0).normal(size=(dimensions,) * 2))
+        self._rotation = (axes * np.sign(np.diag(triangle))).astype(np.float32)
+        self.size = -(-dimensions // 64) * 8
+        """Bytes in a code: whole 64-bit words, which faiss compares fastest."""
+
+    def encode(self, vectors: Floats) -> list[bytes]:
+        bits = np.packbits(vectors @ self._rotation > 0, axis=1)
+        return [row.tobytes().ljust(self.size, b"\0") for row in bits]
+
+    def query(self, vector: Floats) -> Query:
+        # Not by BLAS, whose threads go on spinning after the call and slow the scan down.
+        rotated = np.zeros(self.size * 8, np.float32)
+        rotated[: len(vector)] = np.einsum("i,ij->j", vector, self._rotation)
+        # A unit vector's dot product with its own signs is about sqrt(2 × dimensions / π).
+        table = rotated.reshape(-1, 8) @ _SIGNS * (np.pi / 2 / len(vector)) ** 0.5
+        return Query(vector, np.packbits(rotated > 0), table)
