@@ -172,3 +172,9 @@ def test_reworded_english_is_scaled_down_to_korean_scores_and_a_retyping_is_not(
     (first, second), _ = blend.meaning.encode([analyze(text) for text in pair])
     assert 0.7 < default.similarity(*pair) / (first @ second) < 0.9
     assert default.similarity(pair[0], "My parcel has not arrived yet!") > 0.95
+
+
+def test_a_dictionary_name_with_a_space_in_it_disturbs_no_other_text(light):
+    assert "캘리" in analyze("진 캘리 사랑해요").stems
+    after = light.encode(["진 캘리 사랑해요"] * 3 + CHAT)[3:]
+    assert np.allclose(after, light.encode(CHAT), atol=1e-5)

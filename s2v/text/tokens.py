@@ -74,7 +74,8 @@ def _stems_in(line: str) -> tuple[tuple[str, float], ...]:
     surface, _, features = line.partition("\t")
     if not _HANGUL.match(surface):
         return ()
-    tag, *_, kind, _, _, expression = features.split(",")
+    surface = surface.replace(" ", "")  # a few of the dictionary's names hold a space
+    tag, *_, kind, _, _, expression = features.replace(" ", "").split(",")
     # An inflected form lists its morphemes: 어울려요 is 어울리/VV/*+ㅓ요/EF/*.
     parts = expression.split("+") if kind == "Inflect" else [f"{surface}/{tag}"]
     return tuple(
