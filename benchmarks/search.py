@@ -12,6 +12,7 @@ import json
 import random
 import tempfile
 import time
+from collections import defaultdict
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -24,15 +25,15 @@ from benchmarks.measuring import in_new_process, megabytes, milliseconds, show, 
 from s2v import Sentence2Vec, encoding
 from s2v.archive import Archive
 from s2v.config import load_config
-from s2v.ranking import MIN_SCORE, repeat_key
+from s2v.ranking import repeat_key
 from s2v.records import Message, Place, Scope
 from s2v.store.database import Database
 from s2v.store.messages import Messages
 
-GUILD, QUERIES, PAGE = 1, 300, 2000
+GUILD, QUERIES, TURN, PAGE = 1, 300, 30, 2000
 CHANNELS = range(1, 41)
 """Channel n holds 1/n as many messages as the first, which has 23% of them."""
-FILTERED = (1, 3, 40)
+FILTERED = (1, 7, 40)
 EVERYWHERE = Scope(frozenset(CHANNELS))
 
 
@@ -102,24 +103,25 @@ def top_ten(vectors, query):
     return np.argpartition(scores, -10)[-10:], scores
 
 
-def scan(vectors, channels, queries):
-    """Return the time of each scan, and the ids of the true ten, in all and in some channels."""
-    times, truth = [], {channel: [] for channel in (None, *FILTERED)}
-    rows_of = {channel: np.flatnonzero(channels == channel) for channel in FILTERED}
-    for query in queries:
-        seconds, (best, scores) = timed(top_ten, vectors, query)
-        times.append(seconds)
-        truth[None].append(set(best + 1))
-        for channel, rows in rows_of.items():
-            truth[channel].append(set(rows[np.argsort(-scores[rows])[:10]] + 1))
-    return times, truth
-
-
-async def search_all(archive, queries, scope):
-    await archive.search(GUILD, queries[0], scope, 10)  # loads the index
-    runs = [await timed_async(archive.search(GUILD, query, scope, 10)) for query in queries]
-    found = [{match.message.id for match in results.matches} for _, results in runs]
-    return [seconds for seconds, _ in runs], found
+async def take_turns(archive, vectors, rows_in, queries):
+    """Time the scan and the search in each channel, a few queries at a time, so that a busy
+    moment slows them alike. Return the times, the ids found, and the true ids."""
+    times, found, truth = (defaultdict(list) for _ in range(3))
+    for start in range(0, len(queries), TURN):
+        for query in queries[start : start + TURN]:
+            seconds, (best, scores) = timed(top_ten, vectors, query)
+            times["scan"].append(seconds)
+            truth[None].append(set(best + 1))
+            for channel, rows in rows_in.items():
+                truth[channel].append(set(rows[np.argsort(-scores[rows])[:10]] + 1))
+        await asyncio.sleep(0.2)  # until numpy's threads stop spinning
+        for channel in (None, *rows_in):
+            scope = Scope(frozenset([channel])) if channel else EVERYWHERE
+            for query in queries[start : start + TURN]:
+                seconds, results = await timed_async(archive.search(GUILD, query, scope, 10))
+                times[channel].append(seconds)
+                found[channel].append({match.message.id for match in results.matches})
+    return times, found, truth
 
 
 def recall(found, truth):
@@ -131,30 +133,27 @@ async def measure(config, count, texts):
     model = Sentence2Vec(config.model)
     queries = model.encode(texts)
     vectors, channels = await read_vectors(config, model, count)
-    scans, truth = scan(vectors, channels, queries)
-    report = {"baseline_p50_ms": milliseconds(scans), "baseline_mb": round(vectors.nbytes / 1e6)}
-    del vectors
+    rows_in = {channel: np.flatnonzero(channels == channel) for channel in FILTERED}
     async with opened(replace(config, min_score=-1)) as archive:
-        times, found = await search_all(archive, queries, EVERYWHERE)
-        report |= {
-            "p50_ms": milliseconds(times),
-            "p95_ms": milliseconds(times, 95),
-            "speedup": round(milliseconds(scans) / milliseconds(times), 1),
-            "recall_at_10": recall(found, truth[None]),
+        await archive.search(GUILD, await archive.vector("load the index"), EVERYWHERE)
+        times, found, truth = await take_turns(archive, vectors, rows_in, queries)
+        report = {
+            "p50_ms": milliseconds(times[None]),
+            "p95_ms": milliseconds(times[None], 95),
+            "baseline_p50_ms": milliseconds(times["scan"]),
+            "speedup": round(milliseconds(times["scan"]) / milliseconds(times[None]), 1),
+            "recall_at_10": recall(found[None], truth[None]),
         }
-        for channel in FILTERED:
-            times, found = await search_all(archive, queries, Scope(frozenset([channel])))
-            name = f"channel_of_{100 * np.mean(channels == channel):.1f}%"
-            report[f"{name}_p50_ms"] = milliseconds(times)
-            report[f"{name}_recall_at_10"] = recall(found, truth[channel])
+        for channel, rows in rows_in.items():
+            name = f"channel_of_{100 * len(rows) / count:.1f}%"
+            report[f"{name}_p50_ms"] = milliseconds(times[channel])
+            report[f"{name}_recall_at_10"] = recall(found[channel], truth[channel])
         new = [message(archive, count + n, 1, text) for n, text in enumerate(texts, start=1)]
         added = [(await timed_async(archive.add(GUILD, [each])))[0] for each in new]
         deleted = [(await timed_async(archive.delete([each.id])))[0] for each in new]
         report |= {"add_p50_ms": milliseconds(added), "delete_p50_ms": milliseconds(deleted)}
         report["add_most_ms"] = milliseconds(added, 100)
-    async with opened(replace(config, min_score=MIN_SCORE)) as archive:
-        times, _ = await search_all(archive, queries, EVERYWHERE)
-    return report | {"default_cut_p50_ms": milliseconds(times)}
+    return report | {"baseline_mb": round(vectors.nbytes / 1e6)}
 
 
 def start_up(config, text):

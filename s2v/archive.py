@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Collection, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from itertools import groupby
 from typing import Self
 
@@ -21,7 +22,7 @@ from s2v.store.settings import Settings
 from s2v.vectors import Floats
 
 MAX_MATCHES = 50
-_SHORTLIST = 1500
+_SHORTLIST = 1300
 _BATCH = 500
 
 RuleChange = Callable[[Mapping[int, Rule]], Mapping[int, Rule]]
@@ -34,6 +35,7 @@ class Archive:
         self._min_score = config.min_score
         self._messages = Messages(database, encoder.model.fingerprint)
         self._indexes: dict[int, Index] = {}
+        self._scanner = ThreadPoolExecutor(1, "s2v scan")
         # Held from the start of a transaction until the index shows it.
         self._changing = asyncio.Lock()
         self.freshness = Freshness(database.run_number)
@@ -60,6 +62,7 @@ class Archive:
     async def close(self) -> None:
         await self._database.close()
         self._indexes.clear()
+        await asyncio.to_thread(self._scanner.shutdown)
 
     async def get(self, message_id: int, *, is_title: bool = False) -> Message | None:
         return await self._messages.get(message_id, is_title=is_title)
@@ -222,7 +225,7 @@ class Archive:
             return index
         async with self._changing:
             if guild_id not in self._indexes:
-                index = Index(self._encoder.coder.size)
+                index = Index(self._encoder.coder.size, self._scanner)
                 async for entries in self._messages.entries(guild_id):
                     await asyncio.to_thread(index.put, entries)
                 self._indexes[guild_id] = index

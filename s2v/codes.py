@@ -1,5 +1,6 @@
 """A vector's code, one bit a dimension, and what a code tells about a score."""
 
+from concurrent.futures import Executor
 from dataclasses import dataclass
 
 import faiss
@@ -10,6 +11,7 @@ from s2v.vectors import Floats
 
 Codes = NDArray[np.uint8]
 
+_BLOCK, _BLOCKS_FOR_TWO = 65_536, 4
 _SIGNS = np.unpackbits(np.arange(256, dtype=np.uint8)[None], axis=0) * np.float32(2) - 1
 """The eight bits of each byte, as -1 and 1."""
 
@@ -27,16 +29,29 @@ class Query:
         return float(np.sqrt((np.pi / 2 - 1) / len(self.vector)))
 
     def distances(self, codes: Codes) -> NDArray[np.int32]:
-        """Count the bits in which each code differs: quick, and twice as noisy as an estimate."""
+        """Count the bits in which each code, or start of one, differs: quick, but noisy."""
         counts, pointer = np.empty(len(codes), np.int32), faiss.swig_ptr
-        size = len(self.code)
-        faiss.hammings(pointer(self.code), pointer(codes), 1, len(codes), size, pointer(counts))
+        faiss.hammings(pointer(self.code), pointer(codes), 1, *codes.shape, pointer(counts))
         return counts
+
+    def within(self, codes: Codes, reach: int, helper: Executor) -> NDArray[np.intp]:
+        """Return the rows of the codes that differ in no more than `reach` bits."""
+        starts = range(0, len(codes), _BLOCK)
+        waiting = iter(starts)
+
+        def scan() -> list[NDArray[np.intp]]:
+            near = ((at, self.distances(codes[at : at + _BLOCK]) <= reach) for at in waiting)
+            return [at + np.flatnonzero(block) for at, block in near]
+
+        if len(starts) < _BLOCKS_FOR_TWO:
+            return np.concatenate(scan())
+        other, found = helper.submit(scan), scan()
+        return np.concatenate(found if other.cancel() else found + other.result())
 
     def estimates(self, codes: Codes) -> Floats:
         """Estimate scores by setting the whole query against each code's signs."""
         starts = np.arange(0, self.table.size, 256)
-        return np.asarray(self.table.take(codes + starts).sum(axis=1))
+        return np.asarray(np.einsum("ij->i", self.table.take(codes + starts, mode="wrap")))
 
 
 class Coder:

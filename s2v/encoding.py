@@ -17,6 +17,8 @@ from s2v.vectors import Floats
 _TURN_CHARACTERS = 1500
 """How much bulk text a transformer encodes in one turn, which is the longest that a query waits."""
 _QUICK_TURN_CHARACTERS = 6000
+_AS_FLOAT32 = np.arange(1 << 16, dtype=np.uint16).view(np.float16).astype(np.float32)
+"""Looking a float16 up is several times faster than numpy's conversion."""
 
 
 def digests(texts: Sequence[str]) -> list[bytes | None]:
@@ -32,7 +34,7 @@ def unpack(stored: Sequence[bytes], dimensions: int) -> NDArray[np.void]:
 def scores(query: Floats, stored: Sequence[bytes]) -> tuple[list[float], list[int]]:
     """Return each stored vector's score, and its hash as a repeat."""
     records = unpack(stored, len(query))
-    found = np.einsum("ij,j->i", records["vector"].astype(np.float32), query)
+    found = np.einsum("ij,j->i", _AS_FLOAT32.take(records["vector"].view("<u2")), query)
     return np.minimum(found, 1).tolist(), records["repeat"].tolist()
 
 

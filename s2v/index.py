@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Sequence
+from concurrent.futures import Executor
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,8 +19,12 @@ Rows = NDArray[np.intp]
 
 _GONE, _STALE = 0, 1
 """In place of the number of a message's place: it was erased, or its vector is another model's."""
-_SAMPLE = 16_000
-_NARROW = 0.1
+_HEAD_BYTES = 64
+"""Only this much of every code is scanned: one cache line, which faiss also compares fastest."""
+_WIDER = 2
+"""How many times more texts the scan keeps than whole codes then do."""
+_SAMPLE = 4000
+_NARROW = 0.04
 """Under this share of the messages, picking out those in scope beats comparing them all."""
 
 
@@ -53,9 +58,11 @@ class _Column:
 class Index:
     """Rows are in the order of the store's own key, so a binary search finds any of them."""
 
-    def __init__(self, code_size: int) -> None:
-        self._lock = threading.Lock()
-        self._codes = _Column(np.uint8, code_size)
+    def __init__(self, code_size: int, helper: Executor) -> None:
+        """`helper` takes a share of a long scan."""
+        self._lock, self._helper, self._blank = threading.Lock(), helper, bytes(code_size)
+        self._heads = _Column(np.uint8, min(code_size, _HEAD_BYTES))
+        self._tails = _Column(np.uint8, max(code_size - _HEAD_BYTES, 0))
         self._seqs = _Column(np.int64)
         self._message_ids = _Column(np.int64)
         self._authors = _Column(np.int64)
@@ -85,11 +92,12 @@ class Index:
             self.stale += codes.count(None) - self._count(rows[known], _STALE)
             added = len(rows) - int(known.sum())
             rows[~known] = len(self._seqs.values) + np.arange(added)
-            blank = bytes(self._codes.values.shape[1])
-            joined = np.frombuffer(b"".join([code or blank for code in codes]), np.uint8)
+            joined = b"".join([code or self._blank for code in codes])
+            bits = np.frombuffer(joined, np.uint8).reshape(len(rows), -1)
             places = self._numbers(list(zip(channel_ids, gate_ids, strict=True)))
             for column, values in [
-                (self._codes, joined.reshape(len(rows), -1)),
+                (self._heads, bits[:, :_HEAD_BYTES]),
+                (self._tails, bits[:, _HEAD_BYTES:]),
                 (self._seqs, seqs),
                 (self._message_ids, message_ids),
                 (self._authors, authors),
@@ -106,21 +114,31 @@ class Index:
             self.stale -= self._count(rows, _STALE)
             self._waste += len(rows)
             self._places.values[rows] = _GONE
-            self._codes.values[rows] = self._authors.values[rows] = 0
+            self._heads.values[rows] = self._tails.values[rows] = self._authors.values[rows] = 0
 
     def shortlist(self, query: Query, scope: Scope, size: int) -> Shortlist:
-        """Return at least `size` distinct texts, if the scope has them: the nearest by code."""
+        """Return the `size` distinct texts in scope that are nearest by code."""
         with self._lock:
-            rows = self._nearest(query, scope, size)
-            text_ids, message_ids = self._text_ids.values[rows], self._message_ids.values[rows]
-            by_text = np.lexsort((message_ids, text_ids))
+            rows = self._nearest(query, scope, _WIDER * size)
+            text_ids = self._text_ids.values.take(rows)
+            by_text = np.argsort(text_ids)
             firsts = np.flatnonzero(np.diff(text_ids[by_text], prepend=-1))
-            copies, rows = np.diff(firsts, append=len(rows)), rows[by_text[firsts]]
-            estimates = query.estimates(self._codes.values.take(rows, axis=0))
+            rows, copies = rows[by_text], np.diff(firsts, append=len(rows))
+            planes = (self._heads.values, self._tails.values)
+            codes = np.hstack([plane.take(rows[firsts], axis=0) for plane in planes])
+            kept = np.arange(len(codes))
+            if len(kept) > size:
+                kept = np.argpartition(query.distances(codes), size)[:size]
+            estimates = query.estimates(codes.take(kept, axis=0))
             order = np.argsort(-estimates)
+            firsts, copies = firsts[kept[order]], copies[kept[order]]
+            earliest = rows[firsts]
+            for text in np.flatnonzero(copies > 1):
+                said = rows[firsts[text] : firsts[text] + copies[text]]
+                earliest[text] = said[self._message_ids.values[said].argmin()]
             ids = (self._text_ids, self._seqs, self._message_ids)
-            text_ids, seqs, message_ids = (column.values[rows[order]] for column in ids)
-            return Shortlist(estimates[order], text_ids, seqs, message_ids, copies[order])
+            text_ids, seqs, message_ids = (column.values.take(earliest) for column in ids)
+            return Shortlist(estimates[order], text_ids, seqs, message_ids, copies)
 
     def _nearest(self, query: Query, scope: Scope, size: int) -> Rows:
         """Return every row in scope within a distance that takes in enough texts."""
@@ -131,29 +149,26 @@ class Index:
         open_places[[_GONE, _STALE]] = False
 
         # A sample says how far to reach, so that only the rows within reach are filtered.
-        step = len(self._seqs.values) // _SAMPLE + 1
+        codes, pool = self._heads.values, None
+        step = len(codes) // _SAMPLE + 1
         sampled = self._in_scope(slice(None, None, step), scope, open_places)
-        pool = None
         if np.count_nonzero(sampled) <= _NARROW * len(sampled):
             pool = np.flatnonzero(self._in_scope(slice(None), scope, open_places))
             if len(pool) <= size:
                 return pool
-            distances = query.distances(self._codes.values.take(pool, axis=0))
-            step = len(pool) // _SAMPLE + 1
-            sample = np.sort(distances[::step])
-        else:
-            distances = query.distances(self._codes.values)
-            sample = np.sort(distances[::step][sampled])
+            codes, step = codes.take(pool, axis=0), len(pool) // _SAMPLE + 1
+            sampled = np.ones(len(pool[::step]), bool)
+        sample = np.sort(query.distances(codes.take(np.flatnonzero(sampled) * step, axis=0)))
 
-        rank = size * 5 // (4 * step) + 1
+        rank = 3 * size // (2 * step)
         while True:
-            reach = sample[rank] if rank < len(sample) else distances.max()
-            rows = np.flatnonzero(distances <= reach)
+            reach = int(sample[rank]) if rank < len(sample) else 8 * codes.shape[1]
+            rows = query.within(codes, reach, self._helper)
             rows = rows[self._in_scope(rows, scope, open_places)] if pool is None else pool[rows]
-            changes = np.count_nonzero(np.diff(np.sort(self._text_ids.values[rows])))
+            changes = np.count_nonzero(np.diff(np.sort(self._text_ids.values.take(rows))))
             if rank >= len(sample) or changes + 1 >= size:
                 return rows
-            rank = max(rank, int(np.searchsorted(sample, reach, side="right"))) * 3 // 2 + 1
+            rank = 2 * int(np.searchsorted(sample, reach, side="right"))
 
     def _in_scope(
         self, rows: Rows | slice, scope: Scope, open_places: NDArray[np.bool_]

@@ -10,8 +10,8 @@ from s2v.index import Shortlist
 from s2v.records import Match
 from s2v.store.messages import Messages
 
-_FIRST_READ, _MOST_READ = 64, 1000
-_DOUBT = 2.0
+_FIRST_READ, _MOST_READ = 48, 1000
+_DOUBT = 1.7
 """A text is read if its estimate is within this many standard errors of making the list."""
 
 
@@ -25,7 +25,8 @@ async def best_matches(
     store: Messages, query: Query, shortlist: Shortlist, min_score: float, count: int
 ) -> list[Match]:
     """Return the best matches, each message once, and each set of repeats as its best text."""
-    text_ids = shortlist.text_ids[:_MOST_READ].tolist()
+    columns = (shortlist.text_ids, shortlist.message_ids, shortlist.copies)
+    text_ids, message_ids, copies = (column[:_MOST_READ].tolist() for column in columns)
     hopes = shortlist.estimates[:_MOST_READ] + _DOUBT * query.error
     scored: list[tuple[float, int, int]] = []
     best: list[_Best] = []
@@ -35,7 +36,7 @@ async def best_matches(
         rows = [row for row in range(start, stop) if text_ids[row] in stored]
         scores, repeats = encoding.scores(query.vector, [stored[text_ids[row]] for row in rows])
         scored += [each for each in zip(scores, rows, repeats, strict=True) if each[0] >= min_score]
-        best = _merged(scored, shortlist)[:count]
+        best = _merged(scored, message_ids, copies, count)
         to_beat = best[-1].score if len(best) == count else min_score
         start, stop = stop, min(int(np.count_nonzero(hopes >= to_beat)), 3 * stop)
     seqs = [int(shortlist.seqs[each.row]) for each in best]
@@ -47,14 +48,15 @@ async def best_matches(
     ]
 
 
-def _merged(scored: list[tuple[float, int, int]], shortlist: Shortlist) -> list[_Best]:
-    message_ids, copies = (column[:_MOST_READ].tolist() for column in shortlist[-2:])
-    by_repeat: dict[int, _Best] = {}
+def _merged(
+    scored: list[tuple[float, int, int]], message_ids: list[int], copies: list[int], count: int
+) -> list[_Best]:
+    total: dict[int, int] = {}
+    for _, row, repeat in scored:
+        total[repeat] = total.get(repeat, 0) + copies[row]
+    # By message, since a forum post's title and body share an id.
+    best: dict[int, _Best] = {}
     for score, row, repeat in sorted(scored, key=lambda each: (-each[0], message_ids[each[1]])):
-        first = by_repeat.get(repeat, (row, score, 0))
-        by_repeat[repeat] = _Best(first[0], first[1], first[2] + copies[row])
-    # A forum post's title and body share an id.
-    by_message: dict[int, _Best] = {}
-    for each in by_repeat.values():
-        by_message.setdefault(message_ids[each.row], each)
-    return list(by_message.values())
+        if repeat in total and len(best) < count:
+            best.setdefault(message_ids[row], _Best(row, score, total.pop(repeat)))
+    return list(best.values())

@@ -1,4 +1,5 @@
 import random
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
@@ -20,14 +21,21 @@ class Entry(NamedTuple):
     code: bytes | None
 
 
+@pytest.fixture
+def helper():
+    with ThreadPoolExecutor(1) as pool:
+        yield pool
+
+
 @pytest.mark.parametrize("sample", [16_000, 40])
 @pytest.mark.parametrize("seed", range(10))
 def test_the_shortlist_is_the_nearest_distinct_texts_in_scope_after_any_changes(
-    seed, sample, monkeypatch
+    seed, sample, monkeypatch, helper
 ):
+    monkeypatch.setattr("s2v.codes._BLOCK", sample)
     monkeypatch.setattr("s2v.index._SAMPLE", sample)
     rng, coder = random.Random(seed), Coder(128)
-    index, codes, entries = Index(coder.size), {}, {}
+    index, codes, entries = Index(coder.size, helper), {}, {}
     for seq in range(1, 900):
         in_use = [entry.text_id for entry in entries.values()]
         if entries and rng.random() < 0.25:
@@ -68,8 +76,7 @@ def test_the_shortlist_is_the_nearest_distinct_texts_in_scope_after_any_changes(
         code = int.from_bytes(query.code.tobytes())
         distance = {id: (code ^ int.from_bytes(codes[id])).bit_count() for id in copies}
         found = index.shortlist(query, scope, 8)
-        assert len(found.text_ids) >= min(8, len(copies))
-        assert len(found.text_ids) <= 24 or sample < len(entries)
+        assert len(found.text_ids) == min(8, len(copies))
         nearest = sorted(distance.values())[: len(found.text_ids)]
         assert sorted(distance[id] for id in found.text_ids) == nearest
         assert list(found.seqs) == [copies[id][0] for id in found.text_ids]

@@ -196,7 +196,7 @@ def _connect(path: Path, key: str | None) -> Any:
             PRAGMA foreign_keys = ON;
             PRAGMA secure_delete = ON;
             PRAGMA temp_store = MEMORY;
-            PRAGMA cache_size = -8000;
+            PRAGMA cache_size = -16000;
             PRAGMA journal_size_limit = 16000000;
             """
         )
