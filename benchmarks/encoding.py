@@ -24,7 +24,7 @@ from s2v.vectors import unit
 ROUNDS, BATCH, SINGLES, WARM_UP = 3, 2000, 200, 50
 PEER = "sentence_transformers"
 PEER_BATCH_SIZES = (8, 16, 32)
-"""One for each round. The peer's fastest round counts, and s2v's middle one."""
+"""One for each round. In batches, the peer's fastest round counts, and s2v's middle one."""
 
 
 def published():
@@ -96,9 +96,7 @@ def main():
     report = {}
     for name, rounds in runs.items():
         rates, singles, peaks = zip(*rounds, strict=True)
-        rate, single = (
-            (max(rates), min(singles)) if name == PEER else np.median([rates, singles], 1)
-        )
+        rate, single = max(rates) if name == PEER else np.median(rates), np.median(singles)
         report |= {f"{name}_per_s": round(rate), f"{name}_one_ms": float(single)}
         report[f"{name}_peak_mb"] = min(peaks) if name == PEER else max(peaks)
         if name != PEER:

@@ -7,7 +7,7 @@ import faiss
 import numpy as np
 from numpy.typing import NDArray
 
-from s2v.vectors import Floats
+from s2v.vectors import Floats, product
 
 Codes = NDArray[np.uint8]
 
@@ -66,13 +66,12 @@ class Coder:
         """Bytes in a code: whole 64-bit words, which faiss compares fastest."""
 
     def encode(self, vectors: Floats) -> list[bytes]:
-        bits = np.packbits(vectors @ self._rotation > 0, axis=1)
+        bits = np.packbits(product(vectors, self._rotation) > 0, axis=1)
         return [row.tobytes().ljust(self.size, b"\0") for row in bits]
 
     def query(self, vector: Floats) -> Query:
-        # Not by BLAS, whose threads go on spinning after the call and slow the scan down.
         rotated = np.zeros(self.size * 8, np.float32)
-        rotated[: len(vector)] = np.einsum("i,ij->j", vector, self._rotation)
+        rotated[: len(vector)] = product(vector[None], self._rotation)[0]
         # A unit vector's dot product with its own signs is about sqrt(2 × dimensions / π).
         table = rotated.reshape(-1, 8) @ _SIGNS * (np.pi / 2 / len(vector)) ** 0.5
         return Query(vector, np.packbits(rotated > 0), table)

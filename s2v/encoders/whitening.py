@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from s2v.vectors import Floats, unit
+from s2v.vectors import Floats, product, unit
 
 
 @dataclass(frozen=True)
@@ -26,4 +26,4 @@ class Whitening:
 
     def apply(self, vectors: Floats) -> Floats:
         """Return unit rows. A row of zeros stays zero."""
-        return unit((vectors - self.mean) @ self.matrix * vectors.any(axis=1, keepdims=True))
+        return unit(product(vectors - self.mean, self.matrix) * vectors.any(axis=1, keepdims=True))
