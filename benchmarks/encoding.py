@@ -70,7 +70,7 @@ def agreement(lines):
 
 def in_float32(peer):
     """Return the default blend, with the published network's token states in place of int8's."""
-    blend = load_model("default").blend
+    blend = load_model("default").encoder
     network = blend.meaning.network
 
     def encode(texts):

@@ -46,4 +46,4 @@ def show(report, as_json):
         print(json.dumps(report, indent=2))
         return
     for key, value in report.items():
-        print(f"{key:36}{value}")
+        print(f"{key:44}{value}")

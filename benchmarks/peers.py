@@ -1,6 +1,7 @@
 """What people would use instead of s2v. Each scores every query against every stored text."""
 
 import re
+from functools import partial
 
 import bm25s
 import numpy as np
@@ -17,6 +18,18 @@ from s2v.vectors import unit
 _PLAIN_LINES = 50_000
 
 
+def remembering(encode):
+    """Run a slow encoder once for a text, however many tasks and blends it comes up in."""
+    vectors = {}
+
+    def remembered(texts):
+        if new := [text for text in dict.fromkeys(texts) if text not in vectors]:
+            vectors.update(zip(new, encode(new), strict=True))
+        return np.array([vectors[text] for text in texts])
+
+    return remembered
+
+
 def published_transformer():
     from sentence_transformers import SentenceTransformer
 
@@ -24,8 +37,8 @@ def published_transformer():
 
 
 def sentence_transformers():
-    model = published_transformer()
-    return by_vectors(lambda texts: model.encode(texts, normalize_embeddings=True, batch_size=16))
+    encode = partial(published_transformer().encode, normalize_embeddings=True, batch_size=16)
+    return by_vectors(remembering(encode))
 
 
 def plain_word2vec(data):

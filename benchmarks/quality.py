@@ -23,32 +23,15 @@ from s2v.ranking import MIN_SCORE
 
 IN_THE_MEAN = ["pairs-korsts", "pairs-stsb", "search-parakqc", "search-qpair", "search-banking"]
 SUGGEST = ["suggest-parakqc", "suggest-clinc"]
-SCORERS = {
-    "pairs": evaluation.score_pairs,
-    "search": evaluation.score_search,
-    "suggest": evaluation.score_suggest,
-}
 RATINGS = {"0 to 1": (0, 1), "1 to 2.5": (1.01, 2.5), "2.5 to 4": (2.51, 3.99), "4 to 5": (4, 5)}
 LONG_MESSAGES = 150
 
 
-class Remembering:
-    """A network that runs once for a text, however many blends it is tried in."""
-
-    def __init__(self, network):
-        self.dimensions, self._network, self._vectors = network.dimensions, network, {}
-
-    def encode(self, texts):
-        if new := [text for text in dict.fromkeys(texts) if text not in self._vectors]:
-            self._vectors.update(zip(new, self._network.encode(new), strict=True))
-        return np.array([self._vectors[text] for text in texts])
-
-
 def blends(name):
     """Return the whole model, then the model without each part."""
-    blend = load_model(name).blend
+    blend = load_model(name).encoder
     if meaning := blend.meaning:
-        blend = replace(blend, meaning=replace(meaning, network=Remembering(meaning.network)))
+        meaning.network.encode = peers.remembering(meaning.network.encode)
     fields = {"words": "words", "spelling": "spelling", "transformer": "meaning"}
     without = {f"{name} without {p}": replace(blend, **{fields[p]: None}) for p in blend.widths}
     return {name: blend} | without
@@ -56,7 +39,7 @@ def blends(name):
 
 def tasks(compare, sets):
     def score(name):
-        return SCORERS[name.partition("-")[0]](compare, sets[name])
+        return evaluation.SCORERS[name.partition("-")[0]](compare, sets[name])
 
     found = {name: score(name) for name in IN_THE_MEAN}
     return found | {"mean": mean(found.values())} | {name: score(name) for name in SUGGEST}

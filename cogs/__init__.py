@@ -9,6 +9,7 @@ from s2v.archive import Archive
 from s2v.config import load_config
 from s2v_cogs.backfill import Backfill
 from s2v_cogs.background import Background
+from s2v_cogs.compare import free_forms
 from s2v_cogs.ingest import Ingest
 from s2v_cogs.manage import Manage
 from s2v_cogs.mydata import MyData
@@ -40,7 +41,7 @@ async def setup(bot: commands.Bot) -> None:
             Responder(archive),
         )
         # Cogs are unloaded in this order too, and Upkeep closes the archive.
-        for cog in (Similar, Manage, MyData, Ingest, Upkeep):
+        for cog in (Similar, *free_forms(bot), Manage, MyData, Ingest, Upkeep):
             await bot.add_cog(cog(services))
     except BaseException:
         await archive.close()

@@ -8,6 +8,7 @@ from typing import Self
 
 from s2v import encoding
 from s2v.codes import Query
+from s2v.comparison import Comparison
 from s2v.config import Config
 from s2v.freshness import Freshness
 from s2v.index import Index, Shortlist
@@ -48,7 +49,11 @@ class Archive:
         """Open the store and load the model. Call `claim` before the first write."""
         database = await Database.open(config, application_id)
         try:
-            encoder = await asyncio.to_thread(lambda: encoding.Encoding(Sentence2Vec(config.model)))
+            encoder = await asyncio.to_thread(
+                lambda: encoding.Encoding(
+                    Sentence2Vec(config.model, words=config.words, tokens=config.tokens)
+                )
+            )
             archive = cls(config, database, encoder)
             await archive.settings.load()
         except BaseException:
@@ -79,6 +84,10 @@ class Archive:
         """Encode a query, ahead of any bulk work."""
         return await self._encoder.query(text)
 
+    async def compare(self, a: str, b: str) -> Comparison:
+        """Compare two texts. Nothing is stored or read."""
+        return await self._encoder.compare(a, b)
+
     async def search(
         self, guild_id: int, vector: Floats, scope: Scope, count: int = MAX_MATCHES
     ) -> Results:
@@ -103,7 +112,7 @@ class Archive:
         """
         latest = {(m.id, m.is_title): m for m in sorted(messages, key=lambda m: m.seen)}
         messages = [message for message in latest.values() if self._is_wanted(message)]
-        digests = await asyncio.to_thread(encoding.digests, [m.text for m in messages])
+        digests = await asyncio.to_thread(self._encoder.digests, [m.text for m in messages])
         texts = {key: m.text for key, m in zip(digests, messages, strict=True) if key}
         encoded = await self._messages.cached(guild_id, texts)
         encoded |= await self._encoder.bulk({k: v for k, v in texts.items() if k not in encoded})

@@ -21,6 +21,8 @@ KEYS: dict[str, tuple[tuple[type, ...], str]] = {
     "model": ((str,), '"default", "light", a folder or a model on the hub, in quotes'),
     "prefix": ((str,), "a text in quotes"),
     "privacy_policy": ((str,), "a link or a file in quotes"),
+    "tokens": ((str,), '"nltk" or "morphemes"'),
+    "words": ((str,), "a folder in quotes"),
 }
 
 
@@ -35,6 +37,8 @@ class Config:
     prefix: str
     privacy_policy: str | None
     """The operator's own policy, as its text or a link to it."""
+    tokens: str | None
+    words: Path | None
 
 
 def load_config(path: str | os.PathLike[str] | None = None) -> Config:
@@ -69,6 +73,8 @@ def _build(values: dict[str, Any], folder: Path, user_folder: Path) -> Config:
         model=locate(values.get("model", "default"), folder),
         prefix=values.get("prefix", "!"),
         privacy_policy=policy,
+        tokens=values.get("tokens"),
+        words=resolve(values["words"]) if "words" in values else None,
     )
 
 

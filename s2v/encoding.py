@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from s2v.codes import Coder
+from s2v.comparison import Comparison, compare
 from s2v.ranking import repeat_key
 from s2v.sentence2vec import Sentence2Vec
 from s2v.store.messages import Encoded
-from s2v.text.passages import identity
 from s2v.vectors import Floats
 
 _TURN_CHARACTERS = 1500
@@ -19,11 +19,6 @@ _TURN_CHARACTERS = 1500
 _QUICK_TURN_CHARACTERS = 6000
 _AS_FLOAT32 = np.arange(1 << 16, dtype=np.uint16).view(np.float16).astype(np.float32)
 """Looking a float16 up is several times faster than numpy's conversion."""
-
-
-def digests(texts: Sequence[str]) -> list[bytes | None]:
-    """Give texts that share a vector the same name. One with nothing to match has no name."""
-    return [_hash(each, 16) if each else None for each in map(identity, texts)]
 
 
 def unpack(stored: Sequence[bytes], dimensions: int) -> NDArray[np.void]:
@@ -42,11 +37,21 @@ class Encoding:
     def __init__(self, model: Sentence2Vec) -> None:
         self.model = model
         self.coder = Coder(model.dimensions)
-        slow = "transformer" in model.parts
+        slow = model.parts.keys() - {"words", "spelling"}
         self._turn_size = _TURN_CHARACTERS if slow else _QUICK_TURN_CHARACTERS
         # Bulk work lines up twice, so at most one piece of it is ever ahead of a query.
         self._turn = asyncio.Lock()
         self._bulk_turn = asyncio.Lock()
+
+    def digests(self, texts: Sequence[str]) -> list[bytes | None]:
+        """Give texts that share a vector the same name. One with nothing to match has no name."""
+        return [
+            _hash(each, 16) if each else None for each in map(self.model.encoder.identity, texts)
+        ]
+
+    async def compare(self, a: str, b: str) -> Comparison:
+        async with self._turn:
+            return await asyncio.to_thread(compare, self.model, a, b)
 
     async def query(self, text: str) -> Floats:
         async with self._turn:
@@ -70,7 +75,7 @@ class Encoding:
 
 
 def _hash(text: str, size: int) -> bytes:
-    return hashlib.blake2b(text.encode(), digest_size=size).digest()
+    return hashlib.blake2b(text.encode(errors="replace"), digest_size=size).digest()
 
 
 def _turns(texts: Mapping[bytes, str], limit: int) -> Iterator[dict[bytes, str]]:

@@ -14,6 +14,8 @@ Compare = Callable[[Sequence[str], Sequence[str]], Floats]
 """Gives a row for each query, with its score against each stored text."""
 Records = list[dict[str, Any]]
 
+_BLOCK = 2000
+
 
 def by_vectors(encode: Callable[[Sequence[str]], Floats]) -> Compare:
     return lambda queries, stored: encode(queries) @ encode(stored).T
@@ -25,7 +27,9 @@ def read_records(path: Path) -> Records:
 
 
 def pair_scores(compare: Compare, records: Records) -> Floats:
-    return compare([r["a"] for r in records], [r["b"] for r in records]).diagonal()
+    blocks = (records[start : start + _BLOCK] for start in range(0, len(records), _BLOCK))
+    sides = ([[record[side] for record in block] for side in "ab"] for block in blocks)
+    return np.concatenate([compare(a, b).diagonal().copy() for a, b in sides])
 
 
 def score_pairs(compare: Compare, records: Records) -> float:
@@ -57,3 +61,6 @@ def best_matches(compare: Compare, records: Records) -> tuple[Floats, np.ndarray
     best = scores.argmax(axis=1)
     right = [q["label"] == stored[row]["label"] for q, row in zip(queries, best, strict=True)]
     return scores.max(axis=1), np.array(right)
+
+
+SCORERS = {"pairs": score_pairs, "search": score_search, "suggest": score_suggest}

@@ -3,16 +3,22 @@
 import hashlib
 import os
 import re
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
-from s2v.encoders import conversion
+from s2v.encoders import conversion, trained
 from s2v.encoders.blend import Blend
+from s2v.encoders.classic import FILE_TOKENS
 from s2v.encoders.meaning import MeaningEncoder
 from s2v.encoders.other_transformer import OtherTransformer
 from s2v.encoders.transformer import Transformer
+from s2v.encoders.vector_files import read_vectors
 from s2v.encoders.weights import BUNDLED, FILE, TRANSFORMER_FOLDER, Weights
 from s2v.errors import ModelError
+from s2v.vectors import Floats
+from s2v.vocabulary import Vocabulary
 
 BUILT_IN = ("default", "light")
 
@@ -21,8 +27,27 @@ _RECIPE = 2
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 
 
+class Encoder(Protocol):
+    @property
+    def widths(self) -> dict[str, int]: ...
+
+    @property
+    def method(self) -> str: ...
+
+    @property
+    def vocabulary(self) -> Vocabulary: ...
+
+    def encode(self, texts: Sequence[str]) -> Floats: ...
+
+    def tokens(self, text: str) -> dict[str, str]:
+        """Return a text's words as the vocabulary would have them, each as it is shown."""
+
+    def identity(self, text: str) -> str:
+        """Return a text that is equal only for equal vectors, or "" if nothing can match."""
+
+
 class Model(NamedTuple):
-    blend: Blend
+    encoder: Encoder
     fingerprint: str
 
 
@@ -36,26 +61,57 @@ def locate(name: str, folder: Path) -> str:
     return str((folder / Path(name).expanduser()).resolve())
 
 
-def load_model(model: str | os.PathLike[str]) -> Model:
-    name = (
-        locate(model, Path()) if isinstance(model, str) else str(Path(model).expanduser().resolve())
-    )
-    folder = BUNDLED if name in BUILT_IN else Path(name)
+def load_model(
+    model: str | os.PathLike[str],
+    words: str | os.PathLike[str] | None = None,
+    tokens: str | None = None,
+) -> Model:
+    name = locate(model, Path()) if isinstance(model, str) else _full(model)
+    path = BUNDLED if name in BUILT_IN else Path(name)
+    if tokens not in (None, *FILE_TOKENS):
+        raise ModelError(f'tokens must be "nltk" or "morphemes", not "{tokens}".')
+    if tokens and not path.is_file():
+        raise ModelError(f'tokens is only for a word2vec file. "{model}" has its own.')
+    encoder: Encoder
+    if path.is_file():
+        encoder, identity = (
+            read_vectors(path, tokens or "nltk"),
+            f"{_digest(path)} {tokens or 'nltk'}",
+        )
+    elif (path / trained.FILE).is_file():
+        encoder, identity = trained.load(path), _digest(path / trained.FILE)
+    else:
+        encoder, identity = _blend(name, path, model)
+    if words:
+        if not (isinstance(encoder, Blend) and encoder.spelling):
+            raise ModelError(f'words goes inside "default" or "light", and not inside "{model}".')
+        folder = Path(_full(words))
+        own = trained.load(folder) if (folder / trained.FILE).is_file() else None
+        if not isinstance(own, Blend):
+            raise ModelError(
+                f"words must be a folder that s2v train made with its default kind and recipe, "
+                f"and {folder} is not."
+            )
+        encoder = replace(encoder, words=own.words)
+        identity += f" {_digest(folder / trained.FILE)}"
+    return Model(encoder, hashlib.sha256(f"{_RECIPE} {identity}".encode()).hexdigest()[:16])
+
+
+def _blend(name: str, folder: Path, typed: object) -> tuple[Blend, str]:
     meaning, identity = None, ""
     if (folder / FILE).is_file():
         weights, digest = Weights.load(folder)
         if weights.calibration and weights.own_transformer:
-            other = OtherTransformer(str(_existing(folder / TRANSFORMER_FOLDER, model)))
+            other = OtherTransformer(str(_existing(folder / TRANSFORMER_FOLDER, typed)))
             meaning, identity = MeaningEncoder(other, weights.calibration), other.digest()
         elif weights.calibration and name != "light":
             network = Transformer(conversion.converted_model(), weights.token_weights)
             meaning, identity = MeaningEncoder(network, weights.calibration), conversion.REVISION
     else:
-        other = load_other_transformer(name, model)
+        other = load_other_transformer(name, typed)
         weights, digest = Weights.load(BUNDLED)
         meaning, identity = MeaningEncoder(other, other.calibrate()), other.digest()
-    fingerprint = hashlib.sha256(f"{_RECIPE} {digest} {identity}".encode()).hexdigest()[:16]
-    return Model(Blend(weights.words, weights.spelling, meaning), fingerprint)
+    return Blend(weights.words, weights.spelling, meaning), f"{digest} {identity}"
 
 
 def load_other_transformer(located: str, typed: object) -> OtherTransformer:
@@ -67,6 +123,15 @@ def _existing(folder: Path, typed: object) -> Path:
     if not any((folder / name).is_file() for name in ("modules.json", "config.json")):
         raise ModelError(
             f'There is no model "{typed}": {folder} holds none. Use "default", "light", a folder '
-            "made by s2v, or a sentence-transformers model's folder or OWNER/NAME."
+            "made by s2v, a word2vec file, or a sentence-transformers model's folder or OWNER/NAME."
         )
     return folder
+
+
+def _full(path: str | os.PathLike[str]) -> str:
+    return str(Path(path).expanduser().resolve())
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -50,7 +50,8 @@ def search_texts(
     """Score every text against the query, and return the matches, best first."""
     vector = model.get_vector(query)
     if not vector.any():
-        raise InputError("The text to search for has no letters or digits to match.")
+        lack = "word that the model knows" if fold(query) else "letters or digits to match"
+        raise InputError(f"The text to search for has no {lack}.")
     firsts: dict[str, tuple[int, str]] = {}
     copies: dict[int, int] = {}
     for position, text in enumerate(texts):

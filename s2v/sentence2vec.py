@@ -15,13 +15,21 @@ _BATCH_CHARACTERS = 100_000
 class Sentence2Vec:
     """Turns texts into vectors whose dot product says how alike the texts are.
 
-    `model` is "default", "light" (no download), a folder made by s2v, or a sentence-transformers
-    model. An instance may be used from several threads at once.
+    `model` is "default", "light" (no download), a folder made by s2v, a word2vec file, or a
+    sentence-transformers model. `words` is a folder from `s2v train`, to use in place of the
+    bundled word vectors. `tokens` is "nltk" or "morphemes", for a word2vec file.
+    An instance may be used from several threads at once.
     """
 
-    def __init__(self, model: str | os.PathLike[str] = "default") -> None:
-        self._blend, fingerprint = load_model(model)
-        self.parts: dict[str, int] = self._blend.widths
+    def __init__(
+        self,
+        model: str | os.PathLike[str] = "default",
+        *,
+        words: str | os.PathLike[str] | None = None,
+        tokens: str | None = None,
+    ) -> None:
+        self.encoder, fingerprint = load_model(model, words, tokens)
+        self.parts: dict[str, int] = self.encoder.widths
         """What stands side by side in a vector, with the dimensions of each."""
         self.dimensions: int = sum(self.parts.values())
         self.fingerprint: str = fingerprint
@@ -37,7 +45,7 @@ class Sentence2Vec:
         for end, text in enumerate(texts, start=1):
             size += len(text)
             if end - start == _BATCH or size >= _BATCH_CHARACTERS or end == len(texts):
-                vectors[start:end] = self._blend.encode(texts[start:end])
+                vectors[start:end] = self.encoder.encode(texts[start:end])
                 start, size = end, 0
         return vectors
 

@@ -5,7 +5,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from test_archive import GUILD, found, message
 
-from s2v.encoding import digests
 from s2v.ranking import MIN_SCORE
 from s2v.text.folding import fold
 from s2v.text.passages import passages
@@ -98,12 +97,12 @@ async def test_the_archive_finds_a_long_message_by_its_question(archive):
     assert await found(archive, reworded) == [1]
 
 
-def test_messages_share_a_stored_vector_only_if_they_would_get_the_same_one():
+def test_messages_share_a_stored_vector_only_if_they_would_get_the_same_one(light):
     lines = ["my backup fails", *(f"step {n} of the job ran well" for n in range(60))]
     apart, together = "\n".join(lines), " ".join(lines)
     assert fold(apart) == fold(together)
     assert passages(apart) != passages(together)
-    assert len(set(digests([apart, together, apart.upper()]))) == 2
+    assert len(set(map(light.encoder.identity, [apart, together, apart.upper()]))) == 2
 
 
 @given(st.lists(st.sampled_from(["```", "\n", " ", "왜?", "a. ", "1:2 ", "😀", "x" * 70, "ㅋㅋ"])))

@@ -117,3 +117,9 @@ def test_a_file_past_the_limit_is_refused(read, monkeypatch):
     monkeypatch.setattr(files, "MAX_BYTES", 5)
     with pytest.raises(InputError, match="Split it"):
         read("a.txt", "more than five")
+
+
+@pytest.mark.parametrize("encoding", ["cp949", "utf-8", "utf-16"])
+def test_the_encoding_of_a_large_file_is_told_from_all_of_it(read, encoding):
+    lines = ["plain english"] * 250_000 + ["딱 좋아 똠방각하"] * 150_000
+    assert read("a.txt", "\n".join(lines), encoding=encoding) == lines

@@ -75,7 +75,13 @@ async def test_every_command_has_a_korean_name_in_both_forms(world):
         return missing + [name for child in node.get("options", []) for name in untranslated(child)]
 
     commands = bot.tree.get_commands()
-    assert {command.name for command in commands} == {"similar", "s2v", "mydata", "Find similar"}
+    assert {each.name for each in commands} == {
+        "similar",
+        "compare",
+        "s2v",
+        "mydata",
+        "Find similar",
+    }
     for command in commands:
         payload = await command.get_translated_payload(bot.tree, bot.tree.translator)
         assert not untranslated(payload)

@@ -72,6 +72,20 @@ async def test_it_leaves_the_host_alone_and_unloads_without_a_trace():
         assert [event for event, found in bot.extra_events.items() if found] == ["on_command_error"]
 
 
+async def test_a_host_keeps_its_own_compare_command():
+    bot = commands.Bot("?", intents=discord.Intents.all())
+
+    @bot.command()
+    async def compare(ctx):
+        await ctx.send("the host's")
+
+    async with simcord.run(bot):
+        await bot.load_extension("s2v_cogs")
+        assert bot.tree.get_command("compare").module == "s2v_cogs.compare"
+        await bot.unload_extension("s2v_cogs")
+        assert bot.get_command("compare") is compare
+
+
 async def test_a_clash_with_a_hosts_command_leaves_nothing_open():
     bot = commands.Bot("?", intents=discord.Intents.all())
 
@@ -113,7 +127,7 @@ def test_it_loads_in_a_host_that_has_its_own_bot_and_cogs(tmp_path):
     """
     (tmp_path / "bot.py").write_text(textwrap.dedent(host))
     output = subprocess.check_output([sys.executable, "bot.py"], cwd=tmp_path, text=True)
-    assert output.splitlines() == ["own cog", "['help', 'mydata', 's2v', 'similar']"]
+    assert output.splitlines() == ["own cog", "['compare', 'help', 'mydata', 's2v', 'similar']"]
 
 
 async def test_under_another_application_it_unloads_itself(archive, caplog):

@@ -144,7 +144,7 @@ def test_the_build_command_makes_a_model_without_nicknames(tmp_path, light):
 
 
 def test_tuning_brings_texts_with_one_label_together(light):
-    blend = load_model("light").blend
+    blend = load_model("light").encoder
     rng, lines = random.Random(0), EVERYDAY.read_text("utf-8").splitlines()
     rng.shuffle(lines)
     first, second = ([analyze(fold(line)) for line in lines[side::2]] for side in (0, 1))
@@ -167,7 +167,7 @@ def test_a_model_folder_in_format_1_still_loads(tmp_path, default):
 
 
 def test_reworded_english_is_scaled_down_to_korean_scores_and_a_retyping_is_not(default):
-    blend = load_model("default").blend
+    blend = load_model("default").encoder
     pair = ["my parcel has not arrived yet", "my package has not come yet"]
     (first, second), _ = blend.meaning.encode([analyze(text) for text in pair])
     assert 0.7 < default.similarity(*pair) / (first @ second) < 0.9

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -9,9 +10,11 @@ from s2v.encoders import spelling
 from s2v.encoders.meaning import MeaningEncoder
 from s2v.encoders.spelling import SpellingEncoder
 from s2v.encoders.words import WordsEncoder
+from s2v.text.folding import fold
 from s2v.text.passages import passages
-from s2v.text.tokens import Sentence, analyze
+from s2v.text.tokens import Sentence, analyze, typed_forms
 from s2v.vectors import Floats, unit
+from s2v.vocabulary import Vocabulary
 
 _WORDS_SHARE = 0.35
 """Of what the transformer leaves."""
@@ -33,6 +36,21 @@ class Blend:
         """The parts in order, with their dimensions."""
         parts = {"words": self.words, "spelling": self.spelling, "transformer": self.meaning}
         return {name: part.dimensions for name, part in parts.items() if part}
+
+    @property
+    def method(self) -> str:
+        return "blend" if len(self.widths) > 1 else "SIF-weighted mean of word vectors, whitened"
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        words = self.words.words if self.words else None
+        return Vocabulary(words.rows, words.vectors) if words else Vocabulary({}, np.zeros((0, 1)))
+
+    def tokens(self, text: str) -> dict[str, str]:
+        return typed_forms(analyze(fold(text)))
+
+    def identity(self, text: str) -> str:
+        return "\n".join(passage.folded for passage in passages(text))
 
     def encode(self, texts: Sequence[str]) -> Floats:
         found = [(row, passage) for row, text in enumerate(texts) for passage in passages(text)]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,6 +35,15 @@ class WordVectors:
 class WordsEncoder:
     words: WordVectors
     whitening: Whitening
+
+    @classmethod
+    def fit(cls, rows: dict[str, int], weighted: Floats, sentences: Sequence[Sentence]) -> Self:
+        """Keep the vectors in int8, and fit the whitening of their means over these sentences."""
+        scales = (np.maximum(np.abs(weighted).max(axis=1), 1e-9) / 127).astype(np.float32)
+        words = WordVectors(rows, np.rint(weighted / scales[:, None]).astype(np.int8), scales)
+        starts = range(0, len(sentences), 1000)
+        means = np.vstack([words.average(sentences[start : start + 1000]) for start in starts])
+        return cls(words, Whitening.fit(means[means.any(axis=1)], damping=0.2))
 
     @property
     def dimensions(self) -> int:

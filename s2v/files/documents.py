@@ -1,26 +1,56 @@
-"""JSON Lines, JSON arrays, and the JSON that DiscordChatExporter writes."""
+"""Plain lines, JSON Lines, JSON arrays, and the JSON that DiscordChatExporter writes."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from s2v.errors import InputError
-from s2v.files.rows import Row, find_column, lines_of, no_column
+from s2v.files.rows import Listing, Row, find_column, no_column
+from s2v.files.text_file import TextFile
 
 
-def read_json_lines(content: str, column: str | None) -> list[Row]:
-    lines = enumerate(lines_of(content), start=1)
-    return _rows(((f"line {n}", _parse(line, n)) for n, line in lines if line.strip()), column)
+def read_lines(file: TextFile, column: str | None) -> Listing:
+    return Listing(lambda: (Row(line.strip(), saved=line) for line in file.lines()))
 
 
-def read_json(content: str, column: str | None) -> list[Row]:
-    document = _parse(content, 1)
+def read_json_lines(file: TextFile, column: str | None) -> Listing:
+    def items() -> Iterator[tuple[str, Any, str]]:
+        lines = enumerate(file.lines(), start=1)
+        return ((f"line {n}", _parse(line.strip(), n), line) for n, line in lines if line.strip())
+
+    return Listing(lambda: _rows(items(), column))
+
+
+def read_json(file: TextFile, column: str | None) -> Listing:
+    document = _parse("".join(file.lines()), 1)
     if isinstance(document, list):
-        return _rows(((f"item {n}", item) for n, item in enumerate(document, start=1)), column)
+
+        def items() -> Iterator[tuple[str, Any, str]]:
+            return ((f"item {n}", item, _dump(item)) for n, item in enumerate(document, start=1))
+
+        return Listing(
+            lambda: _rows(items(), column), lambda kept: json_array(r.saved for r in kept)
+        )
     try:
-        return _export(document)
+        rows = _export(document)
     except (KeyError, TypeError, AttributeError) as error:
         raise InputError("it is neither an array nor a DiscordChatExporter export.") from error
+
+    def export(kept: Iterable[Row]) -> Iterator[str]:
+        messages = [row.fields for row in kept]
+        yield _dump(document | {"messages": messages, "messageCount": len(messages)}) + "\n"
+
+    return Listing(lambda: iter(rows), export, from_discord=True)
+
+
+def json_array(items: Iterable[str]) -> Iterator[str]:
+    yield "["
+    yield from (f"{',' * bool(n)}\n  {item}" for n, item in enumerate(items))
+    yield "\n]\n"
+
+
+def _dump(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)
 
 
 def _parse(text: str, first_line: int) -> Any:
@@ -34,11 +64,11 @@ def _parse(text: str, first_line: int) -> Any:
         raise InputError(f"the JSON from line {first_line} is too deep or too long.") from error
 
 
-def _rows(items: Iterable[tuple[str, Any]], column: str | None) -> list[Row]:
+def _rows(items: Iterable[tuple[str, Any, str]], column: str | None) -> Iterator[Row]:
     """Read strings, or one key of objects. An object may lack it, but not all of them."""
-    rows = []
-    unread = None
-    for where, value in items:
+    unread, any_read = None, False
+    for where, value, saved in items:
+        fields = value if isinstance(value, dict) else None
         if isinstance(value, dict):
             keys = list(value)
             position = find_column(keys, column)
@@ -50,10 +80,10 @@ def _rows(items: Iterable[tuple[str, Any]], column: str | None) -> list[Row]:
         if isinstance(value, dict | list):
             raise InputError(f"{where} holds a list or an object where a text should be.")
         if value is not None:
-            rows.append(Row(str(value)))
-    if unread and not rows:
+            any_read = True
+            yield Row(str(value), None, fields, saved)
+    if unread and not any_read:
         raise no_column(unread, column)
-    return rows
 
 
 def _export(export: Any) -> list[Row]:
@@ -73,5 +103,6 @@ def _export(export: Any) -> list[Row]:
             if all(ids):
                 details["link"] = "https://discord.com/channels/{}/{}/{}".format(*ids)
             text = str(message["content"] or "")
-            rows.append(Row(text, {key: str(value) for key, value in details.items() if value}))
+            known = {key: str(value) for key, value in details.items() if value}
+            rows.append(Row(text, known, message))
     return rows

@@ -2,40 +2,46 @@
 
 import csv
 import io
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice, tee
 from typing import NamedTuple
 
 from s2v.errors import InputError
-from s2v.files.rows import Row, find_column, no_column
+from s2v.files.rows import Listing, Row, find_column, no_column, one_a_line
+from s2v.files.text_file import TextFile
 
 _SEPARATORS = ",\t;|"
 _ONE_COLUMN = "\x1f"
 """As a separator, this keeps each row whole."""
 _TITLE_ROWS = 3
 _HEAD_ROWS = 30
-_HEAD_CHARACTERS = 500_000
 
 
 class _Record(NamedTuple):
     line: int
     cells: list[str]
+    saved: str = ""
 
 
-def read_table(content: str, column: str | None) -> list[Row]:
-    separator, header = _layout(content[:_HEAD_CHARACTERS], column)
+def read_table(file: TextFile, column: str | None) -> Listing:
+    separator, header = _layout(file.head, column)
     position = find_column(header.cells, column) or 0
-    rows = []
-    for line, cells in _records(content, separator):
-        if line > header.line and len(cells) > position:
-            if _filled(cells[len(header.cells) :]):
-                raise InputError(
-                    f"line {line} has more cells than the header. "
-                    f"Put quotes around a text that holds {separator!r}."
-                )
-            rows.append(Row(cells[position].strip()))
-    return rows
+
+    def rows() -> Iterator[Row]:
+        for line, cells, saved in _records(file.lines, separator):
+            if line > header.line and len(cells) > position:
+                if _filled(cells[len(header.cells) :]):
+                    raise InputError(
+                        f"line {line} has more cells than the header. "
+                        f"Put quotes around a text that holds {separator!r}."
+                    )
+                fields = dict(zip(header.cells, cells, strict=False))
+                yield Row(cells[position].strip(), None, fields, saved)
+
+    top = [Row("", saved=header.saved)] if header.line else []
+    return Listing(rows, lambda kept: one_a_line(chain(top, kept)))
 
 
 def _layout(start: str, column: str | None) -> tuple[str, _Record]:
@@ -57,7 +63,7 @@ def _layout(start: str, column: str | None) -> tuple[str, _Record]:
             break
     # With no header to go by, only a file of one column is unambiguous.
     for head in heads.values():
-        if sum(_filled(cells) > 1 for _, cells in head) > len(head) / 2:
+        if sum(_filled(cells) > 1 for _, cells, _ in head) > len(head) / 2:
             raise no_column(_down_to_data(head)[-1].cells, column)
     if column:
         raise no_column(whole[0].cells if whole else [], column)
@@ -66,7 +72,7 @@ def _layout(start: str, column: str | None) -> tuple[str, _Record]:
 
 def _down_to_data(head: list[_Record]) -> list[_Record]:
     """Return the rows that could be the header: it is no lower than the first full row."""
-    widths = [_filled(cells) for _, cells in head]
+    widths = [_filled(cells) for _, cells, _ in head]
     usual = max(widths, key=lambda width: (widths.count(width), width), default=0)
     full = next((row for row, width in enumerate(widths) if width >= max(usual, 2)), len(head))
     return head[: full + 1]
@@ -75,24 +81,25 @@ def _down_to_data(head: list[_Record]) -> list[_Record]:
 def _head(start: str, separator: str) -> list[_Record]:
     head: list[_Record] = []
     with suppress(InputError):  # under the wrong separator, good quoting looks broken
-        head.extend(islice(_records(start, separator), _HEAD_ROWS))
+        head.extend(islice(_records(lambda: io.StringIO(start, newline=""), separator), _HEAD_ROWS))
     return head
 
 
-def _records(content: str, separator: str) -> Iterator[_Record]:
+def _records(lines: Callable[[], Iterator[str]], separator: str) -> Iterator[_Record]:
     """Yield each row that isn't empty."""
     if separator == "\t":
         # Spreadsheets quote their TSV; most other programs write quotes as plain characters.
         try:
-            return iter(list(_parse(content, separator, quoted=True)))
+            deque(_parse(lines(), separator, quoted=True), maxlen=0)
         except InputError:
-            return _parse(content, separator, quoted=False)
-    return _parse(content, separator, quoted=True)
+            return _parse(lines(), separator, quoted=False)
+    return _parse(lines(), separator, quoted=True)
 
 
-def _parse(content: str, separator: str, *, quoted: bool) -> Iterator[_Record]:
+def _parse(lines: Iterator[str], separator: str, *, quoted: bool) -> Iterator[_Record]:
+    to_parse, to_keep = tee(lines)
     reader = csv.reader(
-        io.StringIO(content, newline=""),
+        to_parse,
         delimiter=separator,
         quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
         skipinitialspace=True,
@@ -101,8 +108,9 @@ def _parse(content: str, separator: str, *, quoted: bool) -> Iterator[_Record]:
     line = 1
     try:
         for cells in reader:
+            saved = "".join(islice(to_keep, reader.line_num + 1 - line))
             if _filled(cells):
-                yield _Record(line, cells)
+                yield _Record(line, cells, saved)
             line = reader.line_num + 1
     except csv.Error as error:
         raise InputError(f"line {line} is not valid CSV ({error}). Check its quotes.") from error

@@ -58,11 +58,6 @@ def passages(text: str) -> list[Passage]:
     return [Passage(*passage) for passage in weights.items() if passage[0]]
 
 
-def identity(text: str) -> str:
-    """Return a text that is the same for messages with the same passages, or "" for none."""
-    return "\n".join(passage.folded for passage in passages(text))
-
-
 def _own_lines(text: str, length: int) -> list[str]:
     """Return the folded lines that were written, not pasted."""
     lines = [line for line in map(fold, _FENCED.sub("\n", text).split("\n")) if line]

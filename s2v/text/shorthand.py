@@ -14,7 +14,9 @@ _WORDS, _NOUNS = (
 )
 
 # ㅋㅋ and ㅠㅠ give the mood of a sentence, whatever it says.
-_MOOD = re.compile(r"(?<![ㄱ-ㅊㅌㅍ])[ㅋㅎ]+(?![ㄱ-ㅎ2])|[ㅠㅜ]+|ㅡㅡ|\b(?:lol|lmao|(?:ha){2,})\b")
+_MOOD = re.compile(
+    r"(?<![ㄱ-ㅊㅌㅍ])[ㅋㅎ]{1,20}(?![ㄱ-ㅎ2])|[ㅠㅜ]+|ㅡㅡ|\b(?:lol|lmao|(?:ha){2,})\b"
+)
 _ALPHANUMERIC = re.compile(r"[^\W_]")
 # Not a part of a path, a file's name or an option. 낼 before 수 is the verb 내다.
 _TOKEN = re.compile(

@@ -50,6 +50,21 @@ def analyze(folded: str) -> Sentence:
     return Sentence(text, stems, korean)
 
 
+def typed_forms(sentence: Sentence) -> dict[str, str]:
+    """Return each stem as a reader knows it: Snowball's "messag" as the sentence's "messages"."""
+    words = _OTHER_WORD.findall(sentence.text)
+    with _lock:
+        typed = dict(zip(_english.stemWords(words), words, strict=True))
+    return {stem: typed.get(stem, stem) for stem in sentence.stems}
+
+
+def morphemes(text: str) -> list[str]:
+    """Return every morpheme as it was typed, particles and endings too."""
+    with _lock:
+        analysis: str = _tagger().parse(text.replace("\0", " ").encode(errors="replace").decode())
+    return [line.partition("\t")[0] for line in analysis.split("\n") if "\t" in line]
+
+
 def korean_share(text: str) -> float:
     """Return the share of Hangul among the letters. A syllable says as much as three letters."""
     hangul = 3 * sum(map(len, _HANGUL.findall(text)))

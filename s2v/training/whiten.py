@@ -1,7 +1,6 @@
 """Make a model of a sentence-transformers one, whitened on text that the operator brings."""
 
 import random
-import tempfile
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -10,6 +9,7 @@ from s2v.encoders.weights import BUNDLED, FILE, TRANSFORMER_FOLDER, Weights
 from s2v.errors import InputError, ModelError
 from s2v.models import BUILT_IN, load_other_transformer, locate
 from s2v.text.folding import fold
+from s2v.training.folders import new_folder, require_unused
 
 LEAST_TEXTS = 500
 MOST_TEXTS = 10_000
@@ -21,8 +21,7 @@ def whiten(model: str, texts: Iterable[str], out: Path) -> int:
     source = locate(model, Path())
     if source in BUILT_IN or (Path(source) / FILE).is_file():
         raise ModelError(f'"{model}" is whitened already. Name a sentence-transformers model.')
-    if out.exists() and (out.is_file() or any(out.iterdir())):
-        raise InputError(f"{out} exists and is not an empty folder. Choose another --out.")
+    require_unused(out)
     distinct = sorted(set(map(fold, texts)) - {""})
     if len(distinct) < LEAST_TEXTS:
         raise InputError(
@@ -31,18 +30,8 @@ def whiten(model: str, texts: Iterable[str], out: Path) -> int:
     chosen = random.Random(0).sample(distinct, min(len(distinct), MOST_TEXTS))
     transformer = load_other_transformer(source, model)
     bundled, _ = Weights.load(BUNDLED)
-    try:
-        out = out.resolve()
-        out.parent.mkdir(parents=True, exist_ok=True)
-        # The folder appears by one rename, so it is whole or absent.
-        with tempfile.TemporaryDirectory(prefix=".unfinished-", dir=out.parent) as scratch:
-            folder, calibration = Path(scratch) / "model", transformer.calibrate(chosen)
-            weights = replace(bundled, calibration=calibration, token_weights=None)
-            replace(weights, own_transformer=True).save(folder)
-            transformer.save(folder / TRANSFORMER_FOLDER)
-            if out.exists():
-                out.rmdir()
-            folder.rename(out)
-    except OSError as error:
-        raise InputError(f"{out} can't be written: {error.strerror}.") from error
+    with new_folder(out) as folder:
+        weights = replace(bundled, calibration=transformer.calibrate(chosen), token_weights=None)
+        replace(weights, own_transformer=True).save(folder)
+        transformer.save(folder / TRANSFORMER_FOLDER)
     return len(chosen)

@@ -11,7 +11,7 @@ from gensim.models import Word2Vec
 from s2v.encoders.meaning import as_written
 from s2v.encoders.transformer import Transformer
 from s2v.encoders.whitening import Whitening
-from s2v.encoders.words import WordsEncoder, WordVectors
+from s2v.encoders.words import WordsEncoder
 from s2v.text.tokens import analyze, korean_share
 from s2v.training.corpus import SMALL_SOURCE, Sources, by_language, sample
 from s2v.vectors import Floats, unit
@@ -71,13 +71,7 @@ def with_sif_weights(table: Table, sources: Sources) -> Table:
 
 
 def fit_words(table: Table, sources: Sources) -> WordsEncoder:
-    """Store the vectors in int8, and fit the whitening of their means."""
-    scales = np.maximum(np.abs(table.vectors).max(axis=1), 1e-9) / 127
-    words = WordVectors(
-        table.rows, np.rint(table.vectors / scales[:, None]).astype(np.int8), scales
-    )
-    means = words.average(sample(sources, 3000))
-    return WordsEncoder(words, Whitening.fit(means[means.any(axis=1)], damping=0.2))
+    return WordsEncoder.fit(table.rows, table.vectors, sample(sources, 3000))
 
 
 def _frequencies(rows: Mapping[str, int], sources: Sources) -> Floats:

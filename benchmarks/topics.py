@@ -1,0 +1,100 @@
+"""Score `s2v filter` on DATA/dev/topics-news.jsonl, beside gensim's plain n_similarity.
+
+    python -m benchmarks.topics --data DIR [--json]
+
+For each topic, the rows are ranked by its ten examples. No method sees a row's label.
+"""
+
+import argparse
+import random
+from functools import partial
+from pathlib import Path
+from statistics import mean
+
+import numpy as np
+from gensim.models import Word2Vec
+
+from benchmarks.measuring import show
+from s2v import Sentence2Vec
+from s2v.encoders.classic import TOKENIZERS
+from s2v.evaluation import read_records
+from s2v.models import BUILT_IN
+from s2v.topics import THRESHOLD, Subjects, sample_of
+
+TOP, RARE = 300, 30
+
+
+def filtering(model, texts, *, learn):
+    subjects = Subjects(model, sample_of(texts) if learn else [])
+    vectors = subjects.encode(texts)
+    return lambda like, unlike=(): vectors @ subjects.topic(like, unlike)
+
+
+def n_similarity(tokens, texts):
+    """The textbook's settings, trained on the rows."""
+    lines = [TOKENIZERS[tokens](text) for text in texts]
+    words = Word2Vec(lines, sg=1, window=5, min_count=5, epochs=100, workers=1).wv
+
+    def scores(like):
+        asked = [token for text in like for token in TOKENIZERS[tokens](text)]
+        return np.array([words.n_similarity(asked, line) if line else 0 for line in lines])
+
+    return scores
+
+
+def precision(scores, right, count=TOP):
+    return 100 * right[np.argsort(-scores, kind="stable")[:count]].mean()
+
+
+def rare_topics(build, rows, examples):
+    """Leave a topic only 30 rows, about 1% of the file, and look at the top 30."""
+    found = []
+    for label, like in examples.items():
+        own = [row for row in rows if row["label"] == label]
+        kept = [row for row in rows if row["label"] != label] + own[:RARE]
+        random.Random(0).shuffle(kept)
+        scores = build([row["text"] for row in kept])(like)
+        found.append(precision(scores, np.array([row["label"] == label for row in kept]), RARE))
+    return mean(found)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True)
+    parser.add_argument("--json", action="store_true")
+    options = parser.parse_args()
+    records = read_records(options.data / "dev" / "topics-news.jsonl")
+    rows, examples = [record for record in records if record["role"] == "row"], {}
+    for record in records:
+        if record["role"] == "example":
+            examples.setdefault(record["label"], []).append(record["text"])
+    texts = [row["text"] for row in rows]
+    right = {label: np.array([row["label"] == label for row in rows]) for label in examples}
+
+    report = {}
+    for tokens in ("hangul", "stems"):
+        scores = n_similarity(tokens, texts)
+        report[f"n_similarity, {tokens}"] = mean(
+            precision(scores(examples[k]), right[k]) for k in right
+        )
+    for name in BUILT_IN:
+        model = Sentence2Vec(name)
+        for title, learn in [(name, True), (f"{name} --no-learn", False)]:
+            scores = filtering(model, texts, learn=learn)
+            ranked = {label: scores(like) for label, like in examples.items()}
+            report[title] = mean(precision(ranked[k], right[k]) for k in right)
+            others = {k: [t for j in right if j != k for t in examples[j][:2]] for k in right}
+            report[f"{title}, with --unlike"] = mean(
+                precision(scores(examples[k], others[k]), right[k]) for k in right
+            )
+            kept, truth = (np.concatenate([*each.values()]) for each in (ranked, right))
+            report[f"{title}, threshold's precision"] = 100 * truth[kept >= THRESHOLD].mean()
+            report[f"{title}, threshold's recall"] = 100 * np.mean(kept[truth] >= THRESHOLD)
+            if name == "light":
+                build = partial(filtering, model, learn=learn)
+                report[f"{title}, rare topics"] = rare_topics(build, rows, examples)
+    show({key: round(float(value), 1) for key, value in report.items()}, options.json)
+
+
+if __name__ == "__main__":
+    main()

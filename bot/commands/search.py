@@ -1,0 +1,56 @@
+"""`s2v search`"""
+
+import argparse
+from pathlib import Path
+
+from s2v.files import read_texts
+from s2v.ranking import MIN_SCORE, search_texts
+from s2v_bot.commands.options import Commands, add_column, add_model, one_model, positive, typed
+from s2v_bot.commands.terminal import one_line, show, show_json
+
+
+def add_to(commands: Commands) -> None:
+    search = commands.add_parser("search", help="search files, without Discord")
+    search.add_argument("text", type=typed, help="what to look for")
+    search.add_argument(
+        "--from",
+        dest="files",
+        metavar="FILE",
+        type=Path,
+        nargs="+",
+        action="extend",
+        required=True,
+        help="text, CSV, TSV, JSON Lines or DiscordChatExporter JSON",
+    )
+    search.add_argument("--top", metavar="N", type=positive, default=10, help="default: 10")
+    add_column(search)
+    add_model(search)
+    search.add_argument(
+        "--min-score", metavar="S", type=float, default=MIN_SCORE, help=f"default: {MIN_SCORE}"
+    )
+    search.add_argument("--json", action="store_true", help="print the matches as a JSON array")
+    search.set_defaults(command=_search)
+
+
+def _search(options: argparse.Namespace) -> None:
+    # Files first: a mistake in one shouldn't wait for the model's download.
+    rows = [(file, row) for file in options.files for row in read_texts(file, options.column)]
+    texts = (row.text for _, row in rows)
+    matches = search_texts(one_model(options), options.text, texts, options.min_score)[
+        : options.top
+    ]
+    if options.json:
+        show_json(
+            [
+                {"text": row.text, "score": round(match.score, 4), "count": match.copies}
+                | {"file": str(file), **(row.details or {})}
+                for match in matches
+                for file, row in [rows[match.position]]
+            ]
+        )
+        return
+    for match in matches:
+        copies = f"  (×{match.copies})" if match.copies > 1 else ""
+        show(f"{match.score:.2f}  {one_line(match.text)}{copies}")
+    if not matches:
+        show("Nothing similar found.")
