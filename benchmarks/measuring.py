@@ -7,17 +7,17 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import numpy as np
-import psutil
 
 
-def megabytes():
-    return round(psutil.Process().memory_info().rss / 1e6)
+def megabytes(field="VmRSS"):
+    """Linux only."""
+    status = dict(line.split(":", 1) for line in Path("/proc/self/status").read_text().splitlines())
+    return round(int(status[field].split()[0]) * 1024 / 1e6)
 
 
 def peak_megabytes():
-    """Linux only. getrusage would count the parent's peak too."""
-    status = dict(line.split(":", 1) for line in Path("/proc/self/status").read_text().splitlines())
-    return round(int(status["VmHWM"].split()[0]) * 1024 / 1e6)
+    """getrusage would count the parent's peak too."""
+    return megabytes("VmHWM")
 
 
 def milliseconds(seconds, percentile=50):

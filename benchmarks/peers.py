@@ -3,7 +3,6 @@
 import re
 from functools import partial
 
-import bm25s
 import numpy as np
 from gensim.models import Word2Vec
 from nltk.tokenize import NLTKWordTokenizer
@@ -60,6 +59,8 @@ def plain_word2vec(data):
 
 def bm25(queries, stored):
     """BM25 over s2v's own stems. Scores are as the library gives them, and have no ceiling."""
+    import bm25s
+
     asked, kept = ([list(analyze(fold(t)).stems) for t in texts] for texts in (queries, stored))
     index = bm25s.BM25()
     index.index(kept, show_progress=False)

@@ -96,10 +96,15 @@ def the_cut(compare, sets, unrelated):
 
 
 def read_peers(data):
-    found = {"plain Word2Vec": peers.plain_word2vec(data), "BM25 over morphemes": peers.bm25}
-    if importlib.util.find_spec("sentence_transformers"):
-        return found | {"sentence-transformers": peers.sentence_transformers()}
-    print('Left out sentence-transformers: pip install ".[benchmarks]"', file=sys.stderr)
+    found = {"plain Word2Vec": peers.plain_word2vec(data)}
+    for name, package, load in [
+        ("BM25 over morphemes", "bm25s", lambda: peers.bm25),
+        ("sentence-transformers", "sentence_transformers", peers.sentence_transformers),
+    ]:
+        if importlib.util.find_spec(package):
+            found[name] = load()
+        else:
+            print(f'Left out {name}, which needs: pip install ".[benchmarks]"', file=sys.stderr)
     return found
 
 

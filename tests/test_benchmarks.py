@@ -10,7 +10,6 @@ import pytest
 
 from s2v.encoders.other_transformer import EVERYDAY
 
-pytest.importorskip("psutil", reason="needs the benchmarks extra")
 LINES = EVERYDAY.read_text("utf-8").splitlines()
 
 
@@ -43,6 +42,7 @@ def run(name, *arguments):
     return json.loads(subprocess.run(command, cwd=root, stdout=subprocess.PIPE, check=True).stdout)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="reads its memory from /proc")
 def test_the_search_benchmark_makes_up_its_lines_and_checks_recall(data):
     report = run("search", "--data", data, "--messages", 3000)
     assert report["real_lines"] < report["messages"] == 3000
