@@ -20,7 +20,7 @@ _WORDS_SHARE = 0.35
 """Of what the transformer leaves."""
 # The transformer scores English higher than Korean that people rate the same, and short texts
 # higher than long ones. So by its length in stems, English keeps a share for its exact wording.
-_STEMS, _WORDING_SHARES = (2, 8, 20), (0.17, 0.12, 0.09)
+_STEMS, _WORDING_SHARES = (2, 8, 20), (0.2, 0.15, 0.12)
 
 
 @dataclass(frozen=True)

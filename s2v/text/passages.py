@@ -12,7 +12,7 @@ from s2v.text.questions import is_question
 
 LONG = 200
 """Folded characters. A shorter message is one passage."""
-_OWN_WEIGHT, _ASKED_WEIGHT = 1.5, 1.2
+_OWN_WEIGHT, _ASKED_WEIGHT = 2.0, 1.2
 _STORY = (300, 1000)
 """Between these lengths, the writer's other words go from explaining a question to burying it."""
 _BARE_QUESTION = 20
