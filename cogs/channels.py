@@ -26,6 +26,10 @@ def place_of(source: Source) -> Place:
     return Place(source.guild.id, source.id, source.id)
 
 
+def link_to(place: Place, message_id: int) -> str:
+    return f"https://discord.com/channels/{place.guild_id}/{place.id}/{message_id}"
+
+
 async def find(
     guild: discord.Guild, channel_id: int
 ) -> discord.abc.GuildChannel | discord.Thread | None:

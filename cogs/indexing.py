@@ -87,7 +87,7 @@ class Indexing:
             )
             self._services.backfill.refresh(click.guild)
             await self._archive.flush_log()
-            await self._services.quotes.follow()
+            await self._services.follow()
             await click.show(reply.say("turned_off", count=erased, where=where))
 
         where = reply.say("where_named" if target else "where_server")

@@ -21,7 +21,7 @@ class Ingest(commands.Cog, name="s2v ingest"):
         self._bot = services.bot
         self._archive = services.archive
         self._backfill = services.backfill
-        self._quotes = services.quotes
+        self._follow = services.follow
         self._arrived: dict[int, list[tuple[discord.Message, Progress]]] = {}
         self._storing = asyncio.Lock()
 
@@ -112,7 +112,7 @@ class Ingest(commands.Cog, name="s2v ingest"):
         """Change stored messages, and then the bot's posts that quote them."""
         async with self._or_doubt(guild_id):
             yield
-        await self._quotes.follow()
+        await self._follow()
 
     @asynccontextmanager
     async def _or_doubt(self, guild_id: int) -> AsyncIterator[None]:

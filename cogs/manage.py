@@ -10,8 +10,10 @@ from s2v_cogs import arguments
 from s2v_cogs.coverage import Target
 from s2v_cogs.indexing import Indexing
 from s2v_cogs.replies import Context, Origin, Refusal, Reply, require_manager
+from s2v_cogs.review.commands import ReviewCommands
 from s2v_cogs.services import Services
 from s2v_cogs.status import status_lines
+from s2v_cogs.twins import prefix_twin
 
 _LANGUAGES = {
     "en": ("en", "english", "영어"),
@@ -37,6 +39,9 @@ class Manage(commands.Cog, name="s2v settings"):
     def __init__(self, services: Services) -> None:
         self._services = services
         self._indexing = Indexing(services)
+        for group in (ReviewCommands(services),):
+            self.slash.add_command(group)
+            self.prefixed.add_command(prefix_twin(group, services.respond))
 
     async def cog_unload(self) -> None:
         self._indexing.close()
@@ -125,13 +130,7 @@ class Manage(commands.Cog, name="s2v settings"):
     async def _as_manager(
         self, origin: Origin, command: Callable[[Reply], Awaitable[None]]
     ) -> None:
-        """Discord's own check is only a default, and doesn't guard prefix commands at all."""
-
-        async def checked(reply: Reply) -> None:
-            require_manager(reply)
-            await command(reply)
-
-        await self._services.respond(origin, checked)
+        await self._services.respond(origin, command, check=require_manager)
 
     async def _switch_chosen(
         self,

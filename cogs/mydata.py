@@ -11,10 +11,8 @@ from discord.ext import commands
 
 from s2v.records import Message
 from s2v_cogs.language import POLICIES
-from s2v_cogs.replies import Context, Cooldown, Refusal, Reply
+from s2v_cogs.replies import FILE_BYTES, Context, Cooldown, Refusal, Reply
 from s2v_cogs.services import Services
-
-_FILE_BYTES = 8_000_000  # Discord takes 10 MB
 
 
 class MyData(commands.Cog, name="s2v my data"):
@@ -77,7 +75,7 @@ class MyData(commands.Cog, name="s2v my data"):
 
     async def _forget(self, reply: Reply) -> None:
         count = await self._archive.forget(reply.user.id)
-        await self._services.quotes.follow()
+        await self._services.follow()
         await reply.show(reply.say("forgotten", count=count))
 
     async def _resume(self, reply: Reply) -> None:
@@ -96,12 +94,7 @@ class MyData(commands.Cog, name="s2v my data"):
             name = "s2v-messages.json" if number == 1 else f"s2v-messages-{number}.json"
             file = discord.File(io.BytesIO(b"[\n" + b",\n".join(rows) + b"\n]\n"), name)
             try:
-                if isinstance(reply.origin, discord.Interaction) and number == 1:
-                    await reply.origin.edit_original_response(attachments=[file])
-                elif reply.private:
-                    await reply.add("", file=file)
-                else:
-                    await reply.user.send(file=file)
+                await reply.send_privately(file)
             except discord.Forbidden:
                 raise Refusal("cannot_dm") from None
         key = "exported" if reply.private else "exported_by_dm"
@@ -110,9 +103,9 @@ class MyData(commands.Cog, name="s2v my data"):
     async def _files(self, user_id: int) -> AsyncIterator[list[bytes]]:
         rows: list[bytes] = []
         size = 0
-        async for messages in self._archive.written_by(user_id):
-            for row in await asyncio.to_thread(_as_json, messages):
-                if size + len(row) > _FILE_BYTES:
+        async for kind, messages in self._archive.written_by(user_id):
+            for row in await asyncio.to_thread(_as_json, kind, messages):
+                if size + len(row) > FILE_BYTES:
                     yield rows
                     rows, size = [], 0
                 rows.append(row)
@@ -121,7 +114,7 @@ class MyData(commands.Cog, name="s2v my data"):
             yield rows
 
 
-def _as_json(messages: Sequence[Message]) -> list[bytes]:
+def _as_json(kind: str, messages: Sequence[Message]) -> list[bytes]:
     """Servers and channels go by id: the member may no longer be allowed to see their names."""
     return [
         json.dumps(
@@ -130,7 +123,7 @@ def _as_json(messages: Sequence[Message]) -> list[bytes]:
                 "channel_id": str(message.place.id),
                 "message_id": str(message.id),
                 "sent_at": discord.utils.snowflake_time(message.id).isoformat(),
-                "kind": "title" if message.is_title else "message",
+                "kind": "title" if message.is_title else kind,
                 "author_id": str(message.author_id),
                 "author_name": message.author_name,
                 "text": message.text,

@@ -10,6 +10,7 @@ from discord.ext import commands
 
 from s2v.archive import Archive
 from s2v.records import Match, Post
+from s2v_cogs.channels import link_to
 from s2v_cogs.excerpts import escape, excerpt, length
 from s2v_cogs.language import say
 from s2v_cogs.replies import NO_PINGS, Reply
@@ -31,10 +32,17 @@ class Quotes:
         self._editing = asyncio.Lock()
 
     async def show(
-        self, reply: Reply, matches: Sequence[Match], footer: str, view: discord.ui.View | None
+        self,
+        reply: Reply,
+        matches: Sequence[Match],
+        footer: str,
+        view: discord.ui.View | None,
+        labels: Sequence[str] = (),
     ) -> None:
+        """A match's line starts with its score, unless it is given a label."""
         room = _DESCRIPTION_LIMIT // len(matches) - len("\n\n")
-        lines = [_line(match, reply.guild, reply.language, room) for match in matches]
+        labelled = zip(matches, labels or [f"{m.score:.0%}" for m in matches], strict=True)
+        lines = [_line(*each, reply.guild, reply.language, room) for each in labelled]
         origin = reply.origin
         async with self._editing if reply.on_button else nullcontext():
             sent = await reply.show(embed=_embed(reply.language, lines, footer), view=view)
@@ -106,13 +114,13 @@ def _embed(language: str, lines: Sequence[str], footer: str) -> discord.Embed:
     return embed.set_footer(text=footer) if footer else embed
 
 
-def _line(match: Match, guild: discord.Guild, language: str, room: int) -> str:
+def _line(match: Match, label: str, guild: discord.Guild, language: str, room: int) -> str:
     message = match.message
     member = guild.get_member(message.author_id)
     source = guild.get_channel_or_thread(message.place.id)
-    link = f"https://discord.com/channels/{guild.id}/{message.place.id}/{message.id}"
+    link = link_to(message.place, message.id)
     facts = [
-        f"**{match.score:.0%}**",
+        f"**{label}**",
         escape((member.display_name if member else message.author_name)[:32]),
         # An archived thread isn't cached, and then the reader's client looks its name up.
         f"#{escape(source.name[:32])}" if source else f"<#{message.place.id}>",

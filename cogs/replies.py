@@ -20,6 +20,7 @@ Context = commands.Context[commands.Bot]
 Origin = Context | discord.Interaction
 
 COMMANDS_A_MINUTE = 30
+FILE_BYTES = 8_000_000  # Discord takes 10 MB
 _CONTENT_LIMIT = 2000
 NO_PINGS = discord.AllowedMentions.none()
 
@@ -44,16 +45,19 @@ class Cooldown:
 class Reply:
     """The one message that answers a command. Showing it again edits it."""
 
-    def __init__(self, origin: Origin, server_language: str | None) -> None:
+    def __init__(self, origin: Origin, server_language: str | None, *, aside: bool = False) -> None:
+        """With `aside`, a button on a public message is answered privately, beside it."""
         self.origin = origin
         self._server_language = server_language
         self._message: discord.Message | None = None
         self._locale = None
-        self.on_button = isinstance(origin, discord.Interaction) and origin.message is not None
+        self.on_button = self._has_file = False
         if isinstance(origin, discord.Interaction):
             self.user = origin.user
             # A button's reply is the message that it is on.
-            self.private = origin.message is None or origin.message.flags.ephemeral
+            is_public = origin.message is not None and not origin.message.flags.ephemeral
+            self.on_button = origin.message is not None and not (aside and is_public)
+            self.private = aside or not is_public
             self.prefix = "/"
             self._locale = origin.locale if self.private else None
             answered = ""
@@ -79,6 +83,10 @@ class Reply:
     @property
     def guild(self) -> discord.Guild:
         return self.member.guild
+
+    @property
+    def expired(self) -> bool:
+        return isinstance(self.origin, discord.Interaction) and self.origin.is_expired()
 
     @property
     def audience(self) -> Audience:
@@ -121,6 +129,16 @@ class Reply:
         else:
             await self.origin.send(content, allowed_mentions=NO_PINGS, **parts)
 
+    async def send_privately(self, file: discord.File) -> None:
+        """Attach a file to a private reply. After a prefix command, send a direct message."""
+        if not isinstance(self.origin, discord.Interaction):
+            await self.user.send(file=file)
+        elif self._has_file:
+            await self.add("", file=file)
+        else:
+            await self.origin.edit_original_response(attachments=[file])
+            self._has_file = True
+
 
 def require_manager(reply: Reply) -> None:
     if not reply.member.guild_permissions.manage_guild:
@@ -135,15 +153,24 @@ class Responder:
         self._cooldown = Cooldown(COMMANDS_A_MINUTE, 60)
 
     async def __call__(
-        self, origin: Origin, command: Callable[[Reply], Awaitable[object]], *, limited: bool = True
+        self,
+        origin: Origin,
+        command: Callable[[Reply], Awaitable[object]],
+        *,
+        check: Callable[[Reply], None] | None = None,
+        limited: bool = True,
+        aside: bool = False,
     ) -> None:
+        """Permissions go in `check`: Discord's own is only a default, and misses the prefix."""
         guild_id = origin.guild.id if origin.guild else 0
-        reply = Reply(origin, self._archive.settings.languages.get(guild_id))
+        reply = Reply(origin, self._archive.settings.languages.get(guild_id), aside=aside)
         try:
             if isinstance(origin, discord.Interaction):
                 await origin.response.defer(ephemeral=True, thinking=not reply.on_button)
             if limited:
                 self._cooldown.spend(reply.user.id)
+            if check:
+                check(reply)
             await command(reply)
             return
         except Refusal as refusal:

@@ -1,20 +1,20 @@
 """Find one page of matches that its audience may read and that are still on Discord."""
 
 import asyncio
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import timedelta
 
 import discord
 
-from s2v.records import Match, Message, Scope
+from s2v.records import Match, Scope
 from s2v_cogs import channels, coverage, reading
 from s2v_cogs.audience import Audience
+from s2v_cogs.confirming import confirm
 from s2v_cogs.services import Services
 
 DEFAULT_COUNT = 5
 MAX_COUNT = 10
 _ROUNDS = 10
-_UNKNOWN_CHANNEL = 10003
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ async def find_page(services: Services, audience: Audience, search: Search, numb
         doubtful = [match.message for match in page if not is_confirmed(match)]
         if not doubtful or not rounds_left:
             break
-        answered = await asyncio.gather(*(_confirm(services, guild, each) for each in doubtful))
+        answered = await asyncio.gather(*(confirm(services, guild, each) for each in doubtful))
         rounds_left = rounds_left - 1 if any(answered) else 0
 
     notes = {
@@ -85,25 +85,3 @@ async def _scope(services: Services, audience: Audience, search: Search) -> Scop
         after_id = max(discord.utils.time_snowflake(since), 0)
     without_ids = frozenset([search.without_id] if search.without_id else [])
     return Scope(gate_ids, thread_id, search.author_id, after_id, without_ids)
-
-
-async def _confirm(services: Services, guild: discord.Guild, stored: Message) -> bool:
-    """Bring a stored message up to date, and return whether Discord gave an answer."""
-    archive, bot = services.archive, services.bot
-    seen = archive.freshness.now()
-    try:
-        if stored.is_title:
-            text = (await guild.fetch_channel(stored.id)).name
-        else:
-            channel = bot.get_partial_messageable(stored.place.id, guild_id=guild.id)
-            text = await reading.current_text(bot, await channel.fetch_message(stored.id))
-    except discord.NotFound as error:
-        if error.code == _UNKNOWN_CHANNEL:
-            await archive.delete_channel(guild.id, stored.place.id)
-        else:
-            await archive.delete([stored.id])
-    except discord.HTTPException:
-        return False
-    else:
-        await archive.add(guild.id, [replace(stored, text=text, seen=seen)])
-    return True

@@ -10,6 +10,7 @@ from s2v_cogs.backfill import Backfill
 from s2v_cogs.background import Background
 from s2v_cogs.quotes import Quotes
 from s2v_cogs.replies import Responder
+from s2v_cogs.review.log import Log
 
 
 @dataclass(frozen=True)
@@ -20,4 +21,10 @@ class Services:
     background: Background
     backfill: Backfill
     quotes: Quotes
+    log: Log
     respond: Responder
+
+    async def follow(self) -> None:
+        """Bring the bot's own posts into line with what has been edited or erased."""
+        await self.quotes.follow()
+        await self.log.follow()

@@ -171,6 +171,7 @@ class Similar(commands.Cog, name="s2v search"):
         search, _ = self._searches[id]
         reply.answers(search.text)
         page = await find_page(self._services, reply.audience, search, number)
+        await self._services.follow()
         notes = [reply.say(key) for key in page.notes]
         if page.matches:
             view = discord.ui.View(timeout=None)
@@ -180,7 +181,6 @@ class Similar(commands.Cog, name="s2v search"):
                 view.add_item(PageButton(id, number + 1, reply.say("more")))
             await self._services.quotes.show(reply, page.matches, " ".join(notes), view)
             return
-        await self._services.quotes.follow()
         if reply.on_button:
             raise Refusal("no_more")
         await reply.show(" ".join([reply.say("nothing_similar"), *notes]))

@@ -9,6 +9,7 @@ from s2v_cogs import audience, channels, coverage, reading
 from s2v_cogs.channels import Channel, Source
 from s2v_cogs.language import permission_names
 from s2v_cogs.replies import Reply
+from s2v_cogs.review import levels
 from s2v_cogs.services import Services
 
 TO_ANSWER = discord.Permissions(send_messages=True, send_messages_in_threads=True, embed_links=True)
@@ -64,6 +65,8 @@ async def status_lines(services: Services, reply: Reply) -> list[str]:
     lines = lines or [reply.say("not_indexed")]
     if await archive.is_rebuilding(guild.id):
         lines.append(reply.say("note_rebuilding"))
+    if guild.id in archive.settings.logs:
+        lines += ["", *levels.summary(archive.settings, reply)]
     if not reading.has_intents(services.bot):
         lines.insert(0, reply.say("missing_intent"))
     return lines

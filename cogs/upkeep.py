@@ -79,7 +79,7 @@ class Upkeep(commands.Cog, name="s2v upkeep"):
                         await self._archive.delete_channel(guild_id, channel_id)
             elif await _is_gone(self._bot.fetch_guild(guild_id)):
                 await self._archive.delete_guild(guild_id)
-        await self._services.quotes.follow()
+        await self._services.follow()
 
     @commands.Cog.listener("on_guild_join")
     @commands.Cog.listener()

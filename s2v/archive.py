@@ -14,6 +14,7 @@ from s2v.freshness import Freshness
 from s2v.index import Index, Shortlist
 from s2v.records import Message, Place, Progress, Results, Rule, Scope
 from s2v.rescoring import best_matches
+from s2v.review.desk import Desk
 from s2v.sentence2vec import Sentence2Vec
 from s2v.store.database import Database
 from s2v.store.messages import Erased, Messages
@@ -43,6 +44,9 @@ class Archive:
         self.places = Places(database)
         self.posts = Posts(database)
         self.settings = Settings(database)
+        self.review = Desk(database, self._messages, self.settings, self.freshness)
+        self.cases = self.review.cases
+        self.dimensions = encoder.model.dimensions
 
     @classmethod
     async def open(cls, config: Config, application_id: int | None = None) -> Self:
@@ -72,13 +76,19 @@ class Archive:
     async def get(self, message_id: int, *, is_title: bool = False) -> Message | None:
         return await self._messages.get(message_id, is_title=is_title)
 
+    async def get_many(self, ids: Collection[int]) -> dict[tuple[int, bool], Message]:
+        """Return messages by their id, and by whether each is a title."""
+        return {(m.id, m.is_title): m for m in await self._messages.by_id(list(ids))}
+
     async def guild_ids(self) -> set[int]:
         """Return every server that anything is stored about."""
-        with_rules = {guild_id for guild_id, rules in self.settings.rules.items() if rules}
-        return await self.places.guild_ids() | with_rules | self.settings.languages.keys()
+        return await self.places.guild_ids() | self.settings.guild_ids()
 
-    def written_by(self, author_id: int) -> AsyncIterator[list[Message]]:
-        return self._messages.by_author(author_id)
+    async def written_by(self, author_id: int) -> AsyncIterator[tuple[str, list[Message]]]:
+        """Yield all that is kept of a member, by kind."""
+        async for messages in self._messages.by_author(author_id):
+            yield "message", messages
+        yield "copy in a case", await self.cases.of_member(author_id)
 
     async def vector(self, text: str) -> Floats:
         """Encode a query, ahead of any bulk work."""
@@ -123,6 +133,8 @@ class Archive:
             progress = [p for p in progress if not self.freshness.erased_since(p.place, p.seen)]
             async with self._database.write() as session:
                 await self.places.write(session, (message.place for message, _ in rows), progress)
+                edited = await self._messages.edited(session, [message for message, _ in wanted])
+                await self.cases.changed(session, edited, deleted=False)
                 entries = await self._messages.write(session, guild_id, rows)
                 emptied = [
                     await self._messages.erase(session, "id", ids, titles=titles)
@@ -152,6 +164,7 @@ class Archive:
             async with self._database.write() as session:
                 erased = await self._messages.erase(session, "id", message_ids)
                 await self.posts.erase(session, message_ids)
+                await self.cases.changed(session, message_ids, deleted=True)
             await self._unindex(erased)
 
     async def forget(self, user_id: int) -> int:
@@ -159,6 +172,7 @@ class Archive:
         async with self._changing:
             async with self._database.write() as session:
                 await self.settings.write_opt_out(session, user_id)
+                await self.cases.forget(session, user_id)
                 erased = await self._messages.erase(session, "author_id", [user_id])
             self.settings.opted_out.add(user_id)
             await self._unindex(erased)
@@ -186,11 +200,15 @@ class Archive:
                 places,
                 lambda place: channel_id in (place.id, place.parent_id),
                 without_it,
+                channel_id,
             )
+        await self.settings.drop_channel(guild_id, channel_id)
 
     async def delete_guild(self, guild_id: int) -> None:
         await self.change_rules(guild_id, lambda _: {}, lambda _: True)
-        await self.settings.set_language(guild_id, None)
+        await self.settings.drop_guild(guild_id)
+        self.review.close(guild_id)
+        await self.cases.drop_guild(guild_id)
         await self.posts.drop_guild(guild_id)
         self._indexes.pop(guild_id, None)
         await self.flush_log()
@@ -204,6 +222,7 @@ class Archive:
         places: Sequence[Place],
         erase: Callable[[Place], bool] | None,
         change: RuleChange,
+        deleted_id: int | None = None,
     ) -> int:
         rules = change(self.settings.rules.get(guild_id, {}))
         place_ids = [place.id for place in places if erase and erase(place)]
@@ -211,6 +230,8 @@ class Archive:
             await self.settings.write_rules(session, guild_id, rules)
             erased = await self._messages.erase(session, "place_id", place_ids)
             await self.places.erase(session, place_ids)
+            if erase:
+                await self.cases.erase_places(session, guild_id, erase, deleted_id)
         self.settings.rules[guild_id] = rules
         if erase:
             self.freshness.erased(lambda place: place.guild_id == guild_id and erase(place))
@@ -223,6 +244,7 @@ class Archive:
 
     async def _unindex(self, erased: Erased) -> None:
         for guild_id, seqs in erased.seqs.items():
+            self.review.erased(guild_id, seqs)
             if index := self._indexes.get(guild_id):
                 await asyncio.to_thread(index.remove, seqs)
                 if index.mostly_waste:

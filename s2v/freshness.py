@@ -24,6 +24,8 @@ class Freshness:
         self._doubted: dict[int, int] = {}
         self._changed: OrderedDict[tuple[int, bool], float] = OrderedDict()
         self._erasures: deque[tuple[int, Callable[[Place], bool]]] = deque(maxlen=_ERASURES_KEPT)
+        self.erasures = 0
+        """Rises whenever something goes."""
 
     def now(self) -> int:
         return next(self._clock)
@@ -46,11 +48,17 @@ class Freshness:
         return now
 
     def deleted(self, message_ids: Iterable[int]) -> None:
+        self.erasures += 1
         for key in itertools.product(message_ids, (False, True)):
             self._note(key, math.inf)
 
     def erased(self, places: Callable[[Place], bool]) -> None:
+        self.erasures += 1
         self._erasures.append((self.now(), places))
+
+    def is_gone(self, message: Message) -> bool:
+        deleted = self._changed.get((message.id, message.is_title)) == math.inf
+        return deleted or self.erased_since(message.place, message.seen)
 
     def is_overtaken(self, message: Message) -> bool:
         changed = self._changed.get((message.id, message.is_title), 0)

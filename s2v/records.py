@@ -3,6 +3,17 @@
 from dataclasses import dataclass
 from typing import Literal
 
+_DISCORD_EPOCH_MS = 1_420_070_400_000
+
+
+def id_at(seconds: float) -> int:
+    """Return the lowest id that Discord could give at a Unix time."""
+    return max(int(seconds * 1000) - _DISCORD_EPOCH_MS, 0) << 22
+
+
+def time_of(id: int) -> float:
+    return ((id >> 22) + _DISCORD_EPOCH_MS) / 1000
+
 
 @dataclass(frozen=True, slots=True)
 class Place:

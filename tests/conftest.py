@@ -2,6 +2,7 @@ import os
 
 import pytest
 from hypothesis import settings
+from reviewing import Reviewed
 from world import World, repair_simcord
 
 from s2v import Sentence2Vec
@@ -75,3 +76,10 @@ async def world(simcord_env, config_file):
     world = World(simcord_env, config_file)
     await simcord_env.settle()
     return world
+
+
+@pytest.fixture
+async def review(world):
+    review = Reviewed(world)
+    await review.start()
+    return review

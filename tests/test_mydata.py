@@ -91,7 +91,7 @@ async def test_export_sends_only_the_members_own_messages_privately(world, said)
 
 
 async def test_a_large_export_comes_in_parts(world, said, monkeypatch):
-    monkeypatch.setattr(mydata, "_FILE_BYTES", 400)
+    monkeypatch.setattr(mydata, "FILE_BYTES", 400)
     result = await world.alice.slash(world.general, "mydata export")
     parts = [result.response, *result.followups]
     assert [len(json.loads(await part.attachments[0].read())) for part in parts] == [1, 1]

@@ -50,6 +50,7 @@ def shown(message):
     parts = [message.content]
     for embed in message.embeds:
         parts += [embed.title, embed.description, embed.footer.text]
+        parts += [f"{field.name}\n{field.value}" for field in embed.fields]
     return "\n".join(filter(None, parts))
 
 
@@ -119,6 +120,15 @@ class World:
 
     async def restart(self):
         await self.env.restart_bot(create_bot(self.config_file))
+        self.hurry()
+
+    def hurry(self):
+        """Spare the tests the log's pauses for Discord's rate limit."""
+        self.services.log.seconds_apart = 0
+
+    @property
+    def services(self):
+        return self.env.bot.get_cog("s2v upkeep")._services
 
     async def slash(self, member, name, where=None, **options):
         await self.env.settle()

@@ -9,11 +9,12 @@ from s2v.records import Message, Place
 from s2v.store.database import ANY_OF, Database, Session, id_list
 
 _PAGE = 5000
-_SELECT = """
-    SELECT seq, m.id, m.guild_id, place_id, parent_id, private_thread,
-        author_id, author_name, text, seen, is_title
-    FROM messages m JOIN places p ON p.id = place_id
+_COLUMNS = """
+    seq, m.id, m.guild_id, place_id, parent_id, private_thread,
+    author_id, author_name, text, seen, is_title
 """
+_PLACED = "messages m JOIN places p ON p.id = place_id"
+_SELECT = f"SELECT {_COLUMNS} FROM {_PLACED}"
 # Two ranges can use the index on model, and "!=" can't.
 _STALE_TEXTS = "SELECT id FROM texts WHERE (model < ?1 OR model > ?1)"
 _ENTRIES = """
@@ -72,7 +73,7 @@ class Messages:
             [
                 (
                     *(m.id, m.is_title, guild_id, m.place.id, m.author_id, m.seen),
-                    *(_storable(m.author_name), _storable(m.text), self._model, encoded.digest),
+                    *(storable(m.author_name), storable(m.text), self._model, encoded.digest),
                 )
                 for m, encoded in rows
             ],
@@ -85,6 +86,15 @@ class Messages:
             id_list(text_id for (text_id,) in replaced),
         )
         return await session.run(f"{_ENTRIES} WHERE m.id {ANY_OF} ORDER BY seq", self._model, ids)
+
+    async def edited(self, session: Session, messages: Sequence[Message]) -> list[int]:
+        """Return the ids of those that are stored with another text."""
+        texts = {(m.id, m.is_title): m.text for m in messages}
+        rows = await session.run(
+            f"SELECT id, is_title, text FROM messages WHERE id {ANY_OF}",
+            id_list(m.id for m in messages),
+        )
+        return [id for id, title, text in rows if storable(texts.get((id, title), text)) != text]
 
     async def erase(
         self,
@@ -131,6 +141,13 @@ class Messages:
         rows = await self._read(f"{_SELECT} WHERE m.id = ? AND is_title = ?", message_id, is_title)
         return _message(rows[0]) if rows else None
 
+    async def by_id(self, ids: Sequence[int]) -> list[Message]:
+        found: list[Message] = []
+        for start in range(0, len(ids), _PAGE):
+            some = id_list(ids[start : start + _PAGE])
+            found += map(_message, await self._read(f"{_SELECT} WHERE m.id {ANY_OF}", some))
+        return found
+
     async def by_seq(self, seqs: Iterable[int]) -> dict[int, Message]:
         rows = await self._read(f"{_SELECT} WHERE seq {ANY_OF}", id_list(seqs))
         return {row[0]: _message(row) for row in rows}
@@ -153,9 +170,46 @@ class Messages:
     def entries(self, guild_id: int) -> AsyncIterator[list[Entry]]:
         return self._pages(f"{_ENTRIES} WHERE m.guild_id = ?", "seq", self._model, guild_id)
 
-    async def _pages(self, sql: str, key: str, *parameters: object) -> AsyncIterator[list[Any]]:
+    async def long_texts(
+        self, guild_id: int, after_seq: int, after_id: int, least_bytes: int
+    ) -> AsyncIterator[tuple[int, list[tuple[int, int, str]]]]:
+        """Yield the last seq of each step, with the seq, id and text of its long messages."""
+        sql = """
+            SELECT seq, id, iif(id > ? AND length(CAST(text AS BLOB)) >= ?, text, NULL)
+            FROM messages WHERE guild_id = ?
+        """
+        async for rows in self._pages(sql, "seq", after_id, least_bytes, guild_id, last=after_seq):
+            yield rows[-1][0], [row for row in rows if row[2]]
+
+    async def latest(
+        self, places: Iterable[Place], after_id: int, limit: int
+    ) -> list[tuple[Message, bytes | None]]:
+        """Return the latest messages of some places, earliest first, with their codes."""
+        ids: list[int] = []
+        for place in places:
+            rows = await self._read(
+                "SELECT id FROM messages WHERE place_id = ? AND id > ? ORDER BY id DESC LIMIT ?",
+                *(place.id, after_id, limit),
+            )
+            ids += [id for (id,) in rows]
+            if len(ids) > 2 * limit:
+                ids = sorted(ids)[-limit:]
+        ids, found = sorted(set(ids))[-limit:], []
+        for start in range(0, len(ids), _PAGE):
+            rows = await self._read(
+                f"""
+                SELECT {_COLUMNS}, (SELECT code FROM texts WHERE id = text_id AND model = ?)
+                FROM {_PLACED} WHERE m.id {ANY_OF} AND NOT is_title ORDER BY m.id
+                """,
+                *(self._model, id_list(ids[start : start + _PAGE])),
+            )
+            found += [(_message(row[:-1]), row[-1]) for row in rows]
+        return found
+
+    async def _pages(
+        self, sql: str, key: str, *parameters: object, last: int = 0
+    ) -> AsyncIterator[list[Any]]:
         """Run a query in steps, so that searches get their turn. `key` is its first column."""
-        last = 0
         while rows := await self._read(
             f"{sql} AND {key} > ? ORDER BY {key} LIMIT {_PAGE}", *parameters, last
         ):
@@ -169,6 +223,6 @@ def _message(row: Any) -> Message:
     return Message(id, place, author_id, name, text, seen, bool(is_title))
 
 
-def _storable(text: str) -> str:
+def storable(text: str) -> str:
     """JSON can carry half of a surrogate pair; UTF-8 can't."""
     return text.encode(errors="replace").decode()

@@ -96,6 +96,60 @@ MIGRATIONS = [
         UPDATE quotes SET seq = NULL, line = NULL WHERE seq = old.seq;
     END;
     """,
+    """
+    CREATE TABLE review_logs (guild_id INTEGER PRIMARY KEY, channel_id INTEGER NOT NULL);
+    CREATE TABLE review_levels (
+        guild_id INTEGER NOT NULL,
+        target_id INTEGER NOT NULL,
+        level TEXT NOT NULL,
+        PRIMARY KEY (guild_id, target_id)
+    );
+    CREATE TABLE cases (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        guild_id INTEGER NOT NULL,
+        kind TEXT NOT NULL,
+        last_at REAL NOT NULL DEFAULT 0,
+        expires_at REAL NOT NULL DEFAULT 0,
+        marks TEXT NOT NULL DEFAULT '',
+        verdict TEXT,
+        judged_by INTEGER,
+        handled INTEGER NOT NULL DEFAULT 0,
+        card_channel_id INTEGER,
+        card_id INTEGER,
+        version INTEGER NOT NULL DEFAULT 0,
+        shown INTEGER NOT NULL DEFAULT 0
+    );
+    CREATE INDEX cases_by_guild ON cases (guild_id);
+    CREATE INDEX cases_behind ON cases (guild_id) WHERE version > shown;
+    -- Without a message and an author, a copy is confirmed spam whose author opted out.
+    CREATE TABLE copies (
+        number INTEGER PRIMARY KEY AUTOINCREMENT,
+        case_id INTEGER NOT NULL REFERENCES cases ON DELETE CASCADE,
+        message_id INTEGER,
+        author_id INTEGER,
+        place_id INTEGER NOT NULL,
+        parent_id INTEGER NOT NULL,
+        private_thread INTEGER NOT NULL,
+        changes INTEGER NOT NULL,
+        added TEXT NOT NULL,
+        evidence TEXT,
+        is_original INTEGER NOT NULL,
+        spared INTEGER NOT NULL,
+        deleted INTEGER NOT NULL DEFAULT 0,
+        timed_out INTEGER NOT NULL DEFAULT 0,
+        UNIQUE (message_id, case_id)
+    );
+    CREATE INDEX copies_by_case ON copies (case_id);
+    CREATE INDEX copies_by_author ON copies (author_id);
+    -- "Not spam" outlasts its case.
+    CREATE TABLE cleared (
+        case_id INTEGER NOT NULL,
+        guild_id INTEGER NOT NULL,
+        marks TEXT NOT NULL,
+        message_id INTEGER
+    );
+    CREATE INDEX cleared_by_guild ON cleared (guild_id);
+    """,
 ]
 
 

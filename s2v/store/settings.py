@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from s2v.records import Rule
+from s2v.review.records import Level
 from s2v.store.database import Database, Session
 
 
@@ -13,6 +14,10 @@ class Settings:
         """By server, then by the id of the role, category, channel or thread."""
         self.languages: dict[int, str] = {}
         self.opted_out: set[int] = set()
+        self.logs: dict[int, int] = {}
+        """The channel for cases, in each server where review is on."""
+        self.levels: dict[int, dict[int, Level]] = {}
+        """By server, then by the id of the role, category, channel, thread or server."""
 
     async def load(self) -> None:
         read = self._database.read
@@ -22,6 +27,13 @@ class Settings:
         self.rules = dict(rules)
         self.languages = dict(await read("SELECT guild_id, language FROM languages"))
         self.opted_out = {user_id for (user_id,) in await read("SELECT user_id FROM opt_outs")}
+        self.logs = dict(await read("SELECT guild_id, channel_id FROM review_logs"))
+        for guild_id, target_id, level in await read("SELECT * FROM review_levels"):
+            self.levels.setdefault(guild_id, {})[target_id] = level
+
+    def guild_ids(self) -> set[int]:
+        by_guild = (self.rules, self.languages, self.logs, self.levels)
+        return {guild_id for each in by_guild for guild_id, value in each.items() if value}
 
     async def write_rules(self, session: Session, guild_id: int, rules: Mapping[int, Rule]) -> None:
         await session.run("DELETE FROM rules WHERE guild_id = ?", guild_id)
@@ -49,3 +61,39 @@ class Settings:
             self.languages[guild_id] = language
         else:
             self.languages.pop(guild_id, None)
+
+    async def set_log(self, guild_id: int, channel_id: int | None) -> None:
+        async with self._database.write() as session:
+            await session.run("DELETE FROM review_logs WHERE guild_id = ?", guild_id)
+            if channel_id:
+                await session.run("INSERT INTO review_logs VALUES (?, ?)", guild_id, channel_id)
+        if channel_id:
+            self.logs[guild_id] = channel_id
+        else:
+            self.logs.pop(guild_id, None)
+
+    async def set_level(self, guild_id: int, target_id: int, level: Level | None) -> None:
+        key = (guild_id, target_id)
+        async with self._database.write() as session:
+            await session.run(
+                "DELETE FROM review_levels WHERE guild_id = ? AND target_id = ?", *key
+            )
+            if level:
+                await session.run("INSERT INTO review_levels VALUES (?, ?, ?)", *key, level)
+        if level:
+            self.levels.setdefault(guild_id, {})[target_id] = level
+        else:
+            self.levels.get(guild_id, {}).pop(target_id, None)
+
+    async def drop_channel(self, guild_id: int, channel_id: int) -> None:
+        if self.logs.get(guild_id) == channel_id:
+            await self.set_log(guild_id, None)
+        if channel_id in self.levels.get(guild_id, {}):
+            await self.set_level(guild_id, channel_id, None)
+
+    async def drop_guild(self, guild_id: int) -> None:
+        async with self._database.write() as session:
+            for table in ("languages", "review_logs", "review_levels"):
+                await session.run(f"DELETE FROM {table} WHERE guild_id = ?", guild_id)
+        for by_guild in (self.languages, self.logs, self.levels):
+            by_guild.pop(guild_id, None)

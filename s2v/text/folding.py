@@ -48,8 +48,8 @@ def _free_jamo() -> dict[int, str]:
     return letters
 
 
-_FREE_JAMO = _free_jamo()
-_FREE_CODES = np.array([ord(_FREE_JAMO.get(c, chr(c))) for c in range(0x1100, 0x1200)], np.uint64)
+FREE_JAMO = _free_jamo()
+_FREE_CODES = np.array([ord(FREE_JAMO.get(c, chr(c))) for c in range(0x1100, 0x1200)], np.uint64)
 
 
 def fold(text: str) -> str:
@@ -68,7 +68,7 @@ def _without_markup(text: str) -> str:
     text = _PICTOGRAPHS.sub(" ", _INVISIBLE.sub("", text))
     text = _STACKED_MARKS.sub(r"\1", text)
     text = _AROUND_FREE_JAMO.sub(lambda run: unicodedata.normalize("NFKC", run[0]), text)
-    text = text.translate(_FREE_JAMO).casefold()
+    text = text.translate(FREE_JAMO).casefold()
     text = _MASKED_LINK.sub(r"\1", _COMMAND_MENTION.sub(r"\1", text))
     return _EMPHASIS.sub("", _MARKUP.sub(" ", text))
 

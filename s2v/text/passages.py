@@ -20,7 +20,7 @@ _BARE_QUESTION = 20
 
 _FENCED = regex.compile(r"```.*?(?:```|\Z)", regex.DOTALL)
 _SENTENCE_END = regex.compile(r"(?<=[^.][.?!]) ")
-_LOG_MARK = regex.compile(
+LOG_MARK = regex.compile(
     r"""
       (?<!\S)(?: \W?(?:\w{3}\ \d+\ )?\d\d:\d\d:\d\d | \W?\d{4}[-/.]\d\d[-/.]\d\d | \[[\d\ .:]+\]
                | \[(?:trace|debug|info|warn|error|fatal)\] | npm\ (?:err|warn) | traceback\ \(
@@ -49,7 +49,7 @@ def passages(text: str) -> list[Passage]:
     whole = fold(text)
     weights = {whole: 1.0}
     if len(whole) > LONG:
-        lines = _own_lines(text[:MAX_CHARACTERS], len(whole))
+        lines = own_lines(text[:MAX_CHARACTERS], len(whole))
         own = " ".join(lines)
         if len(own) < len(whole) * 2 / 3:
             weights[own] = _OWN_WEIGHT
@@ -58,12 +58,12 @@ def passages(text: str) -> list[Passage]:
     return [Passage(*passage) for passage in weights.items() if passage[0]]
 
 
-def _own_lines(text: str, length: int) -> list[str]:
+def own_lines(text: str, length: int) -> list[str]:
     """Return the folded lines that were written, not pasted."""
     lines = [line for line in map(fold, _FENCED.sub("\n", text).split("\n")) if line]
     # A paste may begin on the question's own line.
     first = lines[0] if lines and len(lines[0]) < min(length / 3, 1000) else ""
-    cut = _LEAVING_KOREAN.search(first) or _LOG_MARK.search(first)
+    cut = _LEAVING_KOREAN.search(first) or LOG_MARK.search(first)
     if cut and _is_prose(first[: cut.start()]):
         lines[:1] = filter(None, map(fold, [first[: cut.start()], first[cut.start() :]]))
     shapes = [_DIGITS.sub("", line) for line in lines]
@@ -84,7 +84,7 @@ def _own_lines(text: str, length: int) -> list[str]:
 def _is_prose(line: str) -> bool:
     words = line.split()
     plain = sum(len(word) for word in words if _PLAIN_WORD.fullmatch(word))
-    return not _LOG_MARK.match(line) and plain >= 0.6 * sum(map(len, words))
+    return not LOG_MARK.match(line) and plain >= 0.6 * sum(map(len, words))
 
 
 def _written_edge(line: str, is_first: bool, is_last: bool) -> str:

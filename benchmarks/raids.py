@@ -1,0 +1,158 @@
+"""Inject raids into ordinary traffic, and count what is caught and what is wrongly raised.
+
+    python -m benchmarks.raids --data DIR [--half even|odd] [--json]
+
+Each raid is ten copies of one spam text from ten accounts, 1 to 30 seconds apart, each with its own
+disguises. False cases are counted on the traffic alone, replayed from a real store.
+"""
+
+import argparse
+import asyncio
+import html
+import json
+import random
+import re
+import tempfile
+from collections import Counter, defaultdict, deque
+from dataclasses import replace
+from pathlib import Path
+
+from benchmarks.disguising import disguised
+from benchmarks.measuring import show
+from benchmarks.traffic import CHANNELS, GUILD, irc_days, korean_days, message_at
+from s2v.archive import Archive
+from s2v.config import load_config
+from s2v.records import time_of
+from s2v.review.records import WINDOW, Sighting
+from s2v.review.watch import Watch
+
+COPIES, BY_COPY, RAIDERS = 10, 4, 10**9
+LEVELS = ("normal", "low", "high")
+KOREAN_TEXTS = Path(__file__).with_name("raid_texts.txt").read_text("utf-8").splitlines()
+
+
+class Repeats:
+    """A peer: three posts in ten minutes with the same text, but for letter case and spaces."""
+
+    def __init__(self, by_one_author):
+        self._by_one_author = by_one_author
+        self._recent, self._cases = defaultdict(deque), {}
+
+    def observe(self, message):
+        at, text = time_of(message.id), " ".join(message.text.casefold().split())
+        key = (text, message.author_id if self._by_one_author else None)
+        recent = self._recent[key]
+        while recent and time_of(recent[0].id) < at - WINDOW:
+            recent.popleft()
+        if not recent:
+            self._cases.pop(key, None)
+        recent.append(message)
+        count = len(recent) if self._by_one_author else len({m.author_id for m in recent})
+        if len(text) < 10 or (count < 3 and key not in self._cases):
+            return None
+        return self._cases.setdefault(key, object()), list(recent)
+
+
+class Ours:
+    def __init__(self, level):
+        self._level, self._watch = level, Watch()
+
+    def observe(self, message):
+        found = self._watch.observe(Sighting(message, time_of(message.id), self._level))
+        return found and (found.raid, [copy.message for copy in found.copies])
+
+
+PEERS = {"exact matching": lambda: Repeats(False), "per-author rule": lambda: Repeats(True)}
+DETECTORS = {f"s2v {level}": lambda level=level: Ours(level) for level in LEVELS} | PEERS
+
+
+def spam_texts(data):
+    """Return every distinct spam comment, as it was shown, and the model-written Korean texts."""
+    with (data / "chat/youtube-spam.jsonl").open(encoding="utf-8") as file:
+        comments = [row["text"] for row in map(json.loads, file) if row["spam"]]
+    shown = (re.sub(r"<a href=\"(.*?)\".*?</a>|<.*?>", r" \1 ", text) for text in comments)
+    english = dict.fromkeys(html.unescape(text).strip("\ufeff ")[:2000] for text in shown)
+    return {"English": [text for text in english if text], "Korean": KOREAN_TEXTS}
+
+
+def raid_in(day, text, rng):
+    """Return a raid with the traffic from ten minutes before it to its end."""
+    at = began = time_of(rng.choice(day).id)
+    copies = []
+    for number in range(COPIES):
+        at += rng.uniform(1, 30)
+        copies.append(message_at(at, RAIDERS + number, disguised(text, rng), rng.choice(CHANNELS)))
+    around = [message for message in day if began - WINDOW <= time_of(message.id) <= at]
+    return sorted(around + copies, key=lambda message: message.id)
+
+
+def run_raids(make, raids):
+    tally = Counter()
+    for messages in raids:
+        detector, cases, sent, in_time = make(), defaultdict(set), 0, False
+        for message in messages:
+            sent += message.author_id >= RAIDERS
+            if found := detector.observe(message):
+                cases[found[0]].update(copy.author_id for copy in found[1])
+                in_time |= sent <= BY_COPY and max(cases[found[0]]) >= RAIDERS
+        raised = [authors for authors in cases.values() if max(authors) >= RAIDERS]
+        caught = {author for authors in raised for author in authors}
+        tally["in_time"] += in_time
+        tally["split"] += len(raised) > 1
+        tally["copies"] += sum(author >= RAIDERS for author in caught)
+        tally["bystanders"] += sum(author < RAIDERS for author in caught)
+    return {
+        "by_fourth_copy": round(100 * tally["in_time"] / len(raids), 1),
+        "copies_in_a_case": round(100 * tally["copies"] / len(raids) / COPIES, 1),
+        "raids_split": tally["split"],
+        "bystanders": tally["bystanders"],
+    }
+
+
+async def false_cases(messages):
+    """Return each detector's cases, as lists of texts."""
+    found = {}
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "config.toml")
+        await asyncio.to_thread(file.write_text, 'model = "light"\nencrypt = false\n')
+        archive = await Archive.open(load_config(file))
+        for start in range(0, len(messages), 500):
+            seen = archive.freshness.now()
+            await archive.add(GUILD, [replace(m, seen=seen) for m in messages[start : start + 500]])
+        for level in LEVELS:
+            sightings = [Sighting(message, time_of(message.id), level) for message in messages]
+            cases = await archive.review.replay(GUILD, sightings, CHANNELS, sightings[-1].at)
+            found[f"s2v {level}"] = [[copy.text for copy in case.copies] for case in cases]
+        await archive.close()
+    for name, make in PEERS.items():
+        cases = dict(filter(None, map(make().observe, messages)))
+        found[name] = [[copy.text for copy in copies] for copies in cases.values()]
+    return found
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True)
+    parser.add_argument("--half", choices=["even", "odd"], help="of the days and the spam texts")
+    parser.add_argument("--cases", action="store_true", help="list s2v's false cases too")
+    parser.add_argument("--json", action="store_true")
+    options = parser.parse_args()
+    part = slice(options.half == "odd", None, 2) if options.half else slice(None)
+    traffic = {"English": irc_days(options.data), "Korean": korean_days(options.data)}
+    report = {}
+    for language, texts in spam_texts(options.data).items():
+        rng, days, texts = random.Random(0), traffic[language][part], texts[part]
+        texts = texts * (5 if language == "Korean" else 1)
+        raids = [raid_in(rng.choice(days), text, rng) for text in texts]
+        messages = [message for day in days for message in day]
+        report[language] = {"raids": len(raids), "ordinary_messages": len(messages)}
+        for name, cases in asyncio.run(false_cases(messages)).items():
+            rate = {"false_per_10000": round(10_000 * len(cases) / len(messages), 2)}
+            report[f"{language}, {name}"] = run_raids(DETECTORS[name], raids) | rate
+            if options.cases and name == "s2v normal":
+                report |= {f"{language}, false case {n}": c[:4] for n, c in enumerate(cases, 1)}
+    show(report, options.json)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,128 @@
+"""Flood the real bot in simcord, and group many posts beside a comparison of all pairs.
+
+    python -m benchmarks.review_load --data DIR [--model light] [--json]
+
+The flood is 1,000 messages in ten seconds: disguised copies of three texts, and every fifth one
+an ordinary line. Linux only.
+"""
+
+import argparse
+import asyncio
+import json
+import random
+import re
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import simcord
+
+from benchmarks.disguising import disguised
+from benchmarks.end_to_end import Server, watch_loop
+from benchmarks.lines import mixed_lines
+from benchmarks.measuring import (
+    in_new_process,
+    megabytes,
+    milliseconds,
+    peak_megabytes,
+    show,
+    timed,
+)
+from benchmarks.raids import KOREAN_TEXTS
+from s2v import Sentence2Vec
+from s2v.review.groups import MIN_SCORE, codes_of, find_groups
+from s2v_bot import create_bot
+
+FLOOD, SECONDS, RAIDS = 1000, 10, 3
+
+
+async def flood(config, lines):
+    rng = random.Random(0)
+    async with simcord.run(create_bot(config), settle_timeout=600) as env:
+        server = Server(env, {})
+        log = server.guild.create_text_channel("log")
+        for command in ("index on", f"review on {log.mention}"):
+            await server.manager.send(server.lobby, f"!s2v {command}")
+        lags, writes, sent = [], [], [[] for _ in range(RAIDS)]
+        watchers = [watch_loop(lags), _watch_log(env, log, writes)]
+        tasks, before = [*map(asyncio.create_task, watchers)], megabytes()
+        began = time.perf_counter()
+        for number in range(FLOOD):
+            await asyncio.sleep(max(0, began + number * SECONDS / FLOOD - time.perf_counter()))
+            text = lines[number]
+            if number % 5:
+                text = disguised(KOREAN_TEXTS[number % RAIDS], rng)
+                sent[number % RAIDS].append(time.perf_counter())
+            server.post(server.lobby, text)
+        await env.settle()
+        for task in tasks:
+            task.cancel()
+        status = await server.manager.slash(server.lobby, "s2v status")
+        stored = re.search(rf"{server.lobby.id}> · ([\d,]+)", status.response.content)[1]
+    counts = {case: count for _, case, count in writes}
+    times = [at for at, _, _ in writes]
+    # Cases are numbered in the order that their raids began.
+    order = sorted(sent, key=lambda times: times[2])
+    waits = [
+        min(at for at, each, count in writes if each == case and count > position) - sent_at
+        for case in counts
+        for position, sent_at in enumerate(order[case - 1][: counts[case]])
+    ]
+    return {
+        "flood_stored": int(stored.replace(",", "")),
+        "flood_cases": len(counts),
+        "flood_copies_in_cases": f"{sum(counts.values())} of {sum(map(len, sent))}",
+        "flood_longest_until_in_log_s": round(max(waits), 1),
+        "flood_most_writes_in_5_s": max(sum(0 <= b - a < 5 for b in times) for a in times),
+        "flood_loop_lag_p99_ms": milliseconds(lags, 99),
+        "flood_memory_growth_mb": megabytes() - before,
+    }
+
+
+async def _watch_log(env, log, writes):
+    position = len(env.http_requests)
+    while True:
+        await asyncio.sleep(0.02)
+        requests, position = env.http_requests[position:], len(env.http_requests)
+        for request in requests:
+            if request.path.startswith(f"/channels/{log.id}/messages") and request.json:
+                card = request.json["embeds"][0]
+                numbers = re.findall(r"\d+", card["title"] + " " + card["footer"]["text"])
+                writes.append((time.perf_counter(), *map(int, numbers)))
+
+
+def grouping(data, count):
+    texts, model = mixed_lines(data, count * 2)[:count], Sentence2Vec("light")
+    codes, before = codes_of(model, texts), megabytes()
+    seconds, groups = timed(find_groups, texts, codes, model.dimensions, MIN_SCORE)
+    report = {"s": round(seconds, 1), "mb": peak_megabytes() - before, "groups": len(groups)}
+    if count <= 20_000:
+        vectors, before = model.encode(texts), megabytes()
+        seconds, scores = timed(np.matmul, vectors, vectors.T)
+        report |= {"all_pairs_s": round(seconds, 1), "all_pairs_mb": peak_megabytes() - before}
+        np.fill_diagonal(scores, 0)
+        grouped = {position for group in groups for position, _ in group.members}
+        clear = np.flatnonzero(scores.max(axis=1) >= MIN_SCORE + 0.1)
+        report["clear_matches_grouped"] = round(np.isin(clear, list(grouped)).mean(), 3)
+    return {f"groups_{count}_{key}": value for key, value in report.items()}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True)
+    parser.add_argument("--model", default="default", help="for the flood")
+    parser.add_argument("--json", action="store_true")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        config = Path(folder) / "config.toml"
+        config.write_text(f"model = {json.dumps(options.model)}")
+        lines = [line for line in mixed_lines(options.data, 2 * FLOOD) if line[0].isalpha()]
+        report = asyncio.run(flood(config, lines))
+    for count in (20_000, 100_000):
+        report |= in_new_process(grouping, options.data, count)
+    show(report, options.json)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,40 @@
+"""What one audience may know of a case."""
+
+from dataclasses import dataclass
+
+import discord
+
+from s2v.review.records import Case, Copy
+from s2v.store.cases import Cases
+from s2v_cogs import channels
+from s2v_cogs.audience import Audience
+
+
+@dataclass(frozen=True)
+class Dossier:
+    case: Case
+    copies: list[Copy]
+    """Those that the audience could open."""
+    hidden: int
+    text: str
+    is_evidence: bool
+
+    @property
+    def chosen(self) -> list[Copy]:
+        """The copies that a moderator's action is about."""
+        return [copy for copy in self.copies if not copy.spared]
+
+    @property
+    def expired(self) -> bool:
+        return self.case.expires_at <= discord.utils.utcnow().timestamp()
+
+
+async def dossier_for(
+    audience: Audience, cases: Cases, case: Case, last_number: int = 0
+) -> Dossier:
+    copies = [c for c in await cases.copies(case) if c.number <= (last_number or c.number)]
+    gate_ids = {copy.place.gate_id for copy in copies}
+    gates = [await channels.find(audience.guild, id) for id in gate_ids]
+    readable = await audience.readable([g for g in gates if isinstance(g, channels.Source)])
+    shown = [copy for copy in copies if copy.place.gate_id in readable]
+    return Dossier(case, shown, len(copies) - len(shown), *await cases.text(case.id, readable))

@@ -1,0 +1,110 @@
+"""Make the prefix form of a slash command, so that the two can't drift apart."""
+
+import re
+from typing import Any
+
+import discord
+from discord import AppCommandOptionType as Option
+from discord import app_commands
+from discord.ext import commands
+
+from s2v_cogs.language import CATALOGS
+from s2v_cogs.replies import Context, Refusal, Reply, Responder
+
+Slash = app_commands.Command[Any, ..., Any]
+_WORD = re.compile(r"\s*(\S+)")
+_MENTIONS = {Option.channel: "#", Option.role: "@&"}
+
+
+def prefix_twin(
+    slash: app_commands.Group | Slash, respond: Responder
+) -> commands.Command[Any, ..., Any]:
+    """The slash command's callback must take a `Context` too, and only `id` from a channel."""
+    korean = CATALOGS["ko"]["commands"][slash.name]
+    names: dict[str, Any] = {"name": slash.name, "aliases": [korean], "help": slash.description}
+
+    async def refuse(reply: Reply) -> None:
+        forms = slash.commands if isinstance(slash, app_commands.Group) else [slash]
+        raise Refusal("usage", forms="\n".join(_usage(reply, form) for form in forms))
+
+    async def callback(ctx: Context, *, typed: str = "") -> None:
+        if isinstance(slash, app_commands.Group) or (values := _read(ctx, slash, typed)) is None:
+            await respond(ctx, refuse)
+        else:
+            run: Any = slash.callback
+            await run(slash.binding, ctx, **values)
+
+    if not isinstance(slash, app_commands.Group):
+        return commands.Command(callback, **names)
+    group: commands.Group[Any, ..., Any] = commands.Group(
+        callback, invoke_without_command=True, **names
+    )
+    for child in slash.commands:
+        group.add_command(prefix_twin(child, respond))
+    return group
+
+
+def _read(ctx: Context, slash: Slash, typed: str) -> dict[str, Any] | None:
+    """Take channels, roles, numbers and choices in any order, and then texts between bars."""
+    texts = [p for p in slash.parameters if p.type is Option.string and not p.choices]
+    values: dict[str, Any] = {
+        p.name: ctx.message.attachments[0]
+        for p in slash.parameters
+        if p.type is Option.attachment and ctx.message.attachments
+    }
+    while word := _WORD.match(typed):
+        free = (p for p in slash.parameters if p.name not in values)
+        read = ((p.name, _value(ctx, p, word[1])) for p in free)
+        if not (found := next((each for each in read if each[1] is not None), None)):
+            break
+        values[found[0]], typed = found[1], typed[word.end() :]
+    if typed.strip() and not texts:
+        return None
+    for parameter, part in zip(texts, typed.split("|", len(texts) - 1), strict=False):
+        if len(part.strip()) > (parameter.max_value or 6000):
+            return None
+        if part.strip():
+            values[parameter.name] = part.strip()
+    return None if any(p.required and p.name not in values for p in slash.parameters) else values
+
+
+def _value(ctx: Context, parameter: app_commands.Parameter, word: str) -> object:
+    if parameter.choices:
+        named = (c.value for c in parameter.choices if word.casefold() in _names(c))
+        return next(named, None)
+    if parameter.type is Option.integer and re.fullmatch(r"[0-9]{1,12}", word):
+        least, most = parameter.min_value or 0, parameter.max_value or int(word)
+        return int(word) if least <= int(word) <= most else None
+    if parameter.type not in _MENTIONS or not ctx.guild:
+        return None
+    mention = re.fullmatch(rf"<{_MENTIONS[parameter.type]}(\d{{1,20}})>|(\d{{15,20}})", word)
+    id = int(mention[1] or mention[2]) if mention else 0
+    if id and parameter.type is Option.channel and not ctx.guild.get_role(id):
+        return discord.Object(id)
+    options = ctx.guild.roles if parameter.type is Option.role else ctx.guild.channels
+    name = word.lstrip("#@").casefold()
+    found = [each for each in options if each.id == id or each.name.casefold() == name]
+    return found[0] if len(found) == 1 else None
+
+
+def _names(choice: app_commands.Choice[Any]) -> list[str]:
+    return [str(choice.value), *choice.name.casefold().split(" / ")]
+
+
+def _usage(reply: Reply, slash: app_commands.Group | Slash) -> str:
+    korean = reply.language == "ko"
+
+    def name(english: str) -> str:
+        return str(CATALOGS["ko"]["commands"].get(english, english)) if korean else english
+
+    words, texts = [name(word) for word in slash.qualified_name.split()], 0
+    for parameter in [] if isinstance(slash, app_commands.Group) else slash.parameters:
+        shown = "·".join(_names(c)[-1 if korean else 0] for c in parameter.choices)
+        shown = shown or name(parameter.name)
+        if parameter.type is Option.integer and parameter.max_value:
+            shown += f" {parameter.min_value}-{parameter.max_value}"
+        elif parameter.type is Option.string and not parameter.choices:
+            words += ["|"] * bool(texts)
+            texts += 1
+        words.append(f"<{shown}>" if parameter.required else f"[{shown}]")
+    return f"`{reply.prefix}{' '.join(words)}`"

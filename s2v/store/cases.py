@@ -1,0 +1,336 @@
+"""Cases, their copies, and what moderators decided.
+
+A case's evidence is the text of one of its copies, and outlasts that copy's deletion. Of the other
+copies only ids are kept here, and the few words by which each differs.
+"""
+
+import asyncio
+import json
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import Any, Literal, NamedTuple
+
+from s2v.records import Message, Place
+from s2v.review.records import CASE_KEPT, MAX_COPIES, SPAM_KEPT, Case, Change, Copy, Kind, Verdict
+from s2v.store.database import ANY_OF, Database, Session, id_list
+
+_REMEMBERED = 500
+_CASES = """
+    SELECT id, guild_id, kind, last_at, expires_at, verdict, judged_by, handled,
+        card_channel_id, card_id, version
+    FROM cases
+"""
+_GATE = "CASE WHEN c.private_thread = 1 THEN c.place_id ELSE c.parent_id END"
+_WITH_STORED = "copies c LEFT JOIN messages m ON m.id = c.message_id AND m.is_title = 0"
+
+
+class NewCopy(NamedTuple):
+    message: Message
+    changes: Change
+    added: str
+    is_evidence: bool = False
+    is_original: bool = False
+
+
+class Marks(NamedTuple):
+    """One-way hashes, by which a case is known again where it has no text."""
+
+    keys: Collection[int] = ()
+    hooks: Collection[int] = ()
+
+    def saved(self) -> str:
+        return json.dumps([sorted(self.keys), sorted(self.hooks)])
+
+
+class Remembered(NamedTuple):
+    case: Case
+    text: str
+    marks: Marks
+
+
+class Cases:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._read = database.read
+
+    async def get(self, case_id: int) -> Case | None:
+        rows = await self._read(f"{_CASES} WHERE id = ?", case_id)
+        return Case(*rows[0]) if rows else None
+
+    async def waiting(self, guild_id: int, now: float) -> list[Case]:
+        """Return the cases that no moderator has dealt with, latest first."""
+        rows = await self._read(
+            f"""
+            {_CASES} WHERE guild_id = ? AND verdict IS NULL AND handled = 0 AND expires_at > ?
+                AND EXISTS (SELECT 1 FROM copies WHERE case_id = cases.id)
+            ORDER BY id DESC
+            """,
+            *(guild_id, now),
+        )
+        return [Case(*row) for row in rows]
+
+    async def count(self, case_id: int) -> int:
+        sql = "SELECT count(message_id) FROM copies WHERE case_id = ?"
+        return int((await self._read(sql, case_id))[0][0])
+
+    async def copies(self, case: Case) -> list[Copy]:
+        rows = await self._read(
+            """
+            SELECT place_id, parent_id, private_thread, changes, number, message_id, author_id,
+                added, is_original, spared, deleted, timed_out
+            FROM copies WHERE case_id = ? AND message_id IS NOT NULL ORDER BY number
+            """,
+            case.id,
+        )
+        return await asyncio.to_thread(lambda: [_copy(case.guild_id, row) for row in rows])
+
+    async def text(self, case_id: int, gate_ids: Iterable[int] | None = None) -> tuple[str, bool]:
+        """Return the evidence, or else a copy that is still stored, and which of the two."""
+        rows = await self._read(
+            f"""
+            SELECT coalesce(evidence, m.text), evidence IS NOT NULL FROM {_WITH_STORED}
+            WHERE case_id = ? AND coalesce(evidence, m.text) IS NOT NULL
+                AND (? = 1 OR {_GATE} {ANY_OF})
+            ORDER BY 2 DESC, number LIMIT 1
+            """,
+            *(case_id, gate_ids is None, id_list(gate_ids or ())),
+        )
+        return (rows[0][0], bool(rows[0][1])) if rows else ("", False)
+
+    async def of_member(self, user_id: int) -> list[Message]:
+        """Return a member's copies, with whatever is kept of their text."""
+        rows = await self._read(
+            """
+            SELECT guild_id, place_id, parent_id, private_thread, message_id,
+                coalesce(evidence, added)
+            FROM copies JOIN cases ON id = case_id WHERE author_id = ? ORDER BY number
+            """,
+            user_id,
+        )
+        return [Message(row[4], Place(*row[:4]), user_id, "", row[5], 0) for row in rows]
+
+    async def remembered(self, guild_id: int, now: float, since: float) -> list[Remembered]:
+        """Return confirmed spam, and the unjudged cases with a copy after `since`."""
+        rows = await self._read(
+            f"""
+            {_CASES.replace("FROM", ", coalesce(evidence, ''), marks FROM")}
+                LEFT JOIN copies ON case_id = id AND evidence IS NOT NULL
+            WHERE guild_id = ? AND expires_at > ?
+                AND (verdict = 'spam' OR verdict IS NULL AND last_at >= ?)
+            ORDER BY id DESC LIMIT {_REMEMBERED}
+            """,
+            *(guild_id, now, since),
+        )
+        return [Remembered(Case(*row[:-2]), row[-2], Marks(*json.loads(row[-1]))) for row in rows]
+
+    async def cleared(self, guild_id: int) -> list[tuple[str, Marks]]:
+        """Return what is not spam. Its text is known for as long as a copy of it is stored."""
+        rows = await self._read(
+            f"""
+            SELECT coalesce(m.text, ''), marks
+            FROM cleared LEFT JOIN messages m ON m.id = message_id AND m.is_title = 0
+            WHERE cleared.guild_id = ? ORDER BY case_id DESC LIMIT {3 * _REMEMBERED}
+            """,
+            guild_id,
+        )
+        return [(text, Marks(*json.loads(marks))) for text, marks in rows]
+
+    async def open(self, session: Session, guild_id: int, kind: Kind) -> int:
+        sql = "INSERT INTO cases (guild_id, kind) VALUES (?, ?) RETURNING id"
+        return int((await session.run(sql, guild_id, kind))[0][0])
+
+    async def add(
+        self, session: Session, case_id: int, copies: Sequence[NewCopy], marks: Marks, at: float
+    ) -> None:
+        ((count,),) = await session.run("SELECT count(*) FROM copies WHERE case_id = ?", case_id)
+        await session.run_many(
+            """
+            INSERT INTO copies (case_id, message_id, place_id, parent_id, private_thread,
+                author_id, changes, added, evidence, is_original, spared)
+            VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+            ON CONFLICT (message_id, case_id) DO UPDATE SET changes = excluded.changes,
+                added = excluded.added, evidence = coalesce(copies.evidence, excluded.evidence)
+            """,
+            [
+                (
+                    *(case_id, m.id, m.place.id, m.place.parent_id, m.place.private_thread),
+                    *(m.author_id, int(changes), added, m.text if is_evidence else None),
+                    *(is_original, is_original),
+                )
+                for m, changes, added, is_evidence, is_original in copies[: MAX_COPIES - count]
+            ],
+        )
+        await session.run(
+            """
+            UPDATE cases SET last_at = ?, expires_at = ?, marks = ?, handled = 0,
+                version = version + 1, card_id = nullif(card_id, 0)
+            WHERE id = ?
+            """,
+            *(at, at + CASE_KEPT, marks.saved(), case_id),
+        )
+
+    async def judge(self, case: Case, verdict: Verdict | None, by: int | None, now: float) -> None:
+        """Give a verdict, or take one back with None."""
+        expires_at = now + SPAM_KEPT if verdict == "spam" else case.last_at + CASE_KEPT
+        async with self._database.write() as session:
+            await session.run(
+                "UPDATE cases SET verdict = ?, judged_by = ?, expires_at = ? WHERE id = ?",
+                *(verdict, by, expires_at, case.id),
+            )
+            await session.run("DELETE FROM cleared WHERE case_id = ?", case.id)
+            if verdict == "spam":
+                await self._keep_evidence(session, case.id)
+            elif verdict:
+                await session.run(
+                    "DELETE FROM copies WHERE case_id = ? AND message_id IS NULL", case.id
+                )
+                await session.run(
+                    "UPDATE copies SET evidence = NULL, added = '' WHERE case_id = ?", case.id
+                )
+                await session.run(
+                    """
+                    INSERT INTO cleared SELECT id, guild_id, marks, message_id
+                    FROM cases LEFT JOIN copies ON case_id = id
+                    WHERE id = ? ORDER BY deleted, number LIMIT 3
+                    """,
+                    case.id,
+                )
+            await self._touch(session, [(case.id,)])
+
+    async def keep_evidence(self, case_id: int) -> None:
+        async with self._database.write() as session:
+            await self._keep_evidence(session, case_id)
+
+    async def mark(
+        self,
+        case_id: int,
+        column: Literal["spared", "deleted", "timed_out"],
+        numbers: Iterable[int],
+        value: bool = True,
+    ) -> None:
+        async with self._database.write() as session:
+            rows = await session.run(
+                f"""
+                UPDATE copies SET {column} = ? WHERE case_id = ? AND number {ANY_OF}
+                RETURNING case_id
+                """,
+                *(value, case_id, id_list(numbers)),
+            )
+            await self._touch(session, rows)
+
+    async def mark_handled(self, case_id: int, last_number: int) -> None:
+        """A copy that came after the moderator looked keeps the case waiting."""
+        async with self._database.write() as session:
+            await session.run(
+                """
+                UPDATE cases SET handled = 1, version = version + 1 WHERE id = ?
+                    AND NOT EXISTS (SELECT 1 FROM copies WHERE case_id = cases.id AND number > ?)
+                """,
+                *(case_id, last_number),
+            )
+
+    async def behind(self, guild_id: int) -> list[Case]:
+        """Return the cases whose message in the log is missing or out of date."""
+        rows = await self._read(f"{_CASES} WHERE guild_id = ? AND version > shown", guild_id)
+        return [Case(*row) for row in rows]
+
+    async def guilds_behind(self) -> list[int]:
+        rows = await self._read("SELECT DISTINCT guild_id FROM cases WHERE version > shown")
+        return [guild_id for (guild_id,) in rows]
+
+    async def record_card(self, case: Case, channel_id: int | None, card_id: int) -> None:
+        async with self._database.write() as session:
+            await session.run(
+                "UPDATE cases SET card_channel_id = ?, card_id = ?, shown = ? WHERE id = ?",
+                *(channel_id, card_id, case.version, case.id),
+            )
+
+    async def expire(self, now: float) -> bool:
+        """Empty the cases whose time is up, and return whether there were any.
+
+        The row of one stays until its message in the log has been emptied too.
+        """
+        async with self._database.write() as session:
+            await session.run("DELETE FROM cases WHERE marks = '' AND version = shown")
+            rows = await session.run(
+                """
+                UPDATE cases SET marks = '', judged_by = NULL, version = version + 1
+                WHERE expires_at <= ? AND marks != '' RETURNING id
+                """,
+                now,
+            )
+            await session.run_many("DELETE FROM copies WHERE case_id = ?", rows)
+        return bool(rows)
+
+    async def changed(self, session: Session, message_ids: Iterable[int], *, deleted: bool) -> None:
+        """Follow the edit or deletion of messages."""
+        rows = await session.run(
+            f"""
+            UPDATE copies SET added = '', deleted = deleted | ?
+            WHERE message_id {ANY_OF} RETURNING case_id
+            """,
+            *(deleted, id_list(message_ids)),
+        )
+        await self._touch(session, rows)
+
+    async def forget(self, session: Session, user_id: int) -> None:
+        """Confirmed spam stays, with nothing to say whose it was."""
+        unlinked = await session.run(
+            """
+            UPDATE copies SET message_id = NULL, author_id = NULL, added = ''
+            WHERE author_id = ? AND evidence IS NOT NULL
+                AND case_id IN (SELECT id FROM cases WHERE verdict = 'spam')
+            RETURNING case_id
+            """,
+            user_id,
+        )
+        gone = await session.run(
+            "DELETE FROM copies WHERE author_id = ? RETURNING case_id", user_id
+        )
+        judged = await session.run(
+            "UPDATE cases SET judged_by = NULL WHERE judged_by = ? RETURNING id", user_id
+        )
+        await self._touch(session, unlinked + gone + judged)
+
+    async def erase_places(
+        self, session: Session, guild_id: int, erase: Callable[[Place], bool], thread_id: int | None
+    ) -> None:
+        """Deleting a public thread, `thread_id`, only deletes its messages: evidence stays."""
+        rows = await session.run(
+            """
+            SELECT DISTINCT place_id, parent_id, private_thread
+            FROM copies JOIN cases ON id = case_id WHERE guild_id = ?
+            """,
+            guild_id,
+        )
+        for place in filter(erase, (Place(guild_id, *row) for row in rows)):
+            change = "DELETE FROM copies"
+            if place.id == thread_id != place.gate_id:
+                change = "UPDATE copies SET added = '', deleted = 1"
+            sql = f"{change} WHERE place_id = ? RETURNING case_id"
+            await self._touch(session, await session.run(sql, place.id))
+
+    async def drop_guild(self, guild_id: int) -> None:
+        async with self._database.write() as session:
+            for table in ("cases", "cleared"):
+                await session.run(f"DELETE FROM {table} WHERE guild_id = ?", guild_id)
+
+    async def _keep_evidence(self, session: Session, case_id: int) -> None:
+        """Give a case that has no evidence the text of a stored copy."""
+        rows = await session.run(
+            f"""
+            SELECT coalesce(evidence, m.text), number FROM {_WITH_STORED}
+            WHERE case_id = ? AND coalesce(evidence, m.text) IS NOT NULL AND is_original = 0
+            ORDER BY evidence IS NULL, number LIMIT 1
+            """,
+            case_id,
+        )
+        await session.run_many("UPDATE copies SET evidence = ? WHERE number = ?", rows)
+
+    async def _touch(self, session: Session, rows: Sequence[Any]) -> None:
+        if rows:
+            sql = f"UPDATE cases SET version = version + 1 WHERE id {ANY_OF}"
+            await session.run(sql, id_list({case_id for (case_id,) in rows}))
+
+
+def _copy(guild_id: int, row: Any) -> Copy:
+    return Copy(Place(guild_id, row[0], row[1], bool(row[2])), Change(row[3]), *row[4:])
