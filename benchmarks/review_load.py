@@ -11,9 +11,11 @@ import asyncio
 import json
 import random
 import re
+import sys
 import tempfile
 import time
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import simcord
@@ -32,6 +34,7 @@ from benchmarks.measuring import (
 from benchmarks.raids import KOREAN_TEXTS
 from s2v import Sentence2Vec
 from s2v.review.groups import MIN_SCORE, codes_of, find_groups
+from s2v.text.folding import fold
 from s2v_bot import create_bot
 
 FLOOD, SECONDS, RAIDS = 1000, 10, 3
@@ -40,6 +43,7 @@ FLOOD, SECONDS, RAIDS = 1000, 10, 3
 async def flood(config, lines):
     rng = random.Random(0)
     async with simcord.run(create_bot(config), settle_timeout=600) as env:
+        _pace_in_real_time(sys.modules["s2v_cogs.review.log"])
         server = Server(env, {})
         log = server.guild.create_text_channel("log")
         for command in ("index on", f"review on {log.mention}"):
@@ -56,6 +60,7 @@ async def flood(config, lines):
                 sent[number % RAIDS].append(time.perf_counter())
             server.post(server.lobby, text)
         await env.settle()
+        await asyncio.sleep(0.1)
         for task in tasks:
             task.cancel()
         status = await server.manager.slash(server.lobby, "s2v status")
@@ -78,6 +83,14 @@ async def flood(config, lines):
         "flood_loop_lag_p99_ms": milliseconds(lags, 99),
         "flood_memory_growth_mb": megabytes() - before,
     }
+
+
+def _pace_in_real_time(log):
+    """simcord's clock stands still while the bot is busy, so the log's pauses would never end."""
+    log.asyncio = SimpleNamespace(
+        get_running_loop=lambda: SimpleNamespace(time=time.perf_counter),
+        sleep=lambda seconds: asyncio.to_thread(time.sleep, seconds),
+    )
 
 
 async def _watch_log(env, log, writes):
@@ -117,7 +130,11 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         config = Path(folder) / "config.toml"
         config.write_text(f"model = {json.dumps(options.model)}")
-        lines = [line for line in mixed_lines(options.data, 2 * FLOOD) if line[0].isalpha()]
+        lines = [
+            line
+            for line in mixed_lines(options.data, 2 * FLOOD)
+            if line[0].isalpha() and fold(line)
+        ]
         report = asyncio.run(flood(config, lines))
     for count in (20_000, 100_000):
         report |= in_new_process(grouping, options.data, count)

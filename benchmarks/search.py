@@ -92,7 +92,7 @@ async def read_vectors(config, model, count):
     async for entries in store.entries(GUILD):
         _, ids, places, _, _, text_ids, _ = zip(*entries, strict=True)
         stored, rows = await store.vectors(text_ids), np.array(ids) - 1
-        vectors[rows] = encoding.unpack([stored[id] for id in text_ids], model.dimensions)["vector"]
+        vectors[rows] = encoding.unpack([stored[id] for id in text_ids], model.dimensions)
         channels[rows] = places
     await database.close()
     return vectors, channels

@@ -2,10 +2,9 @@
 
 import asyncio
 import hashlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from s2v.codes import Coder
 from s2v.comparison import Comparison, compare
@@ -17,20 +16,41 @@ from s2v.vectors import Floats
 _TURN_CHARACTERS = 1500
 """How much bulk text a transformer encodes in one turn, which is the longest that a query waits."""
 _QUICK_TURN_CHARACTERS = 6000
-_AS_FLOAT32 = np.arange(1 << 16, dtype=np.uint16).view(np.float16).astype(np.float32)
-"""Looking a float16 up is several times faster than numpy's conversion."""
 
 
-def unpack(stored: Sequence[bytes], dimensions: int) -> NDArray[np.void]:
-    """Read stored vectors. Each comes after a hash that it shares with its repeats."""
-    return np.frombuffer(b"".join(stored), [("repeat", "<i8"), ("vector", "<f2", dimensions)])
+def _record(dimensions: int) -> np.dtype[np.void]:
+    """A stored vector, after a hash that it shares with its repeats.
+
+    It has 12 bits a dimension: with 16 a page would hold only one, and 8 would move scores.
+    """
+    halves = -(-dimensions // 2)
+    return np.dtype(
+        [("repeat", "S8"), ("step", "<f4"), ("high", "i1", 2 * halves), ("low", "u1", halves)]
+    )
 
 
-def scores(query: Floats, stored: Sequence[bytes]) -> tuple[list[float], list[int]]:
+def pack(vectors: Floats, texts: Iterable[str]) -> list[bytes]:
+    records = np.zeros(len(vectors), _record(vectors.shape[1]))
+    records["repeat"] = [_hash(repeat_key(text), 8) for text in texts]
+    records["step"] = np.maximum(np.abs(vectors).max(axis=1), 1e-9) / 2047
+    steps = np.zeros(records["high"].shape, np.int16)
+    steps[:, : vectors.shape[1]] = np.rint(vectors / records["step"][:, None])
+    first, second = np.hsplit(steps & 15, 2)
+    records["high"], records["low"] = steps >> 4, first << 4 | second
+    return [record.tobytes() for record in records]
+
+
+def unpack(stored: Sequence[bytes], dimensions: int) -> Floats:
+    records = np.frombuffer(b"".join(stored), _record(dimensions))
+    low = np.hstack([records["low"] >> 4, records["low"] & 15])
+    steps = records["high"].astype(np.int16) << 4 | low
+    return np.asarray(steps[:, :dimensions] * records["step"][:, None])
+
+
+def scores(query: Floats, stored: Sequence[bytes]) -> tuple[list[float], list[bytes]]:
     """Return each stored vector's score, and its hash as a repeat."""
-    records = unpack(stored, len(query))
-    found = np.einsum("ij,j->i", _AS_FLOAT32.take(records["vector"].view("<u2")), query)
-    return np.minimum(found, 1).tolist(), records["repeat"].tolist()
+    found = np.einsum("ij,j->i", unpack(stored, len(query)), query)
+    return np.minimum(found, 1).tolist(), [each[:8] for each in stored]
 
 
 class Encoding:
@@ -67,11 +87,8 @@ class Encoding:
 
     def _encode(self, texts: dict[bytes, str]) -> dict[bytes, Encoded]:
         vectors = self.model.encode(list(texts.values()))
-        rows = zip(texts.items(), vectors.astype("<f2"), self.coder.encode(vectors), strict=True)
-        return {
-            key: Encoded(key, code, _hash(repeat_key(text), 8) + vector.tobytes())
-            for (key, text), vector, code in rows
-        }
+        rows = zip(texts, pack(vectors, texts.values()), self.coder.encode(vectors), strict=True)
+        return {key: Encoded(key, code, vector) for key, vector, code in rows}
 
 
 def _hash(text: str, size: int) -> bytes:

@@ -28,7 +28,7 @@ async def best_matches(
     columns = (shortlist.text_ids, shortlist.message_ids, shortlist.copies)
     text_ids, message_ids, copies = (column[:_MOST_READ].tolist() for column in columns)
     hopes = shortlist.estimates[:_MOST_READ] + _DOUBT * query.error
-    scored: list[tuple[float, int, int]] = []
+    scored: list[tuple[float, int, bytes]] = []
     best: list[_Best] = []
     start, stop = 0, min(max(_FIRST_READ, 2 * count), len(text_ids))
     while start < stop:
@@ -49,9 +49,9 @@ async def best_matches(
 
 
 def _merged(
-    scored: list[tuple[float, int, int]], message_ids: list[int], copies: list[int], count: int
+    scored: list[tuple[float, int, bytes]], message_ids: list[int], copies: list[int], count: int
 ) -> list[_Best]:
-    total: dict[int, int] = {}
+    total: dict[bytes, int] = {}
     for _, row, repeat in scored:
         total[repeat] = total.get(repeat, 0) + copies[row]
     # By message, since a forum post's title and body share an id.

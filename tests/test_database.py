@@ -11,6 +11,7 @@ from test_archive import GUILD, HERE, found, message, opened
 from world import SAME, query
 
 from s2v.archive import Archive
+from s2v.encoding import pack
 from s2v.errors import StoreError
 from s2v.records import Cursor, Gap, Rule
 from s2v.store import migrations
@@ -33,13 +34,13 @@ async def assert_refused_untouched(config, reason, application_id=None):
 
 
 async def test_text_and_vectors_are_encrypted_under_a_new_private_key(config, light, caplog):
-    vector = light.get_vector(SAME).astype("<f2").tobytes()
+    (vector,) = pack(light.encode([SAME]), [SAME])
     async with opened(config) as archive:
         await archive.add(GUILD, [message(archive, 1, SAME)])
         files = b"".join(on_disk(config).values())
     assert SAME.encode() not in files
     assert vector[:64] not in files
-    assert query(config, "SELECT substr(vector, 9) FROM vectors") == [(vector,)]
+    assert query(config, "SELECT vector FROM vectors") == [(vector,)]
     assert "Back it up" in caplog.text
     assert not config.key_file.is_relative_to(config.data_dir)
     assert os.name == "nt" or stat.S_IMODE(config.key_file.stat().st_mode) == 0o600

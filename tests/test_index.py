@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 from s2v.codes import Coder
+from s2v.encoders.other_transformer import EVERYDAY
+from s2v.encoding import pack, unpack
 from s2v.index import Index
 from s2v.records import Scope
 from s2v.vectors import unit
@@ -106,3 +108,10 @@ def test_codes_keep_near_vectors_near_and_are_the_same_in_every_release():
     assert (
         coder.encode(np.ones((1, 100), np.float32))[0].hex() == "24f21ffc2231dc831213721b00000000"
     )
+
+
+def test_storing_a_vector_barely_moves_its_scores(model):
+    texts = EVERYDAY.read_text("utf-8").splitlines()[:100]
+    vectors = model.encode(texts)
+    stored = unpack(pack(vectors, texts), model.dimensions)
+    assert np.abs((stored - vectors) @ vectors.T).max() < 0.0003

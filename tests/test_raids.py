@@ -140,6 +140,8 @@ def test_links_that_people_share_are_no_raid():
     assert posted(*(f"https://www.youtube.com/watch?v={n}" for n in range(10))) == []
     slow = (sighting(n, f"https://blog{n}.example/post", at=NOW + 130 * n) for n in range(10))
     assert cases(slow) == []
+    talk = [sighting(n, "ok", author=n) for n in range(5)]
+    assert cases(talk + [sighting(5 + n, f"https://b{n}.example", n) for n in range(5)]) == []
 
 
 def test_quoting_spam_to_warn_of_it_is_no_copy():

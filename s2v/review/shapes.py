@@ -51,8 +51,10 @@ class Shape:
     weight: Weight = Weight.NONE
     quotes: bool = False
     """Part of it is set as a quote or as code, under words of the writer's own."""
+    bare: bool = False
+    """It is little but a link."""
     stray: bool = False
-    """It is little but a link to an unusual site."""
+    """That link is to an unusual site."""
 
 
 def key_of(value: str) -> int:
@@ -80,7 +82,7 @@ def shape_of(text: str, attachments: Iterable[str] = ()) -> Shape:
         own, links = "", []
     elif not lure and not links and excuses.is_small_talk(own):
         own = ""
-    bare = len(letters) < _SENTENCE
+    bare = bool(links) and len(letters) < _SENTENCE
     letters = letters if own == text else skeleton(own)
     lure = lure or excuses.is_promotion(letters)
     grams = grams_of(letters)
@@ -94,7 +96,7 @@ def shape_of(text: str, attachments: Iterable[str] = ()) -> Shape:
     size = len(grams) * (1 - _JAMO_SAY_LESS * korean_share(letters))
     weight = Weight.STRONG if files else _weight(size, lure, bool(links))
     stray = bare and not all(map(excuses.is_everyday_host, hosts))
-    return Shape(grams, frozenset(keys), frozenset(hooks), weight, quotes, stray)
+    return Shape(grams, frozenset(keys), frozenset(hooks), weight, quotes, bare, stray)
 
 
 def _weight(size: float, lure: bool, link: bool) -> Weight:

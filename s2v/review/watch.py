@@ -54,19 +54,18 @@ class Watch:
         """What moderators said is not spam."""
         self._posts: OrderedDict[int, Post] = OrderedDict()
         self._grams = 0
-        self._filed: OrderedDict[int, tuple[float, frozenset[int]]] = OrderedDict()
-
-    def __len__(self) -> int:
-        return len(self._posts) + len(self._filed) + len(self.raids)
+        self._filed: OrderedDict[tuple[int, frozenset[int]], float] = OrderedDict()
+        """When each post, as it then read, went into a case."""
+        self._talking: OrderedDict[int, float] = OrderedDict()
 
     def observe(self, sighting: Sighting) -> Finding | None:
         """Take in a new or edited post, and return the case that it starts or joins."""
         self.expire(sighting.at)
         message = sighting.message
-        post = _post(sighting)
+        post = self._read(sighting)
         self._take(message.id)
-        _, filed_keys = self._filed.get(message.id, (0, None))
-        if not post.shape.weight or filed_keys == post.shape.keys or self._is_excused(post):
+        is_filed = (message.id, post.shape.keys) in self._filed
+        if not post.shape.weight or is_filed or self._is_excused(post):
             return None
         alike = _alike(post)
         if raid := self._raid_of([post], alike + _TO_JOIN):
@@ -76,11 +75,12 @@ class Watch:
 
         near = self._near(post, alike)
         # Two copies that are each altered are less alike than either is to a plain one.
-        further = [each for other in near[-2:] for each in self._near(other, alike)]
+        bridges = near[-2:] if post.shape.hooks or post.shape.weight == Weight.STRONG else []
+        further = [each for other in bridges for each in self._near(other, alike)]
         posts = list({p.sighting.message.id: p for p in [*near, *further, post]}.values())
         if kind := _kind(post, posts):
-            raid = self._raid_of(posts, alike + 3 * _TO_JOIN) or Raid(kind, sighting.at)
-            return self._file(raid, posts)
+            raid = self._raid_of(posts, alike + 3 * _TO_JOIN) or self._raid_of_links(post)
+            return self._file(raid or Raid(kind, sighting.at), posts)
         self._posts[message.id] = post
         self._grams += len(post.shape.grams)
         while len(self._posts) > MAX_POSTS or self._grams > _MAX_GRAMS:
@@ -100,10 +100,9 @@ class Watch:
     def expire(self, now: float) -> None:
         while self._posts and next(iter(self._posts.values())).sighting.at < now - WINDOW:
             self._take(next(iter(self._posts)))
-        while self._filed and (
-            next(iter(self._filed.values()))[0] < now - WINDOW or len(self._filed) > MAX_POSTS
-        ):
-            self._filed.popitem(last=False)
+        for times in (self._filed, self._talking):
+            while times and (next(iter(times.values())) < now - WINDOW or len(times) > MAX_POSTS):
+                times.popitem(last=False)
         self.raids = [raid for raid in self.raids[-_MAX_RAIDS:] if raid.last_at >= now - GROWS_FOR]
 
     def drop(self, message_ids: Iterable[int]) -> None:
@@ -112,6 +111,18 @@ class Watch:
 
     def recent(self, test: Callable[[Message], bool]) -> list[int]:
         return [id for id, post in self._posts.items() if test(post.sighting.message)]
+
+    def _read(self, sighting: Sighting) -> Post:
+        """Stray links match each other in a burst, unless their author was in the conversation."""
+        message = sighting.message
+        shape = shape_of(message.text, sighting.attachments)
+        if not shape.hooks:
+            self._talking[message.author_id] = sighting.at
+            self._talking.move_to_end(message.author_id)
+        elif shape.stray and message.author_id not in self._talking:
+            burst = int(sighting.at // _BURST)
+            shape = replace(shape, keys=shape.keys | {burst, burst + 1})
+        return Post(sighting, shape)
 
     def _take(self, message_id: int) -> None:
         if post := self._posts.pop(message_id, None):
@@ -143,27 +154,24 @@ class Watch:
         scores = np.max([likeness(post.shape, samples) for post in posts], axis=0)
         return owners[scores.argmax()] if scores.max() >= alike else None
 
+    def _raid_of_links(self, post: Post) -> Raid | None:
+        """Two bursts of bare links at once are one raid that changed its link."""
+        recent = (raid for raid in self.raids if raid.last_at >= post.sighting.at - 2 * _BURST)
+        return next((r for r in recent if post.shape.bare and r.samples[0].bare), None)
+
     def _file(self, raid: Raid, posts: Sequence[Post]) -> Finding:
         if raid not in self.raids:
             self.raids.append(raid)
         posts = sorted(posts, key=lambda post: post.sighting.at)
         for sighting, shape in posts:
             self._take(sighting.message.id)
-            self._filed[sighting.message.id] = (sighting.at, shape.keys)
+            self._filed[sighting.message.id, shape.keys] = sighting.at
             raid.last_at = max(raid.last_at, sighting.at)
             if not any(shape.keys == sample.keys for sample in raid.samples):
                 # The first copies anchor the case, and the latest let it follow a drifting text.
                 raid.samples.append(shape)
                 del raid.samples[_SAMPLES // 2 : -_SAMPLES // 2]
         return Finding(raid, [post.sighting for post in posts])
-
-
-def _post(sighting: Sighting) -> Post:
-    shape = shape_of(sighting.message.text, sighting.attachments)
-    if shape.stray:
-        burst = int(sighting.at // _BURST)
-        shape = replace(shape, keys=shape.keys | {burst, burst + 1})
-    return Post(sighting, shape)
 
 
 def _alike(post: Post) -> float:

@@ -10,8 +10,7 @@ from s2v.text.folding import FREE_JAMO, MAX_CHARACTERS
 INVISIBLE = regex.compile(r"[\p{Default_Ignorable_Code_Point}\p{Cf}\p{Cs}\u2800\x00]+")
 LINK = regex.compile(
     r"""
-    (?: https?://(?:www\.)? | \bwww\.
-      | \b(?=[\w-]{1,63}(?:\.[\w-]{1,63}){0,4}\.[a-z]{2,10}/\w)(?<![./]) )
+    (?: https?://(?:www\.)? | \bwww\. | \b(?=(?:discord\.gg|open\.kakao\.com|t\.me|bit\.ly)/) )
     (?P<host>[\w-]+(?:\.[\w-]+)+) (?P<path>[^\s<>|)\]]*)
     """,
     regex.VERBOSE | regex.IGNORECASE | regex.ASCII,
