@@ -26,7 +26,9 @@ class StandaloneBot(commands.Bot):
     def __init__(self, config: Config) -> None:
         super().__init__(
             command_prefix=config.prefix,
-            intents=discord.Intents(guilds=True, messages=True, message_content=True),
+            intents=discord.Intents(
+                guilds=True, messages=True, guild_reactions=True, message_content=True
+            ),
             allowed_mentions=discord.AllowedMentions.none(),
             case_insensitive=True,
             max_messages=None,

@@ -14,12 +14,15 @@ from s2v_cogs.ingest import Ingest
 from s2v_cogs.manage import Manage
 from s2v_cogs.mydata import MyData
 from s2v_cogs.quotes import Quotes
-from s2v_cogs.replies import Responder
+from s2v_cogs.replies import Reporting, Responder
 from s2v_cogs.review.clicks import Clicks
 from s2v_cogs.review.log import Log
 from s2v_cogs.review.watching import Watching
 from s2v_cogs.services import Services
 from s2v_cogs.similar import Similar
+from s2v_cogs.suggest.clicks import SuggestionClicks
+from s2v_cogs.suggest.listening import Listening
+from s2v_cogs.suggest.posts import SuggestionPosts
 from s2v_cogs.upkeep import Upkeep
 
 
@@ -42,10 +45,16 @@ async def setup(bot: commands.Bot) -> None:
             Backfill(bot, archive, background),
             Quotes(bot, archive),
             Log(bot, archive, background),
+            SuggestionPosts(bot, archive),
+            Reporting(),
             Responder(archive),
         )
         # Cogs are unloaded in this order too, and Upkeep closes the archive.
-        for cog in (Similar, *free_forms(bot), Manage, MyData, Clicks, Watching, Ingest, Upkeep):
+        for cog in (
+            *(Similar, *free_forms(bot), Manage, MyData),
+            *(Clicks, Watching, SuggestionClicks, Listening),
+            *(Ingest, Upkeep),
+        ):
             await bot.add_cog(cog(services))
     except BaseException:
         await archive.close()

@@ -139,6 +139,11 @@ class Audience:
             [s for s in sources if isinstance(s, Source) and bot_can_read(s)]
         )
 
+    async def gates_of(self, places: Iterable[Place]) -> frozenset[int]:
+        """Return those of some places' gates that may be shown."""
+        gates = [await channels.find(self.guild, id) for id in {p.gate_id for p in places}]
+        return await self.readable([gate for gate in gates if isinstance(gate, Source)])
+
     async def readable(self, sources: Sequence[Source]) -> frozenset[int]:
         """Return the ids of those whose messages may be shown."""
         # Discord doesn't say who is an adult. Being in an age-restricted channel does.

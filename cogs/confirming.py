@@ -1,12 +1,14 @@
 """Check stored messages with Discord, where an edit or a deletion may have been missed."""
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
 
 import discord
 
+from s2v.answers.records import Offer
 from s2v.records import Message
-from s2v_cogs import reading
+from s2v_cogs import approvals, reading
 from s2v_cogs.services import Services
 
 _UNKNOWN_CHANNEL = 10003
@@ -19,10 +21,13 @@ async def confirm(services: Services, guild: discord.Guild, stored: Message) -> 
     seen = archive.freshness.now()
     try:
         if stored.is_title:
-            text = (await guild.fetch_channel(stored.id)).name
+            post = await guild.fetch_channel(stored.id)
+            text, is_approved = post.name, approvals.is_solved(getattr(post, "applied_tags", ()))
         else:
             channel = bot.get_partial_messageable(stored.place.id, guild_id=guild.id)
-            text = await reading.current_text(bot, await channel.fetch_message(stored.id))
+            message = await channel.fetch_message(stored.id)
+            text = await reading.current_text(bot, message)
+            is_approved = bool(approvals.tick_on(message))
     except discord.NotFound as error:
         if error.code == _UNKNOWN_CHANNEL:
             await archive.delete_channel(guild.id, stored.place.id)
@@ -32,7 +37,30 @@ async def confirm(services: Services, guild: discord.Guild, stored: Message) -> 
         return False
     else:
         await archive.add(guild.id, [replace(stored, text=text, seen=seen)])
+        if not is_approved:
+            kind = "solved" if stored.is_title else "tick"
+            await archive.book.withdraw(guild.id, stored.id, kind, None)
     return True
+
+
+async def are_current(services: Services, guild: discord.Guild, offers: Sequence[Offer]) -> bool:
+    """Whether these questions and answers are on Discord as they were stored, and as trusted."""
+    archive = services.archive
+
+    def doubtful(offers: Sequence[Offer]) -> set[Message]:
+        sources = (message for offer in offers for message in offer.sources)
+        return {m for m in sources if not archive.freshness.is_confirmed(guild.id, m.seen)}
+
+    def said(offers: Sequence[Offer]) -> set[tuple[str, str, int]]:
+        return {(offer.question, offer.answer, offer.trust) for offer in offers}
+
+    if not (unsure := doubtful(offers)):
+        return True
+    if reading.has_intents(services.bot):
+        await asyncio.gather(*(confirm(services, guild, message) for message in unsure))
+        await services.follow()
+    now = await archive.book.answers.offers(offer.question_id for offer in offers)
+    return said(now) == said(offers) and not doubtful(now)
 
 
 async def unchanged(

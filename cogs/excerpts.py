@@ -6,8 +6,9 @@ from collections.abc import Iterator
 import discord
 
 SPOILER = "▒▒▒"
-_LONGEST_LINK = 80
+_LEAST_ROOM = 20
 
+_FENCE = re.compile(r"```(?:[a-z+]{1,12}\n)?")
 _PAIRED_BARS = re.compile(r"\|\|.+?\|\|", re.DOTALL)
 _OUTERMOST_BARS = re.compile(r"\|\|.*\|\|", re.DOTALL)
 # Control characters, and those that would turn the rest of the line right to left.
@@ -35,12 +36,23 @@ def escape(text: str) -> str:
     return plain.replace("@", "@\u200b")
 
 
-def excerpt(text: str, guild: discord.Guild, limit: int) -> str:
+def passage(text: str, guild: discord.Guild, limit: int) -> str:
+    """Return the start of a message with its line breaks and its links whole."""
+    lines: list[str] = []
+    for line in _FENCE.sub("\n", hide_spoilers(text)).splitlines():
+        if (room := limit - length("\n".join(lines)) - 1) < _LEAST_ROOM:
+            return "\n".join(lines) + "…"
+        if shown := excerpt(line, guild, room, longest_link=room // 2):
+            lines.append(shown)
+    return "\n".join(lines)
+
+
+def excerpt(text: str, guild: discord.Guild, limit: int, longest_link: int = 80) -> str:
     """Return the start of a message as one line of at most `limit` units."""
     line = " ".join(_UNPRINTABLE.sub(" ", hide_spoilers(text)).split())
     pieces: list[str] = []
     used = 0
-    for piece in _pieces(line, guild):
+    for piece in _pieces(line, guild, longest_link):
         used += length(piece)
         if used >= limit:
             return "".join(pieces) + "…"
@@ -54,12 +66,12 @@ def hide_spoilers(text: str) -> str:
     return (_PAIRED_BARS if is_plain else _OUTERMOST_BARS).sub(SPOILER, text)
 
 
-def _pieces(line: str, guild: discord.Guild) -> Iterator[str]:
+def _pieces(line: str, guild: discord.Guild, longest_link: int) -> Iterator[str]:
     """Yield the line in pieces that must not be cut."""
     for token in _TOKEN.finditer(line):
         kind, id = token["kind"], int(token["id"] or 0)
         if url := token["url"]:
-            yield f"<{url}>" if len(url) <= _LONGEST_LINK else escape(url.split("/")[2][:40] + "/…")
+            yield f"<{url}>" if len(url) <= longest_link else escape(url.split("/")[2][:40] + "/…")
         elif kind in ("#", "t:"):
             # Each reader's own client fills these in, so a hidden channel's name stays hidden.
             yield token[0]

@@ -1,18 +1,22 @@
 """`/s2v`: the commands for members with Manage Server."""
 
 from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import Any
 
 import discord
 from discord import app_commands
 from discord.ext import commands
 
-from s2v_cogs import arguments
+from s2v_cogs import arguments, members
 from s2v_cogs.coverage import Target
 from s2v_cogs.indexing import Indexing
 from s2v_cogs.replies import Context, Origin, Refusal, Reply, require_manager
 from s2v_cogs.review.commands import ReviewCommands
 from s2v_cogs.services import Services
 from s2v_cogs.status import status_lines
+from s2v_cogs.suggest.commands import AnswerCommands, SuggestCommands
+from s2v_cogs.suggest.report import report
 from s2v_cogs.twins import prefix_twin
 
 _LANGUAGES = {
@@ -39,9 +43,11 @@ class Manage(commands.Cog, name="s2v settings"):
     def __init__(self, services: Services) -> None:
         self._services = services
         self._indexing = Indexing(services)
-        for group in (ReviewCommands(services),):
+        groups = [each(services) for each in (ReviewCommands, SuggestCommands, AnswerCommands)]
+        for group in groups:
             self.slash.add_command(group)
-            self.prefixed.add_command(prefix_twin(group, services.respond))
+        for slash in (*groups, self.slash_report):
+            self.prefixed.add_command(prefix_twin(slash, services.respond))
 
     async def cog_unload(self) -> None:
         self._indexing.close()
@@ -105,6 +111,16 @@ class Manage(commands.Cog, name="s2v settings"):
     async def prefixed_status(self, ctx: Context) -> None:
         """Show each channel's message count and state"""
         await self._as_manager(ctx, self._status)
+
+    @slash.command(name="report")
+    async def slash_report(self, origin: Any, days: app_commands.Range[int, 1, 365] = 30) -> None:
+        """Show repeated and unanswered questions, and how suggestions were received
+
+        Args:
+            days: Only from the last so many days
+        """
+        command = partial(report, self._services, days=days)
+        await self._services.respond(origin, command, check=members.require_moderator)
 
     @slash.command(name="language")
     @app_commands.choices(

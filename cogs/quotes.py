@@ -4,12 +4,13 @@ import asyncio
 import logging
 from collections.abc import Sequence
 from contextlib import nullcontext
+from dataclasses import replace
 
 import discord
 from discord.ext import commands
 
 from s2v.archive import Archive
-from s2v.records import Match, Post
+from s2v.records import Match, Message, Post
 from s2v_cogs.channels import link_to
 from s2v_cogs.excerpts import escape, excerpt, length
 from s2v_cogs.language import say
@@ -19,7 +20,7 @@ log = logging.getLogger(__name__)
 
 _DESCRIPTION_LIMIT = 4096
 _EXCERPT_LIMIT = 240
-_THREAD_IS_ARCHIVED = 50083
+THREAD_IS_ARCHIVED = 50083
 
 
 class Quotes:
@@ -43,18 +44,33 @@ class Quotes:
         room = _DESCRIPTION_LIMIT // len(matches) - len("\n\n")
         labelled = zip(matches, labels or [f"{m.score:.0%}" for m in matches], strict=True)
         lines = [_line(*each, reply.guild, reply.language, room) for each in labelled]
+        quoted = [(match.message, line) for match, line in zip(matches, lines, strict=True)]
+        await self.post(reply, "results", quoted, footer, view)
+
+    async def post(
+        self,
+        reply: Reply,
+        title: str,
+        lines: Sequence[tuple[Message | None, str]],
+        footer: str,
+        view: discord.ui.View | None,
+        file: discord.File | None = None,
+    ) -> None:
+        """Show lines under the title with this key. Each goes when the message it quotes does."""
         origin = reply.origin
+        post = Post(0, reply.guild.id, 0, reply.private, reply.language, footer, title)
         async with self._editing if reply.on_button else nullcontext():
-            sent = await reply.show(embed=_embed(reply.language, lines, footer), view=view)
+            embed = _embed(post, [line for _, line in lines])
+            sent = await reply.show(embed=embed, view=view, file=file)
             if reply.private and isinstance(origin, discord.Interaction):
                 self._interactions[sent.id] = origin
-            await self._posts.record(
-                Post(
-                    sent.id, reply.guild.id, sent.channel.id, reply.private, reply.language, footer
-                ),
-                [(match.message, line) for match, line in zip(matches, lines, strict=True)],
-            )
+            await self._posts.record(replace(post, id=sent.id, channel_id=sent.channel.id), lines)
         await self.follow()  # a message may have gone while the reply was on its way
+
+    async def replace(self, reply: Reply, content: str) -> None:
+        """Answer with a sentence, in place of any quotes that the reply had."""
+        async with self._editing:
+            await self._posts.drop([(await reply.show(content)).id])
 
     async def follow(self) -> None:
         """Take out of the bot's posts every quote whose message has changed or gone."""
@@ -76,7 +92,7 @@ class Quotes:
         gone = [position for position, line in lines.items() if line is None]
         if not gone:
             return
-        embed = _embed(post.language, [line for line in lines.values() if line], post.footer)
+        embed = _embed(post, [line for line in lines.values() if line])
         try:
             is_there = await self._edit(post, embed)
         except discord.NotFound:
@@ -99,19 +115,21 @@ class Quotes:
         try:
             await message.edit(embed=embed, allowed_mentions=NO_PINGS)
         except discord.HTTPException as error:
-            if error.code != _THREAD_IS_ARCHIVED:
+            if error.code != THREAD_IS_ARCHIVED:
                 raise
             await message.delete()  # all that an archived thread allows
             return False
         return True
 
 
-def _embed(language: str, lines: Sequence[str], footer: str) -> discord.Embed:
-    description = "\n\n".join(lines) or say(language, "quotes_gone")
+def _embed(post: Post, lines: Sequence[str]) -> discord.Embed:
     embed = discord.Embed(
-        title=say(language, "results"), description=description, colour=discord.Colour.blurple()
+        title=say(post.language, post.title),
+        description=("\n\n" if post.title == "results" else "\n").join(lines)
+        or say(post.language, "quotes_gone"),
+        colour=discord.Colour.blurple(),
     )
-    return embed.set_footer(text=footer) if footer else embed
+    return embed.set_footer(text=post.footer) if post.footer else embed
 
 
 def _line(match: Match, label: str, guild: discord.Guild, language: str, room: int) -> str:

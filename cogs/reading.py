@@ -6,6 +6,7 @@ import discord
 from discord.ext import commands
 
 from s2v.records import Message
+from s2v_cogs import approvals
 from s2v_cogs.channels import Source, place_of
 
 _SPOKEN = (discord.MessageType.default, discord.MessageType.reply)
@@ -31,16 +32,28 @@ async def read(bot: commands.Bot, messages: Sequence[discord.Message], seen: int
         return []
     prefixes = await _prefixes_for(bot, spoken[0])
     place = place_of(source)
-    records = []
+    records, ticks = [], await approvals.ticks(spoken)
     for message in spoken:
         author = (message.author.id, message.author.display_name)
-        records.append(Message(message.id, place, *author, _text_of(bot, message, prefixes), seen))
+        replied = message.reference if message.type is discord.MessageType.reply else None
+        records.append(
+            Message(
+                *(message.id, place, *author, _text_of(bot, message, prefixes), seen),
+                reply_to=replied.message_id if replied else None,
+                approvals=ticks.get(message.id, ()),
+            )
+        )
         if (
             isinstance(source, discord.Thread)
             and isinstance(source.parent, discord.ForumChannel)
             and message.author.id == source.owner_id
         ):
-            records.append(Message(source.id, place, *author, source.name, seen, is_title=True))
+            solved = (approvals.SOLVED,) * approvals.is_solved(source.applied_tags)
+            records.append(
+                Message(
+                    source.id, place, *author, source.name, seen, is_title=True, approvals=solved
+                )
+            )
     return records
 
 

@@ -3,7 +3,7 @@
 import logging
 import math
 from collections.abc import Awaitable, Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import discord
@@ -40,6 +40,25 @@ class Cooldown:
     def spend(self, user_id: int) -> None:
         if wait := self._buckets.update_rate_limit(user_id, discord.utils.utcnow().timestamp()):
             raise Refusal("cooldown", count=math.ceil(wait))
+
+
+class Reporting:
+    """A report reads much of a server's store, so each server runs one at a time, and few."""
+
+    def __init__(self) -> None:
+        self._cooldown = Cooldown(20, 600)
+        self._running: set[int] = set()
+
+    @contextmanager
+    def alone(self, guild_id: int) -> Iterator[None]:
+        if guild_id in self._running:
+            raise Refusal("report_under_way")
+        self._cooldown.spend(guild_id)
+        self._running.add(guild_id)
+        try:
+            yield
+        finally:
+            self._running.discard(guild_id)
 
 
 class Reply:
@@ -90,9 +109,13 @@ class Reply:
 
     @property
     def audience(self) -> Audience:
-        if self.private:
-            return Audience.private(self.member, self.origin.channel)
-        return Audience.public(self.guild, self.origin.channel)
+        return (
+            self.own_audience if self.private else Audience.public(self.guild, self.origin.channel)
+        )
+
+    @property
+    def own_audience(self) -> Audience:
+        return Audience.private(self.member, self.origin.channel)
 
     async def show(
         self,
@@ -100,12 +123,15 @@ class Reply:
         *,
         embed: discord.Embed | None = None,
         view: discord.ui.View | None = None,
+        file: discord.File | None = None,
     ) -> discord.Message:
         parts: dict[str, Any] = {"embed": embed, "view": view, "allowed_mentions": NO_PINGS}
+        edited: dict[str, Any] = parts | ({"attachments": [file]} if file else {})
         if isinstance(self.origin, discord.Interaction):
-            return await self.origin.edit_original_response(content=content, **parts)
+            return await self.origin.edit_original_response(content=content, **edited)
         if self._message:
-            return await self._message.edit(content=content, **parts)
+            return await self._message.edit(content=content, **edited)
+        parts |= {"file": file} if file else {}
         permissions = self.origin.bot_permissions
         if embed and not permissions.embed_links:
             raise Refusal("cannot_embed")

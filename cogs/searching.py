@@ -25,11 +25,14 @@ class Search:
     days: int | None = None
     count: int = DEFAULT_COUNT
     without_id: int | None = None
+    answered: bool = False
 
 
 @dataclass(frozen=True)
 class Page:
     matches: list[Match]
+    answered: dict[int, int]
+    """By message: 2 for a trusted answer that the audience may read, 1 for a plain reply."""
     has_more: bool
     notes: list[str]
     """Keys of the sentences that say why matches may be missing."""
@@ -52,8 +55,8 @@ async def find_page(services: Services, audience: Audience, search: Search, numb
         doubtful = [match.message for match in page if not is_confirmed(match)]
         if not doubtful or not rounds_left:
             break
-        answered = await asyncio.gather(*(confirm(services, guild, each) for each in doubtful))
-        rounds_left = rounds_left - 1 if any(answered) else 0
+        replies = await asyncio.gather(*(confirm(services, guild, each) for each in doubtful))
+        rounds_left = rounds_left - 1 if any(replies) else 0
 
     notes = {
         "note_unchecked": doubtful,
@@ -62,8 +65,11 @@ async def find_page(services: Services, audience: Audience, search: Search, numb
             p.gate_id in scope.gate_ids for p in services.backfill.waiting(guild.id)
         ),
     }
+    answered = await archive.book.answered(page, scope.gate_ids)
+    least = 2 if search.answered else 0
     return Page(
-        [match for match in page if is_confirmed(match)],
+        [m for m in page if is_confirmed(m) and answered.get(m.message.id, 0) >= least],
+        answered,
         len(results.matches) > stop,
         [key for key, applies in notes.items() if applies],
     )
@@ -84,4 +90,4 @@ async def _scope(services: Services, audience: Audience, search: Search) -> Scop
         since = discord.utils.utcnow() - timedelta(days=search.days)
         after_id = max(discord.utils.time_snowflake(since), 0)
     without_ids = frozenset([search.without_id] if search.without_id else [])
-    return Scope(gate_ids, thread_id, search.author_id, after_id, without_ids)
+    return Scope(gate_ids, thread_id, search.author_id, after_id, without_ids, 2 * search.answered)

@@ -9,8 +9,9 @@ from s2v.config import Config
 from s2v_cogs.backfill import Backfill
 from s2v_cogs.background import Background
 from s2v_cogs.quotes import Quotes
-from s2v_cogs.replies import Responder
+from s2v_cogs.replies import Reporting, Responder
 from s2v_cogs.review.log import Log
+from s2v_cogs.suggest.posts import SuggestionPosts
 
 
 @dataclass(frozen=True)
@@ -22,9 +23,12 @@ class Services:
     backfill: Backfill
     quotes: Quotes
     log: Log
+    suggestions: SuggestionPosts
+    reporting: Reporting
     respond: Responder
 
     async def follow(self) -> None:
         """Bring the bot's own posts into line with what has been edited or erased."""
         await self.quotes.follow()
         await self.log.follow()
+        await self.suggestions.follow()

@@ -25,6 +25,7 @@ _FILTER = re.compile(
         | (?:author|작성자):\s?<@!?(?P<author>\d{1,20})>
         | (?:days|기간):(?P<days>\d{1,9})
         | (?:count|개수):(?P<count>\d{1,9})
+        | (?P<answered>(?:answered|답변있음):(?:yes|true|예))
     )(?=\s|$)""",
     re.VERBOSE,
 )
@@ -89,6 +90,7 @@ class Similar(commands.Cog, name="s2v search"):
         author: discord.User | None = None,
         days: app_commands.Range[int, 1, _MAX_DAYS] | None = None,
         count: app_commands.Range[int, 1, MAX_COUNT] = DEFAULT_COUNT,
+        answered: bool = False,
     ) -> None:
         """Find earlier messages that say the same thing
 
@@ -98,8 +100,9 @@ class Similar(commands.Cog, name="s2v search"):
             author: Only by this member
             days: Only from the last so many days
             count: How many results on a page
+            answered: Only questions that have a trusted answer
         """
-        search = Search(text, None, author.id if author else None, days, count)
+        search = Search(text, None, author.id if author else None, days, count, answered=answered)
         start = partial(self._start, search=search, channel_id=channel.id if channel else None)
         await self._services.respond(interaction, start)
 
@@ -121,7 +124,10 @@ class Similar(commands.Cog, name="s2v search"):
         await self._services.respond(interaction, partial(self._show, id=search_id, number=number))
 
     async def _start_typed(self, reply: Reply, ctx: Context, typed: str) -> None:
-        given = {m.lastgroup: int(m[m.lastgroup or 0]) for m in _FILTER.finditer(typed)}
+        given = {
+            m.lastgroup: 1 if m["answered"] else int(m[m.lastgroup or 0])
+            for m in _FILTER.finditer(typed)
+        }
         text = _FILTER.sub("", typed).strip()
         days, count = given.get("days"), given.get("count", DEFAULT_COUNT)
         if not 1 <= count <= MAX_COUNT or (days is not None and not 1 <= days <= _MAX_DAYS):
@@ -135,7 +141,7 @@ class Similar(commands.Cog, name="s2v search"):
                 like = reference.resolved
             else:
                 text = reference.jump_url
-        search = Search(text, None, given.get("author"), days, count)
+        search = Search(text, None, given.get("author"), days, count, answered="answered" in given)
         await self._start(reply, search, given.get("channel"), like)
 
     async def _start(
@@ -179,7 +185,9 @@ class Similar(commands.Cog, name="s2v search"):
                 view.add_item(PageButton(id, number - 1, reply.say("back")))
             if page.has_more:
                 view.add_item(PageButton(id, number + 1, reply.say("more")))
-            await self._services.quotes.show(reply, page.matches, " ".join(notes), view)
+            marks = {id: f" · {reply.say(f'answered_{n}')}" for id, n in page.answered.items()}
+            labels = [f"{m.score:.0%}{marks.get(m.message.id, '')}" for m in page.matches]
+            await self._services.quotes.show(reply, page.matches, " ".join(notes), view, labels)
             return
         if reply.on_button:
             raise Refusal("no_more")

@@ -67,6 +67,9 @@ async def status_lines(services: Services, reply: Reply) -> list[str]:
         lines.append(reply.say("note_rebuilding"))
     if guild.id in archive.settings.logs:
         lines += ["", *levels.summary(archive.settings, reply)]
+    for channel_id, staff_id in archive.settings.help_channels.get(guild.id, {}).items():
+        approval = f" {reply.say('suggest_reviewed', channel=f'<#{staff_id}>')}" if staff_id else ""
+        lines.append(reply.say("suggest_on", channel=f"<#{channel_id}>") + approval)
     if not reading.has_intents(services.bot):
         lines.insert(0, reply.say("missing_intent"))
     return lines

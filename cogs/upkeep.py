@@ -49,6 +49,7 @@ class Upkeep(commands.Cog, name="s2v upkeep"):
         start = self._services.background.start
         start("rebuilding vectors", self._archive.rebuild)
         start("updating quotes", self._services.quotes.retry)
+        start("updating suggestions", self._services.suggestions.retry)
         start("emptying the log", self._archive.flush_log)
 
     @commands.Cog.listener()

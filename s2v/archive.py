@@ -2,21 +2,23 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Collection, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from itertools import groupby
-from typing import Self
+from typing import Literal, Self
 
 from s2v import encoding
-from s2v.codes import Query
+from s2v.answers.asking import act_of
+from s2v.answers.book import Book
 from s2v.comparison import Comparison
 from s2v.config import Config
 from s2v.freshness import Freshness
-from s2v.index import Index, Shortlist
-from s2v.records import Message, Place, Progress, Results, Rule, Scope
-from s2v.rescoring import best_matches
+from s2v.indexes import Indexes
+from s2v.records import Approval, Message, Place, Progress, Results, Rule, Scope, id_at
 from s2v.review.desk import Desk
 from s2v.sentence2vec import Sentence2Vec
-from s2v.store.database import Database
+from s2v.store import conversations
+from s2v.store.answers import Answers
+from s2v.store.database import Database, Session
 from s2v.store.messages import Erased, Messages
 from s2v.store.places import Places
 from s2v.store.posts import Posts
@@ -24,7 +26,6 @@ from s2v.store.settings import Settings
 from s2v.vectors import Floats
 
 MAX_MATCHES = 50
-_SHORTLIST = 1300
 _BATCH = 500
 
 RuleChange = Callable[[Mapping[int, Rule]], Mapping[int, Rule]]
@@ -36,10 +37,10 @@ class Archive:
         self._encoder = encoder
         self._min_score = config.min_score
         self._messages = Messages(database, encoder.model.fingerprint)
-        self._indexes: dict[int, Index] = {}
-        self._scanner = ThreadPoolExecutor(1, "s2v scan")
-        # Held from the start of a transaction until the index shows it.
-        self._changing = asyncio.Lock()
+        answers = Answers(database, self._messages, encoder.model.fingerprint)
+        self._indexes = Indexes(self._messages, answers, encoder.coder)
+        self._changing = self._indexes.changing
+        self.book = Book(database, self._messages, answers, self._indexes, encoder)
         self.freshness = Freshness(database.run_number)
         self.places = Places(database)
         self.posts = Posts(database)
@@ -70,8 +71,7 @@ class Archive:
 
     async def close(self) -> None:
         await self._database.close()
-        self._indexes.clear()
-        await asyncio.to_thread(self._scanner.shutdown)
+        await self._indexes.close()
 
     async def get(self, message_id: int, *, is_title: bool = False) -> Message | None:
         return await self._messages.get(message_id, is_title=is_title)
@@ -82,13 +82,22 @@ class Archive:
 
     async def guild_ids(self) -> set[int]:
         """Return every server that anything is stored about."""
-        return await self.places.guild_ids() | self.settings.guild_ids()
+        with_texts = await self.places.guild_ids() | await self.book.answers.guild_ids()
+        return with_texts | self.settings.guild_ids()
 
     async def written_by(self, author_id: int) -> AsyncIterator[tuple[str, list[Message]]]:
         """Yield all that is kept of a member, by kind."""
         async for messages in self._messages.by_author(author_id):
             yield "message", messages
         yield "copy in a case", await self.cases.of_member(author_id)
+        written = await self.book.answers.written_by(author_id)
+        yield (
+            "answer as staff",
+            [
+                Message(id_at(at), Place(guild_id, 0, 0), author_id, "", text, 0)
+                for guild_id, text, at in written
+            ],
+        )
 
     async def vector(self, text: str) -> Floats:
         """Encode a query, ahead of any bulk work."""
@@ -102,16 +111,8 @@ class Archive:
         self, guild_id: int, vector: Floats, scope: Scope, count: int = MAX_MATCHES
     ) -> Results:
         """Return the best matches in scope, each text and each message once."""
-        index = await self._index(guild_id)
-
-        def shortlist() -> tuple[Query, Shortlist]:
-            query = self._encoder.coder.query(vector)
-            return query, index.shortlist(query, scope, _SHORTLIST)
-
-        query, candidates = await asyncio.to_thread(shortlist)
         count = min(count, MAX_MATCHES)
-        matches = await best_matches(self._messages, query, candidates, self._min_score, count)
-        return Results(matches, partial=index.stale > 0)
+        return await self._indexes.search(guild_id, vector, scope, self._min_score, count)
 
     async def add(
         self, guild_id: int, messages: Sequence[Message], progress: Sequence[Progress] = ()
@@ -121,34 +122,48 @@ class Archive:
         A message left with nothing to match is erased. Returns how many were not overtaken.
         """
         latest = {(m.id, m.is_title): m for m in sorted(messages, key=lambda m: m.seen)}
-        messages = [message for message in latest.values() if self._is_wanted(message)]
+        messages = [message for message in latest.values() if self.is_wanted(message)]
         digests = await asyncio.to_thread(self._encoder.digests, [m.text for m in messages])
+        acts = await asyncio.to_thread(lambda: {m.text: act_of(m.text) for m in messages})
         texts = {key: m.text for key, m in zip(digests, messages, strict=True) if key}
         encoded = await self._messages.cached(guild_id, texts)
         encoded |= await self._encoder.bulk({k: v for k, v in texts.items() if k not in encoded})
 
         async with self._changing:
-            wanted = [(m, k) for m, k in zip(messages, digests, strict=True) if self._is_wanted(m)]
-            rows = [(message, encoded[key]) for message, key in wanted if key]
+            wanted = [(m, k) for m, k in zip(messages, digests, strict=True) if self.is_wanted(m)]
+            rows = [(m, encoded[key], acts[m.text]) for m, key in wanted if key]
             progress = [p for p in progress if not self.freshness.erased_since(p.place, p.seen)]
             async with self._database.write() as session:
-                await self.places.write(session, (message.place for message, _ in rows), progress)
+                await self.places.write(session, (m.place for m, _, _ in rows), progress)
                 edited = await self._messages.edited(session, [message for message, _ in wanted])
                 await self.cases.changed(session, edited, deleted=False)
+                await self.book.suggestions.changed(session, edited, gone=False)
+                # An edit can take a thank-you back, so what it was before counts too.
+                lines = await conversations.lines(session, edited) if edited else []
                 entries = await self._messages.write(session, guild_id, rows)
+                approvals = [(m.id, each) for m, _, _ in rows for each in self._kept(m.approvals)]
+                await conversations.approve(session, approvals)
+                lines += await conversations.lines(session, (m.id for m, _, _ in rows))
+                questions = await conversations.pair_around(session, guild_id, lines)
+                questions.update(line.id for line in lines if line.in_thread)
                 emptied = [
-                    await self._messages.erase(session, "id", ids, titles=titles)
+                    await self._erase(session, "id", ids, titles=titles)
                     for titles in (False, True)
                     if (ids := [m.id for m, key in wanted if not key and m.is_title == titles])
                 ]
-            if index := self._indexes.get(guild_id):
-                await asyncio.to_thread(index.put, entries)
+            await self._indexes.put(guild_id, entries)
+            await self._indexes.note_answers(guild_id, questions)
             for erased in emptied:
                 await self._unindex(erased)
         return len(wanted)
 
+    async def approve(self, guild_id: int, message_id: int, approval: Approval) -> None:
+        for kept in self._kept([approval]):
+            await self.book.approve(guild_id, message_id, kept)
+
     async def rebuild(self) -> None:
         """Give new vectors to the messages that another model encoded. Safe to interrupt."""
+        await self.book.rebuild()
         while stale := await self._messages.stale(_BATCH):
             stale.sort(key=lambda message: message.place.guild_id)
             groups = groupby(stale, key=lambda message: message.place.guild_id)
@@ -162,9 +177,11 @@ class Archive:
         self.freshness.deleted(message_ids)
         async with self._changing:
             async with self._database.write() as session:
-                erased = await self._messages.erase(session, "id", message_ids)
+                erased = await self._erase(session, "id", message_ids)
                 await self.posts.erase(session, message_ids)
                 await self.cases.changed(session, message_ids, deleted=True)
+                unstored = set(message_ids) - erased.ids
+                await self.book.suggestions.changed(session, unstored, gone=True)
             await self._unindex(erased)
 
     async def forget(self, user_id: int) -> int:
@@ -173,7 +190,8 @@ class Archive:
             async with self._database.write() as session:
                 await self.settings.write_opt_out(session, user_id)
                 await self.cases.forget(session, user_id)
-                erased = await self._messages.erase(session, "author_id", [user_id])
+                await self.book.forget(session, user_id)
+                erased = await self._erase(session, "author_id", [user_id])
             self.settings.opted_out.add(user_id)
             await self._unindex(erased)
         await self.flush_log()
@@ -209,8 +227,9 @@ class Archive:
         await self.settings.drop_guild(guild_id)
         self.review.close(guild_id)
         await self.cases.drop_guild(guild_id)
+        await self.book.drop_guild(guild_id)
         await self.posts.drop_guild(guild_id)
-        self._indexes.pop(guild_id, None)
+        self._indexes.drop(guild_id)
         await self.flush_log()
 
     async def flush_log(self) -> None:
@@ -228,36 +247,52 @@ class Archive:
         place_ids = [place.id for place in places if erase and erase(place)]
         async with self._database.write() as session:
             await self.settings.write_rules(session, guild_id, rules)
-            erased = await self._messages.erase(session, "place_id", place_ids)
+            erased = await self._erase(session, "place_id", place_ids)
             await self.places.erase(session, place_ids)
             if erase:
                 await self.cases.erase_places(session, guild_id, erase, deleted_id)
+            if deleted_id:
+                await self.book.suggestions.drop_channel(session, guild_id, deleted_id)
         self.settings.rules[guild_id] = rules
         if erase:
             self.freshness.erased(lambda place: place.guild_id == guild_id and erase(place))
         await self._unindex(erased)
         return len(erased.ids)
 
-    def _is_wanted(self, message: Message) -> bool:
+    def _kept(self, approvals: Sequence[Approval]) -> list[Approval]:
+        """A moderator who opted out can approve an answer, but their id isn't stored."""
+        out = self.settings.opted_out
+        return [
+            replace(each, user_id=0) if each.user_id in out else each
+            for each in approvals
+            if each.by_moderator or each.user_id not in out
+        ]
+
+    def is_wanted(self, message: Message) -> bool:
         opted_out = message.author_id in self.settings.opted_out
         return not opted_out and not self.freshness.is_overtaken(message)
+
+    async def _erase(
+        self,
+        session: Session,
+        column: Literal["id", "author_id", "place_id"],
+        values: Collection[int],
+        *,
+        titles: bool | None = None,
+    ) -> Erased:
+        """Erase messages, and with them whatever rested on them."""
+        # A deleted thank-you, or a deleted question, changes what the others were answers to.
+        lines = await conversations.lines(session, values) if column == "id" else []
+        erased = await self._messages.erase(session, column, values, titles=titles)
+        if erased.ids:
+            erased.questions.update(await self.book.answers.erased(session, erased.ids))
+            await self.book.suggestions.changed(session, erased.ids, gone=True)
+        for guild_id in erased.seqs if lines else ():
+            erased.questions.update(await conversations.pair_around(session, guild_id, lines))
+        return erased
 
     async def _unindex(self, erased: Erased) -> None:
         for guild_id, seqs in erased.seqs.items():
             self.review.erased(guild_id, seqs)
-            if index := self._indexes.get(guild_id):
-                await asyncio.to_thread(index.remove, seqs)
-                if index.mostly_waste:
-                    del self._indexes[guild_id]
-
-    async def _index(self, guild_id: int) -> Index:
-        """Return a server's index, loading it from the stored codes on first use."""
-        if index := self._indexes.get(guild_id):
-            return index
-        async with self._changing:
-            if guild_id not in self._indexes:
-                index = Index(self._encoder.coder.size, self._scanner)
-                async for entries in self._messages.entries(guild_id):
-                    await asyncio.to_thread(index.put, entries)
-                self._indexes[guild_id] = index
-            return self._indexes[guild_id]
+            await self._indexes.remove(guild_id, seqs)
+            await self._indexes.note_answers(guild_id, erased.questions - erased.ids)

@@ -85,6 +85,12 @@ class Encoding:
                 encoded |= await asyncio.to_thread(self._encode, turn)
         return encoded
 
+    async def each(self, texts: Sequence[str]) -> list[Encoded]:
+        """Encode texts in order, even those with nothing to match."""
+        keys = [_hash(text, 16) for text in texts]
+        encoded = await self.bulk(dict(zip(keys, texts, strict=True)))
+        return [encoded[key] for key in keys]
+
     def _encode(self, texts: dict[bytes, str]) -> dict[bytes, Encoded]:
         vectors = self.model.encode(list(texts.values()))
         rows = zip(texts, pack(vectors, texts.values()), self.coder.encode(vectors), strict=True)

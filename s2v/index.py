@@ -68,6 +68,7 @@ class Index:
         self._authors = _Column(np.int64)
         self._text_ids = _Column(np.int64)
         self._places = _Column(np.int32)
+        self._answered = _Column(np.uint8)
         self._place_numbers: dict[tuple[int, int], int] = {}
         self._place_ids = _Column(np.int64, 2)
         self._place_ids.grow(_STALE + 1)
@@ -106,6 +107,13 @@ class Index:
             ]:
                 column.grow(added)
                 column.values[rows] = values
+            self._answered.grow(added)
+
+    def set_answered(self, levels: Sequence[tuple[int, int]]) -> None:
+        """Take pairs of a seq and its level, as in `Scope.answered`."""
+        with self._lock:
+            rows, known = self._find([seq for seq, _ in levels])
+            self._answered.values[rows[known]] = np.array([level for _, level in levels])[known]
 
     def remove(self, seqs: Sequence[int]) -> None:
         with self._lock:
@@ -176,6 +184,8 @@ class Index:
         chosen: NDArray[np.bool_] = open_places.take(self._places.values[rows])
         if scope.author_id is not None:
             chosen &= self._authors.values[rows] == scope.author_id
+        if scope.answered:
+            chosen &= self._answered.values[rows] >= scope.answered
         if scope.after_id:
             chosen &= self._message_ids.values[rows] > scope.after_id
         for message_id in scope.without_ids:

@@ -32,6 +32,15 @@ class Place:
 
 
 @dataclass(frozen=True, slots=True)
+class Approval:
+    """Someone's word that a message is an answer: by the menu, a ✅, or a post's solved tag."""
+
+    user_id: int
+    kind: Literal["mark", "tick", "solved"]
+    by_moderator: bool = False
+
+
+@dataclass(frozen=True, slots=True)
 class Message:
     id: int
     place: Place
@@ -42,6 +51,9 @@ class Message:
     """The archive's clock just before this text was read from Discord."""
     is_title: bool = False
     """A forum post's title is searched apart from its body, with which it shares an id."""
+    reply_to: int | None = None
+    approvals: tuple[Approval, ...] = ()
+    """Those to store with it. They are not read back."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,6 +100,8 @@ class Scope:
     author_id: int | None = None
     after_id: int = 0
     without_ids: frozenset[int] = frozenset()
+    answered: int = 0
+    """1 for only those with a reply or better, 2 for only those with a trusted answer."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -125,3 +139,5 @@ class Post:
     private: bool
     language: str
     footer: str
+    title: str = "results"
+    """The key of its title's sentence."""

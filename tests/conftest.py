@@ -1,6 +1,7 @@
 import os
 
 import pytest
+from help_desk import HelpDesk
 from hypothesis import settings
 from reviewing import Reviewed
 from world import World, repair_simcord
@@ -83,3 +84,11 @@ async def review(world):
     review = Reviewed(world)
     await review.start()
     return review
+
+
+@pytest.fixture
+async def desk(world):
+    desk = HelpDesk(world)
+    await world.index()
+    await world.slash(world.manager, "s2v suggest on", channel=desk.help)
+    return desk

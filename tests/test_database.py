@@ -131,7 +131,7 @@ async def test_a_database_in_format_1_opens_whole(config, monkeypatch):
         await archive.rebuild()
         assert await found(archive) == [7]
         assert (await archive.get(7)).text == SAME
-        assert await archive.places.cursor(HERE.id) == Cursor(7, (Gap(0, 7),))
+        assert await archive.places.cursor(HERE.id) == Cursor(7, (Gap(0, 8),))  # for reply links
         assert await archive.posts.lines(8) == {0: "a quote"}
         assert archive.settings.rules == {GUILD: {GUILD: Rule("role", on=True)}}
         assert (archive.settings.languages, archive.settings.opted_out) == ({GUILD: "ko"}, {6})

@@ -81,6 +81,8 @@ async def test_every_command_has_a_korean_name_in_both_forms(world):
         "s2v",
         "mydata",
         "Find similar",
+        "Mark as answer",
+        "Suggest a reply",
     }
     for command in commands:
         payload = await command.get_translated_payload(bot.tree, bot.tree.translator)

@@ -39,7 +39,7 @@ def repair_simcord():
 
 def query(config, sql):
     """Read the database behind the bot's back."""
-    with closing(sqlcipher3.connect(config.database)) as connection:
+    with closing(sqlcipher3.connect(config.database, isolation_level=None)) as connection:
         if config.encrypt:
             connection.execute(f"PRAGMA key = \"x'{config.key_file.read_text().strip()}'\"")
         return connection.execute(sql).fetchall()

@@ -23,6 +23,10 @@ def show_json(value: object) -> None:
     show(json.dumps(value, ensure_ascii=False, indent=2))
 
 
+def printable(text: str) -> str:
+    return "\n".join(_CONTROL.sub(" ", line) for line in text.split("\n"))
+
+
 def one_line(text: str) -> str:
     """A file must not steer the terminal."""
     line = _CONTROL.sub(" ", text).strip()

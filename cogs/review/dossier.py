@@ -6,7 +6,6 @@ import discord
 
 from s2v.review.records import Case, Copy
 from s2v.store.cases import Cases
-from s2v_cogs import channels
 from s2v_cogs.audience import Audience
 
 
@@ -33,8 +32,6 @@ async def dossier_for(
     audience: Audience, cases: Cases, case: Case, last_number: int = 0
 ) -> Dossier:
     copies = [c for c in await cases.copies(case) if c.number <= (last_number or c.number)]
-    gate_ids = {copy.place.gate_id for copy in copies}
-    gates = [await channels.find(audience.guild, id) for id in gate_ids]
-    readable = await audience.readable([g for g in gates if isinstance(g, channels.Source)])
+    readable = await audience.gates_of(copy.place for copy in copies)
     shown = [copy for copy in copies if copy.place.gate_id in readable]
     return Dossier(case, shown, len(copies) - len(shown), *await cases.text(case.id, readable))

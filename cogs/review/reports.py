@@ -4,7 +4,6 @@ import asyncio
 import io
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from datetime import timedelta
 from typing import NamedTuple
 
@@ -16,7 +15,7 @@ from s2v.review.desk import MAX_HISTORY
 from s2v.review.records import Level, Sighting
 from s2v_cogs import channels, confirming, coverage, members
 from s2v_cogs.excerpts import hide_spoilers
-from s2v_cogs.replies import FILE_BYTES, Cooldown, Refusal, Reply
+from s2v_cogs.replies import FILE_BYTES, Refusal, Reply
 from s2v_cogs.review import levels
 from s2v_cogs.services import Services
 
@@ -34,11 +33,9 @@ class Reports:
     def __init__(self, services: Services) -> None:
         self._services = services
         self._archive = services.archive
-        self._cooldown = Cooldown(20, 600)
-        self._running: set[int] = set()
 
     async def groups(self, reply: Reply, within: coverage.Target | None, days: int) -> None:
-        with self._alone(reply):
+        with self._services.reporting.alone(reply.guild.id):
             places = [p for p in await self._places(reply) if coverage.contains(within, p)]
             posts, groups = await self._archive.review.groups(
                 places, _ago(days), self._archive.dimensions
@@ -54,7 +51,7 @@ class Reports:
 
     async def replay(self, reply: Reply, days: int, level: Level | None) -> None:
         guild, settings, review = reply.guild, self._archive.settings, self._archive.review
-        with self._alone(reply):
+        with self._services.reporting.alone(reply.guild.id):
             watched = {p: levels.level_of(settings, guild, p) for p in await self._places(reply)}
             places = [place for place, its_level in watched.items() if its_level != "off"]
             posts = await review.history(places, _ago(days))
@@ -121,17 +118,6 @@ class Reports:
             notes.append(reply.say("note_no_dm"))
         labels = [cluster.label for cluster in listed]
         await self._services.quotes.show(reply, matches, " ".join(notes), None, labels)
-
-    @contextmanager
-    def _alone(self, reply: Reply) -> Iterator[None]:
-        if reply.guild.id in self._running:
-            raise Refusal("report_under_way")
-        self._cooldown.spend(reply.guild.id)
-        self._running.add(reply.guild.id)
-        try:
-            yield
-        finally:
-            self._running.discard(reply.guild.id)
 
 
 def _ago(days: int) -> float:

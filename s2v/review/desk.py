@@ -103,15 +103,15 @@ class Desk:
             server.long_posts.remove(seqs)
 
     async def groups(
-        self, places: Sequence[Place], since: float, dimensions: int
+        self, places: Sequence[Place], since: float, dimensions: int, *, asking: bool = False
     ) -> tuple[list[Message], list[Group]]:
-        """Return a period's latest posts, and their groups by position."""
-        rows = await self._messages.latest(places, id_at(since), MAX_HISTORY)
+        """Return a period's latest posts, or only its questions, and their groups by position."""
+        rows = await self._messages.latest(places, id_at(since), MAX_HISTORY, asking=asking)
         texts, codes = [message.text for message, _ in rows], [code for _, code in rows]
         groups = await asyncio.to_thread(find_groups, texts, codes, dimensions, MIN_SCORE)
 
         def worth_a_look() -> list[Group]:
-            return [group for group in groups if shape_of(texts[group.members[0][0]]).weight]
+            return [g for g in groups if asking or shape_of(texts[g.members[0][0]]).weight]
 
         return [message for message, _ in rows], await asyncio.to_thread(worth_a_look)
 

@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from s2v.answers.asking import Act
 from s2v.index import Entry
 from s2v.records import Message, Place
 from s2v.store.database import ANY_OF, Database, Session, id_list
@@ -11,7 +12,7 @@ from s2v.store.database import ANY_OF, Database, Session, id_list
 _PAGE = 5000
 _COLUMNS = """
     seq, m.id, m.guild_id, place_id, parent_id, private_thread,
-    author_id, author_name, text, seen, is_title
+    author_id, author_name, text, seen, is_title, reply_to
 """
 _PLACED = "messages m JOIN places p ON p.id = place_id"
 _SELECT = f"SELECT {_COLUMNS} FROM {_PLACED}"
@@ -29,6 +30,8 @@ class Erased:
     seqs: dict[int, list[int]] = field(default_factory=dict)
     """By server."""
     ids: set[int] = field(default_factory=set)
+    questions: set[int] = field(default_factory=set)
+    """The messages whose answers changed with it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,13 +49,13 @@ class Messages:
         self._model = model
 
     async def write(
-        self, session: Session, guild_id: int, rows: Sequence[tuple[Message, Encoded]]
+        self, session: Session, guild_id: int, rows: Sequence[tuple[Message, Encoded, int]]
     ) -> list[Entry]:
-        """Store messages with their vectors. Return the rows as they stand."""
-        ids = id_list(message.id for message, _ in rows)
+        """Store messages with their vectors and acts. Return the rows as they stand."""
+        ids = id_list(message.id for message, _, _ in rows)
         replaced = await session.run(f"SELECT text_id FROM messages WHERE id {ANY_OF}", ids)
         ((last_text,),) = await session.run("SELECT coalesce(max(id), 0) FROM texts")
-        texts = {encoded.digest: encoded for _, encoded in rows}
+        texts = {encoded.digest: encoded for _, encoded, _ in rows}
         await session.run_many(
             "INSERT OR IGNORE INTO texts (guild_id, model, digest, code) VALUES (?, ?, ?, ?)",
             [(guild_id, self._model, text.digest, text.code) for text in texts.values()],
@@ -64,18 +67,21 @@ class Messages:
         await session.run_many(
             """
             INSERT INTO messages
-                (id, is_title, guild_id, place_id, author_id, seen, author_name, text, text_id)
-            VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8,
+                (id, is_title, guild_id, place_id, author_id, seen, author_name, text,
+                    reply_to, act, text_id)
+            VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?11, ?12,
                 (SELECT id FROM texts WHERE guild_id = ?3 AND model = ?9 AND digest = ?10))
             ON CONFLICT (id, is_title) DO UPDATE
-            SET seen = ?6, author_name = ?7, text = ?8, text_id = excluded.text_id
+            SET seen = ?6, author_name = ?7, text = ?8, reply_to = ?11, act = ?12,
+                text_id = excluded.text_id
             """,
             [
                 (
                     *(m.id, m.is_title, guild_id, m.place.id, m.author_id, m.seen),
                     *(storable(m.author_name), storable(m.text), self._model, encoded.digest),
+                    *(m.reply_to, int(act)),
                 )
-                for m, encoded in rows
+                for m, encoded, act in rows
             ],
         )
         await session.run(
@@ -137,6 +143,28 @@ class Messages:
         sql = f"SELECT text_id, vector FROM vectors WHERE text_id {ANY_OF}"
         return dict(await self._read(sql, id_list(text_ids)))
 
+    async def vectors_of(self, message_ids: Iterable[int]) -> dict[int, bytes]:
+        rows = await self._read(
+            f"""
+            SELECT m.id, vector FROM messages m JOIN texts t ON t.id = m.text_id
+                JOIN vectors v ON v.text_id = t.id
+            WHERE m.id {ANY_OF} AND is_title = 0 AND model = ?
+            """,
+            *(id_list(message_ids), self._model),
+        )
+        return dict(rows)
+
+    async def text_ids(self, messages: Sequence[Message]) -> list[int]:
+        rows = await self._read(
+            f"""
+            SELECT m.id, is_title, text_id FROM messages m JOIN texts t ON t.id = text_id
+            WHERE m.id {ANY_OF} AND model = ?
+            """,
+            *(id_list(m.id for m in messages), self._model),
+        )
+        found = {(id, is_title): text_id for id, is_title, text_id in rows}
+        return [found[m.id, m.is_title] for m in messages if (m.id, m.is_title) in found]
+
     async def get(self, message_id: int, *, is_title: bool) -> Message | None:
         rows = await self._read(f"{_SELECT} WHERE m.id = ? AND is_title = ?", message_id, is_title)
         return _message(rows[0]) if rows else None
@@ -182,13 +210,23 @@ class Messages:
             yield rows[-1][0], [row for row in rows if row[2]]
 
     async def latest(
-        self, places: Iterable[Place], after_id: int, limit: int
+        self, places: Iterable[Place], after_id: int, limit: int, *, asking: bool = False
     ) -> list[tuple[Message, bytes | None]]:
-        """Return the latest messages of some places, earliest first, with their codes."""
+        """Return the latest messages of some places, earliest first, with their codes.
+
+        With `asking`, only the questions that reply to nothing, and of a forum post its title.
+        """
+        kind = "is_title = 0"
+        if asking:
+            kind = f"""(is_title = 1 OR act = {Act.ASKS:d} AND reply_to IS NULL
+                AND place_id = (SELECT parent_id FROM places WHERE id = place_id))"""
         ids: list[int] = []
         for place in places:
             rows = await self._read(
-                "SELECT id FROM messages WHERE place_id = ? AND id > ? ORDER BY id DESC LIMIT ?",
+                f"""
+                SELECT id FROM messages WHERE place_id = ? AND id > ? AND {kind}
+                ORDER BY id DESC LIMIT ?
+                """,
                 *(place.id, after_id, limit),
             )
             ids += [id for (id,) in rows]
@@ -199,7 +237,7 @@ class Messages:
             rows = await self._read(
                 f"""
                 SELECT {_COLUMNS}, (SELECT code FROM texts WHERE id = text_id AND model = ?)
-                FROM {_PLACED} WHERE m.id {ANY_OF} AND NOT is_title ORDER BY m.id
+                FROM {_PLACED} WHERE m.id {ANY_OF} AND {kind} ORDER BY m.id
                 """,
                 *(self._model, id_list(ids[start : start + _PAGE])),
             )
@@ -218,9 +256,11 @@ class Messages:
 
 
 def _message(row: Any) -> Message:
-    _, id, guild_id, place_id, parent_id, private, author_id, name, text, seen, is_title = row
+    _, id, guild_id, place_id, parent_id, private, author_id, name, text, seen, title, reply_to = (
+        row
+    )
     place = Place(guild_id, place_id, parent_id, bool(private))
-    return Message(id, place, author_id, name, text, seen, bool(is_title))
+    return Message(id, place, author_id, name, text, seen, bool(title), reply_to)
 
 
 def storable(text: str) -> str:

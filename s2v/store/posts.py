@@ -4,31 +4,33 @@ from collections.abc import Iterable, Sequence
 
 from s2v.records import Message, Post
 from s2v.store.database import ANY_OF, Database, Session, id_list
+from s2v.store.messages import storable
+
+_NO_MESSAGE = 0
 
 
 class Posts:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    async def record(self, post: Post, quotes: Sequence[tuple[Message, str]]) -> None:
+    async def record(self, post: Post, quotes: Sequence[tuple[Message | None, str]]) -> None:
         """Note each line that a post shows. One whose message has changed since is outdated."""
         async with self._database.write() as session:
             await self.erase(session, [post.id])
             await session.run(
-                "INSERT INTO posts VALUES (?, ?, ?, ?, ?, ?)",
+                "INSERT INTO posts VALUES (?, ?, ?, ?, ?, ?, ?)",
                 *(post.id, post.guild_id, post.channel_id),
-                *(post.private, post.language, post.footer),
+                *(post.private, post.language, post.footer, post.title),
             )
-            await session.run_many(
-                """
-                INSERT INTO quotes SELECT ?, ?, seq, iif(seq IS NULL, NULL, ?)
-                FROM (SELECT 1) LEFT JOIN messages ON id = ? AND is_title = ? AND text = ?
-                """,
-                [
-                    (post.id, position, line, message.id, message.is_title, message.text)
-                    for position, (message, line) in enumerate(quotes)
-                ],
-            )
+            for position, (message, line) in enumerate(quotes):
+                seqs = [(_NO_MESSAGE,)]
+                if message:
+                    sql = "SELECT seq FROM messages WHERE id = ? AND is_title = ? AND text = ?"
+                    seqs = await session.run(sql, message.id, message.is_title, message.text)
+                shown = (seqs[0][0], storable(line)) if seqs else (None, None)
+                await session.run(
+                    "INSERT INTO quotes VALUES (?, ?, ?, ?)", post.id, position, *shown
+                )
 
     async def outdated(self) -> list[Post]:
         """Return the posts that still show a message that was erased or edited."""

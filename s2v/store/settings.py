@@ -1,6 +1,6 @@
 """What managers and members have chosen. It is small, so it is kept in memory too."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from s2v.records import Rule
 from s2v.review.records import Level
@@ -18,6 +18,8 @@ class Settings:
         """The channel for cases, in each server where review is on."""
         self.levels: dict[int, dict[int, Level]] = {}
         """By server, then by the id of the role, category, channel, thread or server."""
+        self.help_channels: dict[int, dict[int, int | None]] = {}
+        """By server: the channels with suggestions on, each with where they go for approval."""
 
     async def load(self) -> None:
         read = self._database.read
@@ -30,9 +32,11 @@ class Settings:
         self.logs = dict(await read("SELECT guild_id, channel_id FROM review_logs"))
         for guild_id, target_id, level in await read("SELECT * FROM review_levels"):
             self.levels.setdefault(guild_id, {})[target_id] = level
+        for channel_id, guild_id, staff_id in await read("SELECT * FROM help_channels"):
+            self.help_channels.setdefault(guild_id, {})[channel_id] = staff_id
 
     def guild_ids(self) -> set[int]:
-        by_guild = (self.rules, self.languages, self.logs, self.levels)
+        by_guild = (self.rules, self.languages, self.logs, self.levels, self.help_channels)
         return {guild_id for each in by_guild for guild_id, value in each.items() if value}
 
     async def write_rules(self, session: Session, guild_id: int, rules: Mapping[int, Rule]) -> None:
@@ -85,7 +89,25 @@ class Settings:
         else:
             self.levels.get(guild_id, {}).pop(target_id, None)
 
+    async def suggest_in(
+        self, guild_id: int, channel_id: int, staff_channel_id: int | None
+    ) -> None:
+        async with self._database.write() as session:
+            await session.run("DELETE FROM help_channels WHERE channel_id = ?", channel_id)
+            sql = "INSERT INTO help_channels VALUES (?, ?, ?)"
+            await session.run(sql, channel_id, guild_id, staff_channel_id)
+        self.help_channels.setdefault(guild_id, {})[channel_id] = staff_channel_id
+
+    async def stop_suggesting(self, guild_id: int, channel_ids: Iterable[int]) -> None:
+        for channel_id in list(channel_ids):
+            async with self._database.write() as session:
+                sql = "DELETE FROM help_channels WHERE guild_id = ? AND channel_id = ?"
+                await session.run(sql, guild_id, channel_id)
+            self.help_channels.get(guild_id, {}).pop(channel_id, None)
+
     async def drop_channel(self, guild_id: int, channel_id: int) -> None:
+        helped = self.help_channels.get(guild_id, {}).items()
+        await self.stop_suggesting(guild_id, (each[0] for each in helped if channel_id in each))
         if self.logs.get(guild_id) == channel_id:
             await self.set_log(guild_id, None)
         if channel_id in self.levels.get(guild_id, {}):
@@ -93,7 +115,7 @@ class Settings:
 
     async def drop_guild(self, guild_id: int) -> None:
         async with self._database.write() as session:
-            for table in ("languages", "review_logs", "review_levels"):
+            for table in ("languages", "review_logs", "review_levels", "help_channels"):
                 await session.run(f"DELETE FROM {table} WHERE guild_id = ?", guild_id)
-        for by_guild in (self.languages, self.logs, self.levels):
+        for by_guild in (self.languages, self.logs, self.levels, self.help_channels):
             by_guild.pop(guild_id, None)

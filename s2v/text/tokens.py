@@ -76,25 +76,44 @@ def _tagger() -> Any:
     return mecab_ko.Tagger()
 
 
-def _korean_stems(text: str) -> dict[str, float]:
+def tagged(text: str) -> list[tuple[str, str]]:
+    """Return every morpheme in its plain form, with mecab's tag. Other words are SL and SN."""
+    return [part for line in _analysis(text) if "\t" in line for part in _parts_in(line)]
+
+
+def english_stem(word: str) -> str:
+    with _lock:
+        return str(_english.stemWord(word))
+
+
+def _analysis(text: str) -> list[str]:
     # Chat leaves out the full stop, and without one mecab takes 아파요 for a noun.
     with _lock:
-        analysis: str = _tagger().parse(f"{text}." if text[-1].isalpha() else text)
-    return dict(stem for line in analysis.split("\n") for stem in _stems_in(line))
+        analysis: str = _tagger().parse(f"{text}." if text[-1:].isalpha() else text)
+    return analysis.split("\n")
+
+
+def _korean_stems(text: str) -> dict[str, float]:
+    return dict(stem for line in _analysis(text) for stem in _stems_in(line))
 
 
 @lru_cache(maxsize=10_000)
 def _stems_in(line: str) -> tuple[tuple[str, float], ...]:
-    """Read one line of mecab's output."""
-    surface, _, features = line.partition("\t")
-    if not _HANGUL.match(surface):
+    if not _HANGUL.match(line):
         return ()
-    surface = surface.replace(" ", "")  # a few of the dictionary's names hold a space
-    tag, *_, kind, _, _, expression = features.replace(" ", "").split(",")
-    # An inflected form lists its morphemes: 어울려요 is 어울리/VV/*+ㅓ요/EF/*.
-    parts = expression.split("+") if kind == "Inflect" else [f"{surface}/{tag}"]
     return tuple(
         (stem, _ADVERB_WEIGHT if tag.startswith(_ADVERB_TAG) and stem not in _NEGATIONS else 1.0)
-        for stem, tag, *_ in (part.split("/") for part in parts)
+        for stem, tag in _parts_in(line)
         if not tag.startswith(_GRAMMAR_TAGS)
     )
+
+
+def _parts_in(line: str) -> list[tuple[str, str]]:
+    """Read one line of mecab's output."""
+    surface, _, features = line.partition("\t")
+    surface = surface.replace(" ", "")  # a few of the dictionary's names hold a space
+    tag, *_, kind, _, _, expression = features.replace(" ", "").split(",")
+    if kind != "Inflect":
+        return [(surface, tag)]
+    # An inflected form lists its morphemes: 어울려요 is 어울리/VV/*+ㅓ요/EF/*.
+    return [(stem, tag) for stem, tag, *_ in (part.split("/") for part in expression.split("+"))]

@@ -1,0 +1,166 @@
+"""Measure reply suggestions through the bot's own store and decision, at the shipped setting.
+
+    python -m benchmarks.suggestions --data DIR [--model light] [--sample N] [--json]
+
+The sets of near misses and of asking, beside this file, are model-written.
+"""
+
+import argparse
+import asyncio
+import csv
+import json
+import random
+import re
+import tempfile
+from collections import Counter
+from contextlib import asynccontextmanager
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+
+from benchmarks.measuring import show
+from benchmarks.traffic import CHANNELS, irc_logs, message_at
+from s2v.answers.asking import Act, act_of
+from s2v.answers.decision import may_ask
+from s2v.answers.records import Trust
+from s2v.archive import Archive
+from s2v.config import load_config
+
+GATES = frozenset(place.id for place in CHANNELS)
+PLAIN_CUT = 0.62
+_guild_ids = count(100)
+
+
+def rows_of(name):
+    with Path(__file__).with_name(f"{name}.tsv").open(encoding="utf-8") as file:
+        return list(csv.DictReader(file, delimiter="\t"))
+
+
+def percent(part, whole):
+    return round(100 * part / max(whole, 1), 1)
+
+
+@asynccontextmanager
+async def opened(model):
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "config.toml")
+        await asyncio.to_thread(file.write_text, f"model = {json.dumps(model)}\nencrypt = false\n")
+        archive = await Archive.open(load_config(file))
+        try:
+            yield archive
+        finally:
+            await archive.close()
+
+
+async def server_with(archive, pairs):
+    guild_id = next(_guild_ids)
+    await archive.book.add(guild_id, pairs, (None, ""), 0)
+    return guild_id
+
+
+async def answer(archive, guild_id, text, way):
+    if way == "a plain cut":
+        found = await archive.book.candidates(guild_id, [text], GATES, Trust.SOLVED)
+        best = max(found, key=lambda candidate: candidate.score, default=None)
+        return found[best].answer if best and best.score >= PLAIN_CUT else None
+    offers = await archive.book.suggest(guild_id, [text], GATES, is_post=way == "in a forum")
+    return offers[0].answer if offers else None
+
+
+async def labelled(archive, path):
+    records = [json.loads(line) for line in path.read_text("utf-8").splitlines()]
+    stored = [(r["text"], str(r["label"])) for r in records if r["role"] == "stored"]
+    guild_id, queries = (
+        await server_with(archive, stored),
+        [r for r in records if r["role"] == "query"],
+    )
+    answerable, report = sum(query["label"] is not None for query in queries), {}
+    for way in ("in a channel", "in a forum", "a plain cut"):
+        given = [
+            (await answer(archive, guild_id, q["text"], way), str(q["label"])) for q in queries
+        ]
+        right, spoken = sum(a == b for a, b in given), sum(a is not None for a, _ in given)
+        report[f"{path.stem}, {way}"] = {
+            "precision": percent(right, spoken),
+            "answered": percent(right, answerable),
+        }
+    return report
+
+
+async def near_misses(archive, name):
+    """Each stored question stands alone, so that no rival helps to keep the bot silent."""
+    rows, report = rows_of(name), {}
+    guild_ids = [await server_with(archive, [(row["stored"], "yes")]) for row in rows]
+    for way in ("in a channel", "a plain cut"):
+        wrong, right = Counter(), 0
+        for guild_id, row in zip(guild_ids, rows, strict=True):
+            wrong[row["kind"]] += bool(await answer(archive, guild_id, row["near_miss"], way))
+            right += bool(await answer(archive, guild_id, row["paraphrase"], way))
+        report[f"{name}, {way}"] = {
+            "silent": percent(len(rows) - wrong.total(), len(rows)),
+            "paraphrases_answered": percent(right, len(rows)),
+            "spoke": dict(+wrong),
+        }
+    return report
+
+
+def asking():
+    report = {}
+    for half, rows in [("even", rows_of("asking")[::2]), ("odd", rows_of("asking")[1::2])]:
+        taken = Counter((row["asks"], act_of(row["text"]) == Act.ASKS) for row in rows)
+        report[f"asking, {half} rows"] = {
+            "questions_recognised": percent(taken["1", True], taken["1", True] + taken["1", False]),
+            "others_taken": percent(taken["0", True], taken["0", True] + taken["0", False]),
+        }
+    return report
+
+
+async def irc(archive, data, sample):
+    """Replay the logs as one channel. Only their later lines have reply links."""
+    guild_id, tally, spoken = next(_guild_ids), Counter(), []
+    place = replace(CHANNELS[0], guild_id=guild_id)
+    for log in irc_logs(data):
+        ids, waiting = {}, []
+        for line in (line for line in log if not line["bot"]):
+            # On Discord, a line that starts with a nickname would be a reply or a mention.
+            addressed = re.match(r"\S+[:,] ", line["text"])
+            text = line["text"][addressed.end() if addressed else 0 :]
+            message = message_at(line["at"], line["author"], text, place, archive.freshness.now())
+            linked = ids.get(line["reply_to"])
+            ids[line["line"]] = message.id
+            tally["messages"] += 1
+            if not addressed and not linked and may_ask(text):
+                await archive.add(guild_id, waiting)
+                waiting = []
+                tally["looked_up"] += 1
+                if offers := await archive.book.suggest(guild_id, [text], GATES):
+                    spoken.append([text, offers[0].question, offers[0].answer])
+            waiting.append(replace(message, reply_to=linked))
+        await archive.add(guild_id, waiting)
+    tally["trusted_answers"] = len(await archive.book.answers.latest(guild_id, 1 << 62, 100_000))
+    picked = random.Random(0).sample(spoken, min(sample, len(spoken)))
+    return {"irc": {**tally, "spoke": len(spoken)}} | {f"irc {n}": p for n, p in enumerate(picked)}
+
+
+async def run(options):
+    async with opened(options.model) as archive:
+        report = {}
+        for name in ("suggest-parakqc", "suggest-clinc"):
+            report |= await labelled(archive, options.data / "dev" / f"{name}.jsonl")
+        for name in ("near_misses_a", "near_misses_b"):
+            report |= await near_misses(archive, name)
+        return report | asking() | await irc(archive, options.data, options.sample)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True)
+    parser.add_argument("--model", default="default")
+    parser.add_argument("--sample", type=int, default=0, help="how many IRC suggestions to print")
+    parser.add_argument("--json", action="store_true")
+    options = parser.parse_args()
+    show(asyncio.run(run(options)), options.json)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Reply suggestions: learning of answers, offering them, and how they are received."""

@@ -1,0 +1,204 @@
+"""The message menus about answers, and every button on a suggestion."""
+
+from collections.abc import Awaitable, Callable
+from functools import partial
+
+import discord
+from discord import app_commands
+from discord.ext import commands
+
+from s2v.answers.records import Offer, Suggestion, Trust
+from s2v.records import Message
+from s2v_cogs import channels, confirming, language, members
+from s2v_cogs.audience import Audience
+from s2v_cogs.replies import Cooldown, Refusal, Reply
+from s2v_cogs.services import Services
+from s2v_cogs.suggest import cards, marking
+from s2v_cogs.suggest.finding import find_answers
+from s2v_cogs.suggest.posts import showable
+
+_CANDIDATES = 5
+
+
+class SuggestionClicks(commands.Cog, name=cards.COG_NAME):
+    def __init__(self, services: Services) -> None:
+        self._services, self._archive, self._book = (
+            services,
+            services.archive,
+            services.archive.book,
+        )
+        self._posting = Cooldown(6, 60)
+        self._menus = [
+            app_commands.ContextMenu(
+                name=name,
+                callback=callback,
+                allowed_contexts=app_commands.AppCommandContext(guild=True),
+                allowed_installs=app_commands.AppInstallationType(guild=True),
+            )
+            for name, callback in [
+                ("Mark as answer", self._mark),
+                ("Suggest a reply", self._browse),
+            ]
+        ]
+        self._added: list[app_commands.ContextMenu] = []
+
+    async def cog_load(self) -> None:
+        tree = self._services.bot.tree
+        for menu in self._menus:
+            # A host's own menus come first: it may have one of this name, or all five.
+            has_room = len(tree.get_commands(type=menu.type)) < 5
+            if has_room and not tree.get_command(menu.name, type=menu.type):
+                tree.add_command(menu)
+                self._added.append(menu)
+        self._services.bot.add_dynamic_items(cards.AnswerButton)
+
+    async def cog_unload(self) -> None:
+        for menu in self._added:
+            self._services.bot.tree.remove_command(menu.name, type=menu.type)
+        self._services.bot.remove_dynamic_items(cards.AnswerButton)
+
+    async def _mark(self, interaction: discord.Interaction, message: discord.Message) -> None:
+        await self._services.respond(
+            interaction, partial(marking.mark, self._services, message=message)
+        )
+
+    async def _browse(self, interaction: discord.Interaction, message: discord.Message) -> None:
+        await self._services.respond(interaction, partial(self._show_candidates, message=message))
+
+    async def click(
+        self, interaction: discord.Interaction, action: str, id: int, message_id: int
+    ) -> None:
+        actions: dict[str, Callable[[Reply, int], Awaitable[None]]] = {
+            "solved": partial(self._vote, helped=True),
+            "rejected": partial(self._vote, helped=False),
+            "approve": partial(self._review, approved=True),
+            "dismiss": partial(self._review, approved=False),
+            "show": self._show_request,
+            "post": partial(self._post, message_id=message_id),
+            "unmark": partial(self._unmark, message_id=message_id),
+        }
+        await self._services.respond(
+            interaction, lambda reply: actions[action](reply, id), aside=True
+        )
+
+    async def _show_candidates(self, reply: Reply, message: discord.Message) -> None:
+        source, guild = message.channel, reply.guild
+        is_post = isinstance(source, discord.Thread) and message.id == source.id
+        parts = [getattr(source, "name", "")] * is_post + [message.content]
+        found = await find_answers(
+            self._services, reply, parts, Trust.REPLY, _CANDIDATES, message.id
+        )
+        public = await showable(Audience.public(guild, source), [offer for offer, _ in found])
+        lines, view = [], discord.ui.View(timeout=None)
+        for number, (offer, score) in enumerate(found, start=1):
+            lines += cards.listed(offer, f"{number}. {score:.0%}", guild, reply.language)
+            label = reply.say("button_post", number=number)
+            button = cards.AnswerButton("post", offer.question_id, message.id, label)
+            button.item.disabled = offer not in public
+            view.add_item(button)
+        footer = reply.say("note_not_postable") if len(public) < len(found) else ""
+        await self._services.quotes.post(reply, "candidates", lines, footer, view)
+
+    async def _post(self, reply: Reply, question_id: int, message_id: int) -> None:
+        source, guild = reply.origin.channel, reply.guild
+        if not isinstance(source, discord.TextChannel | discord.VoiceChannel | discord.Thread):
+            raise Refusal("server_only")
+        may = source.permissions_for(reply.member)
+        if not (
+            may.send_messages_in_threads
+            if isinstance(source, discord.Thread)
+            else may.send_messages
+        ):
+            raise Refusal("cannot_speak")
+        offers = [o for o in await self._book.answers.offers([question_id]) if not o.retired]
+        offers = await showable(Audience.public(guild, source), offers)
+        if not offers or not await confirming.are_current(self._services, guild, offers):
+            raise Refusal("suggestion_gone")
+        try:
+            message = await source.fetch_message(message_id)
+        except discord.NotFound:
+            raise Refusal("suggestion_gone") from None
+        self._posting.spend(source.id)
+        asked = Message(message.id, channels.place_of(source), message.author.id, "", "", 0)
+        id = await self._book.suggestions.create(
+            asked,
+            offers,
+            language.choose(None, self._archive.settings.languages.get(guild.id), message.content),
+            discord.utils.utcnow().timestamp(),
+            posted_by=reply.member.id,
+        )
+        if not id:
+            raise Refusal("already_suggested")
+        await self._report_posting(reply, id)
+
+    async def _report_posting(self, reply: Reply, id: int) -> None:
+        await self._services.follow()
+        posted = await self._book.suggestions.get(id)
+        await self._conclude(reply, "posted" if posted and posted.post_id else "not_posted")
+
+    async def _conclude(self, reply: Reply, key: str) -> None:
+        await self._services.quotes.replace(reply, reply.say(key))
+
+    async def _suggestion(
+        self, reply: Reply, id: int, state: str
+    ) -> tuple[Suggestion, list[Offer]]:
+        suggestion = await self._book.suggestions.get(id)
+        if (
+            not suggestion
+            or suggestion.place.guild_id != reply.guild.id
+            or suggestion.state != state
+        ):
+            raise Refusal("nothing_left")
+        return suggestion, await self._services.suggestions.offers(suggestion)
+
+    def _moderates(self, reply: Reply, suggestion: Suggestion) -> bool:
+        channel = reply.guild.get_channel(suggestion.place.parent_id)
+        return members.is_moderator(reply.member, filter(None, [channel]))
+
+    async def _vote(self, reply: Reply, id: int, helped: bool) -> None:
+        suggestion, offers = await self._suggestion(reply, id, "posted")
+        if reply.member.id != suggestion.asker_id and not self._moderates(reply, suggestion):
+            raise Refusal("asker_only")
+        voter = None if reply.member.id in self._archive.settings.opted_out else reply.member.id
+        # Of several answers, which one helped is unknown, so the first gets the credit.
+        answer_ids = [offer.answer_id for offer in offers][: 1 if helped else None]
+        if not await self._book.vote(suggestion, answer_ids, voter, helped):
+            raise Refusal("nothing_left")
+        await self._services.follow()
+        await self._conclude(reply, "voted_solved" if helped else "voted_rejected")
+
+    async def _pending(self, reply: Reply, id: int) -> tuple[Suggestion, list[Offer]]:
+        suggestion, offers = await self._suggestion(reply, id, "pending")
+        if not self._moderates(reply, suggestion):
+            raise Refusal("moderators_only")
+        shown = await showable(reply.audience, offers, suggestion.place)
+        if not shown or len(shown) < len(offers):
+            raise Refusal("request_unreadable")
+        return suggestion, offers
+
+    async def _show_request(self, reply: Reply, id: int) -> None:
+        suggestion, offers = await self._pending(reply, id)
+        if not await confirming.are_current(self._services, reply.guild, offers):
+            raise Refusal("suggestion_gone")
+        embed = cards.request(suggestion, offers, reply.guild)
+        await reply.show(embed=embed, view=cards.buttons(suggestion, "approve", "dismiss"))
+        await self._services.suggestions.watch(suggestion, reply)
+
+    async def _review(self, reply: Reply, id: int, approved: bool) -> None:
+        _, offers = await self._pending(reply, id)
+        if approved and not await confirming.are_current(self._services, reply.guild, offers):
+            raise Refusal("suggestion_gone")
+        self._services.suggestions.unwatch(id, reply)
+        if not await self._book.suggestions.decide(
+            id, "pending", "posted" if approved else "dismissed"
+        ):
+            raise Refusal("nothing_left")
+        if approved:
+            await self._report_posting(reply, id)
+        else:
+            await self._services.follow()
+            await self._conclude(reply, "dismissed")
+
+    async def _unmark(self, reply: Reply, _: int, message_id: int) -> None:
+        await self._book.withdraw(reply.guild.id, message_id, "mark", reply.member.id)
+        await self._conclude(reply, "unmarked")

@@ -1,0 +1,41 @@
+"""Find answers for someone who asked to see them, however sure the bot is."""
+
+from collections.abc import Sequence
+
+from s2v.answers.records import Offer, Trust
+from s2v_cogs import confirming
+from s2v_cogs.replies import Refusal, Reply
+from s2v_cogs.services import Services
+
+_ROUNDS = 3
+
+
+async def find_answers(
+    services: Services,
+    reply: Reply,
+    parts: Sequence[str],
+    least: Trust,
+    count: int,
+    without_id: int = 0,
+) -> list[tuple[Offer, float]]:
+    """Return the nearest answers with their scores. Those to message `without_id` are left out."""
+    archive, guild = services.archive, reply.guild
+    for _ in range(_ROUNDS):
+        gate_ids = await reply.audience.gates(await archive.places.private_threads(guild.id))
+        found = await archive.book.candidates(guild.id, parts, gate_ids, least)
+        best: dict[int, tuple[Offer, float]] = {}
+        # A trusted answer goes ahead of a plain reply to a question that is about as near.
+        for candidate in sorted(
+            found, key=lambda c: (c.score + 0.1 * bool(found[c].trust), c.merit), reverse=True
+        ):
+            offer = found[candidate]
+            if candidate.score >= services.config.min_score and all(
+                m.id != without_id for m in offer.sources
+            ):
+                best.setdefault(offer.answer_id, (offer, candidate.score))
+        chosen = list(best.values())[:count]
+        if chosen and await confirming.are_current(services, guild, [offer for offer, _ in chosen]):
+            return chosen
+        if not chosen:
+            break
+    raise Refusal("no_candidates")
