@@ -21,6 +21,7 @@ class Ingest(commands.Cog, name="s2v ingest"):
         self._bot = services.bot
         self._archive = services.archive
         self._backfill = services.backfill
+        self._log = services.log
         self._follow = services.follow
         self._arrived: dict[int, list[tuple[discord.Message, Progress]]] = {}
         self._storing = asyncio.Lock()
@@ -54,6 +55,8 @@ class Ingest(commands.Cog, name="s2v ingest"):
                 # A cursor moves only while nothing has been missed behind it.
                 followed = [step for _, step in batch if self._backfill.is_followed(step.place)]
                 await self._archive.add(guild_id, records, followed)
+        if waiting and guild_id in self._archive.settings.logs:
+            await self._log.follow()
 
     @commands.Cog.listener()
     async def on_raw_message_edit(self, payload: discord.RawMessageUpdateEvent) -> None:

@@ -141,6 +141,8 @@ class Archive:
                 # An edit can take a thank-you back, so what it was before counts too.
                 lines = await conversations.lines(session, edited) if edited else []
                 entries = await self._messages.write(session, guild_id, rows)
+                if guild_id in self.settings.logs:
+                    await self.cases.stored(session, (m.id for m, _, _ in rows))
                 approvals = [(m.id, each) for m, _, _ in rows for each in self._kept(m.approvals)]
                 await conversations.approve(session, approvals)
                 lines += await conversations.lines(session, (m.id for m, _, _ in rows))

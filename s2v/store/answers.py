@@ -103,13 +103,14 @@ class Answers:
             last = rows[-1][0]
 
     async def staff_codes(self, guild_id: int) -> list[tuple[int, bytes]]:
-        return await self._read(
+        rows = await self._read(
             """
-            SELECT q.id, code FROM questions q JOIN answers a ON a.id = answer_id
-            WHERE q.guild_id = ? AND q.message_id IS NULL AND model = ? AND retired = 0
+            SELECT q.id, code, model FROM questions q JOIN answers a ON a.id = answer_id
+            WHERE q.guild_id = ? AND q.message_id IS NULL AND retired = 0
             """,
-            *(guild_id, self._model),
+            guild_id,
         )
+        return [(id, code) for id, code, model in rows if model == self._model]
 
     async def staff_vectors(self, question_ids: Iterable[int]) -> dict[int, bytes]:
         sql = f"SELECT question_id, vector FROM question_vectors WHERE question_id {ANY_OF}"

@@ -261,6 +261,11 @@ class Cases:
             await session.run_many("DELETE FROM copies WHERE case_id = ?", rows)
         return bool(rows)
 
+    async def stored(self, session: Session, message_ids: Iterable[int]) -> None:
+        """A copy may reach its case before its text reaches the store."""
+        sql = f"SELECT case_id FROM copies WHERE message_id {ANY_OF}"
+        await self._touch(session, await session.run(sql, id_list(message_ids)))
+
     async def changed(self, session: Session, message_ids: Iterable[int], *, deleted: bool) -> None:
         """Follow the edit or deletion of messages."""
         rows = await session.run(

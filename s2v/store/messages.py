@@ -128,6 +128,8 @@ class Messages:
         return erased
 
     async def cached(self, guild_id: int, digests: Collection[bytes]) -> dict[bytes, Encoded]:
+        if not digests:
+            return {}
         rows = await self._read(
             f"""
             SELECT digest, code, vector FROM texts JOIN vectors ON text_id = id
@@ -146,23 +148,24 @@ class Messages:
     async def vectors_of(self, message_ids: Iterable[int]) -> dict[int, bytes]:
         rows = await self._read(
             f"""
-            SELECT m.id, vector FROM messages m JOIN texts t ON t.id = m.text_id
+            SELECT m.id, vector, model FROM messages m JOIN texts t ON t.id = m.text_id
                 JOIN vectors v ON v.text_id = t.id
-            WHERE m.id {ANY_OF} AND is_title = 0 AND model = ?
+            WHERE m.id {ANY_OF} AND is_title = 0
             """,
-            *(id_list(message_ids), self._model),
+            id_list(message_ids),
         )
-        return dict(rows)
+        # Given the model in SQL, SQLite would walk all of that model's texts.
+        return {id: vector for id, vector, model in rows if model == self._model}
 
     async def text_ids(self, messages: Sequence[Message]) -> list[int]:
         rows = await self._read(
             f"""
-            SELECT m.id, is_title, text_id FROM messages m JOIN texts t ON t.id = text_id
-            WHERE m.id {ANY_OF} AND model = ?
+            SELECT m.id, is_title, text_id, model FROM messages m JOIN texts t ON t.id = text_id
+            WHERE m.id {ANY_OF}
             """,
-            *(id_list(m.id for m in messages), self._model),
+            id_list(m.id for m in messages),
         )
-        found = {(id, is_title): text_id for id, is_title, text_id in rows}
+        found = {(id, title): text_id for id, title, text_id, model in rows if model == self._model}
         return [found[m.id, m.is_title] for m in messages if (m.id, m.is_title) in found]
 
     async def get(self, message_id: int, *, is_title: bool) -> Message | None:
