@@ -27,8 +27,8 @@ from s2v.archive import Archive
 from s2v.config import load_config
 from s2v.ranking import repeat_key
 from s2v.records import Message, Place, Scope
-from s2v.store.database import Database
 from s2v.store.messages import Messages
+from s2v.store.opening import open_database
 
 GUILD, QUERIES, TURN, PAGE = 1, 300, 30, 2000
 CHANNELS = range(1, 41)
@@ -86,7 +86,7 @@ async def fill(config, texts):
 
 async def read_vectors(config, model, count):
     """Return the stored vectors as float32, and their channels. Row n is message n + 1."""
-    database = await Database.open(config)
+    database = await open_database(config)
     store = Messages(database, model.fingerprint)
     vectors, channels = np.zeros((count, model.dimensions), np.float32), np.zeros(count, int)
     async for entries in store.entries(GUILD):

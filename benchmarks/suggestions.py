@@ -2,7 +2,8 @@
 
     python -m benchmarks.suggestions --data DIR [--model light] [--sample N] [--json]
 
-The sets of near misses and of asking, beside this file, are model-written.
+The sets of near misses and of asking, beside this file, are model-written. The rules were
+adjusted on the first of each pair, and not on the one named blind.
 """
 
 import argparse
@@ -106,9 +107,10 @@ async def near_misses(archive, name):
 
 def asking():
     report = {}
-    for half, rows in [("even", rows_of("asking")[::2]), ("odd", rows_of("asking")[1::2])]:
+    for name in ("asking", "asking_blind"):
+        rows = rows_of(name)
         taken = Counter((row["asks"], act_of(row["text"]) == Act.ASKS) for row in rows)
-        report[f"asking, {half} rows"] = {
+        report[name] = {
             "questions_recognised": percent(taken["1", True], taken["1", True] + taken["1", False]),
             "others_taken": percent(taken["0", True], taken["0", True] + taken["0", False]),
         }
@@ -147,7 +149,7 @@ async def run(options):
         report = {}
         for name in ("suggest-parakqc", "suggest-clinc"):
             report |= await labelled(archive, options.data / "dev" / f"{name}.jsonl")
-        for name in ("near_misses_a", "near_misses_b"):
+        for name in ("near_misses", "near_misses_blind"):
             report |= await near_misses(archive, name)
         return report | asking() | await irc(archive, options.data, options.sample)
 

@@ -6,7 +6,19 @@ from collections.abc import Sequence
 from importlib.metadata import version
 
 from s2v import S2VError
-from s2v_bot.commands import compare, evaluate, filter, groups, run, search, serve, suggest, train
+from s2v_bot.commands import (
+    compare,
+    doctor,
+    evaluate,
+    filter,
+    groups,
+    operate,
+    run,
+    search,
+    serve,
+    suggest,
+    train,
+)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -15,7 +27,19 @@ def main(arguments: Sequence[str] | None = None) -> None:
     )
     parser.add_argument("--version", action="version", version=version("s2v"))
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (run, search, suggest, compare, filter, groups, train, evaluate, serve):
+    for module in (
+        run,
+        doctor,
+        operate,
+        search,
+        suggest,
+        compare,
+        filter,
+        groups,
+        train,
+        evaluate,
+        serve,
+    ):
         module.add_to(commands)
     options = parser.parse_args(arguments)
     try:

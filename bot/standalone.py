@@ -5,6 +5,7 @@ import logging
 import os
 import signal
 from contextlib import suppress
+from typing import Any
 
 import aiohttp
 import discord
@@ -23,7 +24,7 @@ _PORTAL = "https://discord.com/developers/applications"
 
 
 class StandaloneBot(commands.Bot):
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, **sharding: Any) -> None:
         super().__init__(
             command_prefix=config.prefix,
             intents=discord.Intents(
@@ -32,6 +33,7 @@ class StandaloneBot(commands.Bot):
             allowed_mentions=discord.AllowedMentions.none(),
             case_insensitive=True,
             max_messages=None,
+            **sharding,
         )
         self.s2v_config = config
 
@@ -43,7 +45,8 @@ class StandaloneBot(commands.Bot):
                 raise error.original from None
             raise
         await self.tree.set_translator(KoreanNames())
-        await self.tree.sync()
+        if 0 in self.s2v_config.shards.ids:  # commands belong to the application, not to a shard
+            await self.tree.sync()
         link = discord.utils.oauth_url(self.application_id or 0, permissions=PERMISSIONS)
         log.info("Invite the bot to a server with %s", link)
 
@@ -56,6 +59,16 @@ class StandaloneBot(commands.Bot):
         # discord.py's own handler would log what the member typed.
         if not isinstance(exception, commands.CommandNotFound):
             log.warning("Command %s failed: %s", context.command, type(exception).__name__)
+
+
+class ShardedBot(StandaloneBot, discord.AutoShardedClient):
+    """Its methods that connect come from the second class."""
+
+
+def bot_for(config: Config) -> commands.Bot:
+    if config.shards.count == 1:
+        return StandaloneBot(config)
+    return ShardedBot(config, shard_ids=list(config.shards.ids), shard_count=config.shards.count)
 
 
 def create_bot(config_path: str | os.PathLike[str] | None = None) -> commands.Bot:

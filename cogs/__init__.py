@@ -2,23 +2,27 @@
 
 import asyncio
 import os
+from dataclasses import replace
 
+import discord
 from discord.ext import commands
 
 from s2v.archive import Archive
-from s2v.config import load_config
+from s2v.config import Config, Shards, load_config
 from s2v_cogs.backfill import Backfill
 from s2v_cogs.background import Background
 from s2v_cogs.compare import free_forms
 from s2v_cogs.ingest import Ingest
 from s2v_cogs.manage import Manage
+from s2v_cogs.metrics import Metrics
 from s2v_cogs.mydata import MyData
 from s2v_cogs.quotes import Quotes
 from s2v_cogs.replies import Reporting, Responder
 from s2v_cogs.review.clicks import Clicks
 from s2v_cogs.review.log import Log
 from s2v_cogs.review.watching import Watching
-from s2v_cogs.services import Services
+from s2v_cogs.services import Load, Services
+from s2v_cogs.setbacks import Setbacks
 from s2v_cogs.similar import Similar
 from s2v_cogs.suggest.clicks import SuggestionClicks
 from s2v_cogs.suggest.listening import Listening
@@ -31,31 +35,40 @@ async def setup(bot: commands.Bot) -> None:
     config = getattr(bot, "s2v_config", None) or await asyncio.to_thread(
         load_config, os.environ.get("S2V_CONFIG") or None
     )
+    config = replace(config, shards=_shards_of(bot))
     archive = await Archive.open(config, bot.application_id)
+    archive.clock = lambda: discord.utils.utcnow().timestamp()
     try:
         # A host may load its extensions before it logs in. Then the claim waits for that.
         if bot.application_id:
             await archive.claim(bot.application_id)
-        background = Background()
-        services = Services(
-            bot,
-            config,
-            archive,
-            background,
-            Backfill(bot, archive, background),
-            Quotes(bot, archive),
-            Log(bot, archive, background),
-            SuggestionPosts(bot, archive),
-            Reporting(),
-            Responder(archive),
-        )
+        services = _services(bot, config, archive)
+        answering = [Similar, *free_forms(bot), Manage, MyData, Clicks, SuggestionClicks]
+        listening = [Watching, Listening, Ingest]
         # Cogs are unloaded in this order too, and Upkeep closes the archive.
-        for cog in (
-            *(Similar, *free_forms(bot), Manage, MyData),
-            *(Clicks, Watching, SuggestionClicks, Listening),
-            *(Ingest, Upkeep),
-        ):
+        for cog in [*[Metrics] * bool(config.metrics_port), *answering, *listening, Upkeep]:
             await bot.add_cog(cog(services))
     except BaseException:
         await archive.close()
         raise
+
+
+def _shards_of(bot: commands.Bot) -> Shards:
+    """A bot that names no shards has them all."""
+    ids = getattr(bot, "shard_ids", None) or ([] if bot.shard_id is None else [bot.shard_id])
+    return Shards(tuple(ids), bot.shard_count) if ids and bot.shard_count else Shards()
+
+
+def _services(bot: commands.Bot, config: Config, archive: Archive) -> Services:
+    background, setbacks = Background(), Setbacks(archive.freshness)
+    backfill = Backfill(bot, archive, background)
+    return Services(
+        *(bot, config, archive, background, backfill),
+        quotes=Quotes(bot, archive, config.shards),
+        log=Log(bot, archive, background),
+        suggestions=SuggestionPosts(bot, archive),
+        reporting=Reporting(),
+        respond=Responder(archive),
+        setbacks=setbacks,
+        load=Load({"backfill": backfill.depth, "retries": setbacks.__len__}),
+    )

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import discord
 
-from s2v.records import Approval
+from s2v.records import Approval, Place
 from s2v_cogs import channels, members
 
 TICK = "✅"
@@ -27,24 +27,22 @@ def by(member: discord.Member, source: object, *, is_tick: bool) -> Approval:
     return Approval(member.id, "tick" if is_tick else "mark", moderates)
 
 
-async def ticks(messages: Sequence[discord.Message]) -> dict[int, tuple[Approval, ...]]:
-    """Return, by message, who ticked those of one channel's messages that could be answers."""
+async def ticks(
+    messages: Sequence[discord.Message], guild: discord.Guild, place: Place
+) -> dict[int, tuple[Approval, ...]]:
+    """Return, by message, who ticked those of one place's messages that could be answers."""
     reactors: dict[int, list[int]] = {}
     for message in messages:
-        if (tick := tick_on(message)) and (
-            message.reference or isinstance(message.channel, discord.Thread)
-        ):
+        if (tick := tick_on(message)) and (message.reference or place.id != place.parent_id):
             with suppress(discord.NotFound):
                 reactors[message.id] = [
                     u.id async for u in tick.users(limit=_REACTORS) if not u.bot
                 ]
-    if not reactors or not (guild := messages[0].guild):
-        return {}
     found = await members.look_up(guild, (id for ids in reactors.values() for id in ids))
-    source = messages[0].channel
+    channel = guild.get_channel(place.parent_id)
     return {
         message_id: tuple(
-            by(found[id], source, is_tick=True) if id in found else Approval(id, "tick")
+            by(found[id], channel, is_tick=True) if id in found else Approval(id, "tick")
             for id in ids
         )
         for message_id, ids in reactors.items()

@@ -15,6 +15,7 @@ import discord
 from discord.ext import commands
 
 from s2v.archive import Archive
+from s2v.errors import StoreError
 from s2v.records import Gap, Place, Progress
 from s2v_cogs import audience, channels, coverage, reading
 from s2v_cogs.background import Background
@@ -64,6 +65,9 @@ class Backfill:
 
     def waiting(self, guild_id: int) -> set[Place]:
         return set(self._servers.get(guild_id, _Server()).queue)
+
+    def depth(self) -> int:
+        return sum(len(server.queue) for server in self._servers.values())
 
     def failed(self, guild_id: int) -> set[Place]:
         return self._servers.get(guild_id, _Server()).failed
@@ -133,7 +137,7 @@ class Backfill:
                 log.warning(
                     "Could not read channel %d, and will try again: %s",
                     *(place.id, error),
-                    exc_info=not isinstance(error, discord.HTTPException),
+                    exc_info=not isinstance(error, discord.HTTPException | StoreError),
                 )
                 server.failed.add(place)
                 more = False
@@ -182,7 +186,8 @@ class Backfill:
                     await source.fetch_message(before)
         if not self.is_on(guild, place):
             return False
-        oldest = page[-1].id if len(page) == _PAGE else 0
+        has_more = len(page) == _PAGE and page[-1].id > self._archive.oldest_id(guild.id)
+        oldest = page[-1].id if has_more else 0
         progress = Progress(place, seen, page[0].id if page else 0, Gap(after, max(after, oldest)))
         await self._archive.add(guild.id, await reading.read(self._bot, page, seen), [progress])
         erased = self._archive.freshness.erased_since(place, seen)

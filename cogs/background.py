@@ -5,6 +5,8 @@ import logging
 from collections.abc import Callable, Coroutine, Hashable
 from typing import Any
 
+from s2v.errors import StoreError
+
 log = logging.getLogger(__name__)
 
 
@@ -28,6 +30,8 @@ class Background:
     async def _run(self, name: Hashable, work: Callable[[], Coroutine[Any, Any, None]]) -> None:
         try:
             await work()
+        except StoreError as error:
+            log.error("%s", error)
         except Exception:
             log.exception("Background work %s failed, and will be tried again", name)
         finally:

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import discord
 
@@ -13,6 +13,13 @@ from s2v_cogs.services import Services
 
 _UNKNOWN_CHANNEL = 10003
 _PAGES = 200
+
+
+@dataclass
+class Budget:
+    left: int
+    """Requests to Discord."""
+    failed: bool = False
 
 
 async def confirm(services: Services, guild: discord.Guild, stored: Message) -> bool:
@@ -63,34 +70,64 @@ async def are_current(services: Services, guild: discord.Guild, offers: Sequence
     return said(now) == said(offers) and not doubtful(now)
 
 
+async def check(
+    services: Services, guild: discord.Guild, messages: Sequence[Message], budget: Budget
+) -> None:
+    """Bring many up to date by pages of history, the first ones first, while the budget lasts."""
+    freshness = services.archive.freshness
+    doubtful = {
+        (m.id, m.is_title): m for m in messages if not freshness.is_confirmed(guild.id, m.seen)
+    }
+    while doubtful and budget.left > 0:
+        first, found = doubtful.pop(next(iter(doubtful))), set[int]()
+        try:
+            if not first.is_title:
+                budget.left -= 1
+                found = await _check_around(services, guild, first)
+        except discord.NotFound:
+            pass
+        except discord.HTTPException:  # one channel's trouble must not hold up the others
+            doubtful = {key: m for key, m in doubtful.items() if m.place != first.place}
+            budget.failed = True
+            continue
+        for id in found:
+            doubtful.pop((id, False), None)
+        if first.id not in found:  # being left out of a page is no proof
+            budget.left -= 1
+            budget.failed |= not await confirm(services, guild, first)
+            if freshness.erased_since(first.place, first.seen):
+                doubtful = {key: m for key, m in doubtful.items() if m.place != first.place}
+
+
+async def _check_around(services: Services, guild: discord.Guild, middle: Message) -> set[int]:
+    """Check the stored messages on one page, and return the ids of all on it."""
+    archive, bot, seen = services.archive, services.bot, services.archive.freshness.now()
+    channel = bot.get_partial_messageable(middle.place.id, guild_id=guild.id)
+    page = [m async for m in channel.history(around=discord.Object(middle.id), limit=100)]
+    stored = await archive.get_many([message.id for message in page])
+    known = [message for message in page if (message.id, False) in stored]
+    ticks, same, changed = await approvals.ticks(known, guild, middle.place), [], []
+    for message in known:
+        old, text = stored[message.id, False], await reading.current_text(bot, message)
+        if text == old.text and message.id not in ticks:
+            same.append(old)
+        else:
+            changed.append(replace(old, text=text, seen=seen, approvals=ticks.get(message.id, ())))
+    for id in await archive.book.answers.ticked(m.id for m in known if m.id not in ticks):
+        await archive.book.withdraw(guild.id, id, "tick", None)
+    await archive.confirm(same, seen)
+    if changed:
+        await archive.add(guild.id, changed)
+    return {message.id for message in page}
+
+
 async def unchanged(
     services: Services, guild: discord.Guild, messages: Sequence[Message]
 ) -> list[Message]:
     """Return those known to be on Discord as stored. Past a limit of requests, the rest aren't."""
-    archive, bot = services.archive, services.bot
-    is_confirmed = archive.freshness.is_confirmed
-    doubtful = {m.id: m for m in messages if not is_confirmed(guild.id, m.seen) and not m.is_title}
-    titles = [m for m in messages if m.is_title and not is_confirmed(guild.id, m.seen)]
-    for _ in range(_PAGES if reading.has_intents(bot) else 0):
-        if titles:
-            await confirm(services, guild, titles.pop())
-            continue
-        if not doubtful:
-            break
-        first, seen = next(iter(doubtful.values())), archive.freshness.now()
-        channel = bot.get_partial_messageable(first.place.id, guild_id=guild.id)
-        try:
-            page = [m async for m in channel.history(around=discord.Object(first.id), limit=100)]
-        except discord.HTTPException:
-            page = []
-        read = [
-            replace(doubtful.pop(each.id), text=await reading.current_text(bot, each), seen=seen)
-            for each in page
-            if each.id in doubtful
-        ]
-        await archive.add(guild.id, read)
-        if doubtful.pop(first.id, None):  # being left out of a page is no proof
-            await confirm(services, guild, first)
+    archive, is_confirmed = services.archive, services.archive.freshness.is_confirmed
+    if reading.has_intents(services.bot):
+        await check(services, guild, messages, Budget(_PAGES))
     now = await archive.get_many({message.id for message in messages})
     await services.follow()
     return [

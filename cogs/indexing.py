@@ -1,4 +1,4 @@
-"""Turn indexing on, saying what came in; and off, after saying what will be erased."""
+"""Change what is stored, saying what came in, or first what will be erased."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
@@ -8,7 +8,7 @@ from weakref import WeakSet
 
 import discord
 
-from s2v.records import Place
+from s2v.records import Place, id_at
 from s2v_cogs import audience, channels, coverage, reading
 from s2v_cogs.channels import Source
 from s2v_cogs.coverage import Rules, Target
@@ -86,7 +86,6 @@ class Indexing:
                 _goes(click.guild, self._archive.settings.rules.get(guild.id, {}), target),
             )
             self._services.backfill.refresh(click.guild)
-            await self._archive.flush_log()
             await self._services.follow()
             await click.show(reply.say("turned_off", count=erased, where=where))
 
@@ -94,6 +93,29 @@ class Indexing:
         view = _Confirmation(self._services, reply, erase)
         self._confirmations.add(view)
         await reply.show(reply.say("confirm_off", count=count, where=where), view=view)
+
+    async def set_retention(self, reply: Reply, days: int | None) -> None:
+        """None only shows the setting, and 0 ends it."""
+        archive, guild_id = self._archive, reply.guild.id
+
+        async def apply(click: Reply) -> None:
+            require_manager(click)
+            if days is not None:
+                await archive.eraser.set_retention(guild_id, days or None)
+                await archive.eraser.expire(guild_id, archive.oldest_id(guild_id))
+                await self._services.follow()
+            kept = archive.settings.retention.get(guild_id)
+            await click.show(
+                reply.say("retention_is", count=kept) if kept else reply.say("retention_off")
+            )
+
+        oldest = id_at(archive.clock() - days * 86_400) if days else 0
+        if not (count := await archive.messages.count_older(guild_id, oldest)):
+            await apply(reply)
+            return
+        view = _Confirmation(self._services, reply, apply)
+        self._confirmations.add(view)
+        await reply.show(reply.say("confirm_retention", count=count, days=days), view=view)
 
 
 def _goes(guild: discord.Guild, rules: Rules, target: Target | None) -> Callable[[Place], bool]:

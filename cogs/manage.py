@@ -46,7 +46,7 @@ class Manage(commands.Cog, name="s2v settings"):
         groups = [each(services) for each in (ReviewCommands, SuggestCommands, AnswerCommands)]
         for group in groups:
             self.slash.add_command(group)
-        for slash in (*groups, self.slash_report):
+        for slash in (*groups, self.slash_report, self.slash_retention):
             self.prefixed.add_command(prefix_twin(slash, services.respond))
 
     async def cog_unload(self) -> None:
@@ -121,6 +121,17 @@ class Manage(commands.Cog, name="s2v settings"):
         """
         command = partial(report, self._services, days=days)
         await self._services.respond(origin, command, check=members.require_moderator)
+
+    @slash.command(name="retention")
+    async def slash_retention(
+        self, origin: Any, days: app_commands.Range[int, 0, 36_500] | None = None
+    ) -> None:
+        """Keep messages only for so long
+
+        Args:
+            days: How many days, or 0 for as long as they are on Discord
+        """
+        await self._as_manager(origin, partial(self._indexing.set_retention, days=days))
 
     @slash.command(name="language")
     @app_commands.choices(

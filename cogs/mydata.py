@@ -79,7 +79,7 @@ class MyData(commands.Cog, name="s2v my data"):
         await reply.show(reply.say("forgotten", count=count))
 
     async def _resume(self, reply: Reply) -> None:
-        was_out = await self._archive.settings.resume(reply.user.id)
+        was_out = await self._archive.eraser.resume(reply.user.id)
         await reply.show(reply.say("resumed" if was_out else "not_opted_out"))
 
     async def _policy(self, reply: Reply) -> None:

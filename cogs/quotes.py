@@ -10,6 +10,7 @@ import discord
 from discord.ext import commands
 
 from s2v.archive import Archive
+from s2v.config import Shards
 from s2v.records import Match, Message, Post
 from s2v_cogs.channels import link_to
 from s2v_cogs.excerpts import escape, excerpt, length
@@ -24,8 +25,8 @@ THREAD_IS_ARCHIVED = 50083
 
 
 class Quotes:
-    def __init__(self, bot: commands.Bot, archive: Archive) -> None:
-        self._bot = bot
+    def __init__(self, bot: commands.Bot, archive: Archive, shards: Shards) -> None:
+        self._bot, self._shards = bot, shards
         self._posts = archive.posts
         # A private reply can be edited only through its interaction, for 15 minutes.
         self._interactions: dict[int, discord.Interaction] = {}
@@ -75,15 +76,19 @@ class Quotes:
     async def follow(self) -> None:
         """Take out of the bot's posts every quote whose message has changed or gone."""
         for post in await self._posts.outdated():
-            if post.id not in self._refused:
+            # Only the process that answered has a private reply's interaction.
+            if post.id not in self._refused and (
+                self._shards.own(post.guild_id) or not post.private
+            ):
                 async with self._editing:
                     await self._update(post)
 
     async def retry(self) -> None:
         """Let go of private replies that can't be edited any more, and retry refused edits."""
         self._interactions = {id: i for id, i in self._interactions.items() if not i.is_expired()}
-        private = await self._posts.private_ids()
-        await self._posts.drop(id for id in private if id not in self._interactions)
+        own = [id for id, guild_id in await self._posts.private() if self._shards.own(guild_id)]
+        if lapsed := [id for id in own if id not in self._interactions]:
+            await self._posts.drop(lapsed)
         self._refused.clear()
         await self.follow()
 

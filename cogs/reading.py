@@ -32,7 +32,7 @@ async def read(bot: commands.Bot, messages: Sequence[discord.Message], seen: int
         return []
     prefixes = await _prefixes_for(bot, spoken[0])
     place = place_of(source)
-    records, ticks = [], await approvals.ticks(spoken)
+    records, ticks = [], await approvals.ticks(spoken, source.guild, place)
     for message in spoken:
         author = (message.author.id, message.author.display_name)
         replied = message.reference if message.type is discord.MessageType.reply else None

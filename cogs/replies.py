@@ -10,6 +10,7 @@ import discord
 from discord.ext import commands
 
 from s2v.archive import Archive
+from s2v.errors import StoreError
 from s2v_cogs import language
 from s2v_cogs.audience import Audience
 from s2v_cogs.excerpts import length
@@ -204,6 +205,9 @@ class Responder:
         except discord.HTTPException as error:
             log.warning("Discord refused a request for a command: %s", error)
             sentence = reply.say("forbidden" if error.status == 403 else "discord_failed")
+        except StoreError as error:
+            log.error("%s", error)
+            sentence = reply.say("store_failed")
         except Exception:
             log.exception("A command failed")
             sentence = reply.say("failed")

@@ -47,6 +47,7 @@ async def find_page(services: Services, audience: Audience, search: Search, numb
 
     # Checking a match may erase or change it, which lets another onto the page.
     rounds_left = _ROUNDS if reading.has_intents(services.bot) else 0
+    await archive.catch_up()
     vector = await archive.vector(search.text)
     while True:
         scope = await _scope(services, audience, search)

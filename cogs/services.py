@@ -1,5 +1,6 @@
 """What the cogs share."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from discord.ext import commands
@@ -11,7 +12,16 @@ from s2v_cogs.background import Background
 from s2v_cogs.quotes import Quotes
 from s2v_cogs.replies import Reporting, Responder
 from s2v_cogs.review.log import Log
+from s2v_cogs.setbacks import Setbacks
 from s2v_cogs.suggest.posts import SuggestionPosts
+
+
+@dataclass
+class Load:
+    """How busy the cogs are, for the metrics."""
+
+    queues: dict[str, Callable[[], int]]
+    on_stored: Callable[[float], None] = lambda seconds: None
 
 
 @dataclass(frozen=True)
@@ -26,6 +36,8 @@ class Services:
     suggestions: SuggestionPosts
     reporting: Reporting
     respond: Responder
+    setbacks: Setbacks
+    load: Load
 
     async def follow(self) -> None:
         """Bring the bot's own posts into line with what has been edited or erased."""

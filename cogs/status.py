@@ -63,8 +63,10 @@ async def status_lines(services: Services, reply: Reply) -> list[str]:
     if lost := threads.count(None):
         lines.append(reply.say("status_lost_threads", count=lost))
     lines = lines or [reply.say("not_indexed")]
-    if await archive.is_rebuilding(guild.id):
+    if await archive.messages.has_stale(guild.id):
         lines.append(reply.say("note_rebuilding"))
+    if days := archive.settings.retention.get(guild.id):
+        lines.append(reply.say("retention_is", count=days))
     if guild.id in archive.settings.logs:
         lines += ["", *levels.summary(archive.settings, reply)]
     for channel_id, staff_id in archive.settings.help_channels.get(guild.id, {}).items():

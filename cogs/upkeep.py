@@ -2,16 +2,18 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable
 
 import discord
 from discord.abc import GuildChannel
 from discord.ext import commands, tasks
 
-from s2v.errors import StoreError
+from s2v.errors import ForeignStore
 from s2v_cogs.services import Services
+from s2v_cogs.sweep import Sweep
 
 log = logging.getLogger(__name__)
+
+_ROUNDS_AN_HOUR = 12
 
 
 class Upkeep(commands.Cog, name="s2v upkeep"):
@@ -20,6 +22,8 @@ class Upkeep(commands.Cog, name="s2v upkeep"):
         self._bot = services.bot
         self._archive = services.archive
         self._backfill = services.backfill
+        self._sweep = Sweep(services)
+        self._start = services.background.start
 
     async def cog_load(self) -> None:
         self._rounds.start()
@@ -31,8 +35,14 @@ class Upkeep(commands.Cog, name="s2v upkeep"):
     @tasks.loop(minutes=5)
     async def _rounds(self) -> None:
         """Whatever failed is tried again here."""
-        if self._bot.is_ready():
-            await self._start_work()
+        if not self._bot.is_ready():
+            return
+        await self._refresh()
+        self._start("following", self._follow)
+        if self._rounds.current_loop % _ROUNDS_AN_HOUR == 0:
+            self._start_hourly_work()
+        if self._rounds.current_loop and self._sweep.due():
+            self._start("checking stored messages", self._sweep.check_messages)
 
     @_rounds.after_loop
     async def _close(self) -> None:
@@ -41,46 +51,60 @@ class Upkeep(commands.Cog, name="s2v upkeep"):
         await self._services.background.stop()
         await self._archive.close()
 
-    async def _start_work(self) -> None:
+    async def _refresh(self) -> None:
         for guild_id in [guild.id for guild in self._bot.guilds]:
             if guild := self._bot.get_guild(guild_id):
                 self._backfill.refresh(guild)
             await asyncio.sleep(0)
-        start = self._services.background.start
-        start("rebuilding vectors", self._archive.rebuild)
-        start("updating quotes", self._services.quotes.retry)
-        start("updating suggestions", self._services.suggestions.retry)
-        start("emptying the log", self._archive.flush_log)
+
+    async def _follow(self) -> None:
+        services, archive = self._services, self._archive
+        await archive.review.tidy(archive.clock())
+        await services.setbacks.retry()
+        await archive.catch_up()
+        for posts in (services.quotes, services.log, services.suggestions):
+            await posts.retry()
+        if archive.database.has_traces:
+            await archive.database.flush_log()
+
+    def _start_hourly_work(self) -> None:
+        guild_ids = [guild.id for guild in self._bot.guilds]
+        self._start("rebuilding vectors", lambda: self._archive.rebuild(guild_ids))
+        self._start("erasing what was lost", self._sweep.erase_lost)
+        self._start("erasing what has expired", self._expire)
+
+    async def _expire(self) -> None:
+        archive = self._archive
+        await archive.cases.expire(archive.clock())
+        await archive.book.suggestions.tidy(archive.clock())
+        for guild_id in filter(self._services.config.shards.own, list(archive.settings.retention)):
+            await archive.eraser.expire(guild_id, archive.oldest_id(guild_id))
+        archive.indexes.drop_idle()
+        archive.book.tidy()
+        await self._services.follow()
 
     @commands.Cog.listener()
     async def on_connect(self) -> None:
         """A fresh gateway connection replays nothing, unlike a resumed one."""
-        self._archive.freshness.doubt()
+        if not isinstance(self._bot, discord.AutoShardedClient):
+            self._archive.freshness.doubt()
         try:
             await self._archive.claim(self._bot.application_id or 0)
-        except StoreError as error:
+        except ForeignStore as error:
             log.error("%s s2v is unloading itself.", error)
             await self._bot.unload_extension("s2v_cogs")
 
     @commands.Cog.listener()
-    async def on_ready(self) -> None:
-        await self._start_work()
-        self._services.background.start("erasing what was lost", self._erase_lost)
+    async def on_shard_connect(self, shard_id: int) -> None:
+        for guild in self._bot.guilds:
+            if guild.shard_id == shard_id:
+                self._archive.freshness.doubt(guild.id)
 
-    async def _erase_lost(self) -> None:
-        """Erase servers and channels that went while the bot was away, once Discord says so."""
-        for guild_id in await self._archive.guild_ids():
-            if guild := self._bot.get_guild(guild_id):
-                stored = {
-                    place.parent_id for place in await self._archive.places.of_guild(guild_id)
-                }
-                for channel_id in stored:
-                    is_missing = not guild.unavailable and not guild.get_channel(channel_id)
-                    if is_missing and await _is_gone(guild.fetch_channel(channel_id)):
-                        await self._archive.delete_channel(guild_id, channel_id)
-            elif await _is_gone(self._bot.fetch_guild(guild_id)):
-                await self._archive.delete_guild(guild_id)
-        await self._services.follow()
+    @commands.Cog.listener()
+    async def on_ready(self) -> None:
+        await self._refresh()
+        self._start("following", self._follow)
+        self._start_hourly_work()
 
     @commands.Cog.listener("on_guild_join")
     @commands.Cog.listener()
@@ -121,11 +145,3 @@ class Upkeep(commands.Cog, name="s2v upkeep"):
             thread.guild.id, {}
         ):
             await self.on_guild_available(thread.guild)
-
-
-async def _is_gone(fetch: Awaitable[object]) -> bool:
-    try:
-        await fetch
-    except discord.HTTPException as error:
-        return isinstance(error, discord.NotFound)
-    return False

@@ -3,7 +3,7 @@
 import difflib
 import os
 import tomllib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +15,10 @@ from s2v.ranking import MIN_SCORE
 
 KEYS: dict[str, tuple[tuple[type, ...], str]] = {
     "data_dir": ((str,), "a folder in quotes"),
-    "database": ((str,), "a file in quotes"),
+    "database": ((str,), "a file or a postgresql:// address, in quotes"),
     "encrypt": ((bool,), "true or false"),
+    "index_memory": ((int,), "a number of megabytes above 0"),
+    "metrics_port": ((int,), "a port from 1 to 65535"),
     "min_score": ((float, int), "a number above 0 and at most 1"),
     "model": ((str,), '"default", "light", a folder or a model on the hub, in quotes'),
     "prefix": ((str,), "a text in quotes"),
@@ -24,6 +26,19 @@ KEYS: dict[str, tuple[tuple[type, ...], str]] = {
     "tokens": ((str,), '"nltk" or "morphemes"'),
     "words": ((str,), "a folder in quotes"),
 }
+_MOST = {"min_score": 1, "metrics_port": 65_535, "index_memory": 10**9}
+POSTGRES = ("postgresql://", "postgres://")
+
+
+@dataclass(frozen=True)
+class Shards:
+    """The servers that one process serves."""
+
+    ids: tuple[int, ...] = (0,)
+    count: int = 1
+
+    def own(self, guild_id: int) -> bool:
+        return (guild_id >> 22) % self.count in self.ids
 
 
 @dataclass(frozen=True)
@@ -39,6 +54,12 @@ class Config:
     """The operator's own policy, as its text or a link to it."""
     tokens: str | None
     words: Path | None
+    ledger: Path
+    index_memory: int
+    metrics_port: int | None
+    postgres: str | None = field(repr=False)
+    """If set, it holds the store, and `database` is where a SQLite store would be."""
+    shards: Shards = field(default_factory=Shards)
 
 
 def load_config(path: str | os.PathLike[str] | None = None) -> Config:
@@ -56,8 +77,11 @@ def _build(values: dict[str, Any], folder: Path, user_folder: Path) -> Config:
     def resolve(value: str | Path) -> Path:
         return (folder / Path(value).expanduser()).resolve()
 
-    if "://" in values.get("database", ""):
-        raise ConfigError("database must be the path of a SQLite file, not a URL.")
+    postgres = values.pop("database") if "://" in values.get("database", "") else None
+    if postgres and not postgres.startswith(POSTGRES):
+        raise ConfigError(
+            "database must be the path of a SQLite file, or start with postgresql://."
+        )
     data_dir = resolve(values.get("data_dir", "s2v-data"))
     policy = values.get("privacy_policy")
     if policy and not policy.startswith(("https://", "http://")):
@@ -75,6 +99,10 @@ def _build(values: dict[str, Any], folder: Path, user_folder: Path) -> Config:
         privacy_policy=policy,
         tokens=values.get("tokens"),
         words=resolve(values["words"]) if "words" in values else None,
+        ledger=data_dir / "erasures.jsonl",
+        index_memory=values.get("index_memory", 1000),
+        metrics_port=values.get("metrics_port"),
+        postgres=postgres,
     )
 
 
@@ -89,7 +117,11 @@ def _read(file: Path) -> dict[str, Any]:
             hint = " The bot's token goes in DISCORD_TOKEN." if "token" in key.lower() else ""
             raise ConfigError(f'{file}: unknown key "{key}". Did you mean "{nearest}"?{hint}')
         types, expected = KEYS[key]
-        if type(value) not in types or value == "" or (key == "min_score" and not 0 < value <= 1):
+        if (
+            type(value) not in types
+            or value == ""
+            or (key in _MOST and not 0 < value <= _MOST[key])
+        ):
             raise ConfigError(f"{file}: {key} must be {expected}.")
     return values
 

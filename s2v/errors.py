@@ -14,7 +14,23 @@ class ModelError(S2VError):
 
 
 class StoreError(S2VError):
-    """The database can't be opened safely. It was left as it was."""
+    """The database can't be used. It was left as it was."""
+
+
+class StoreLost(StoreError):
+    """The connection broke, so the last transaction may or may not have been committed."""
+
+
+class NoStore(StoreError):
+    """The bot has not made its store yet."""
+
+
+class ForeignStore(StoreError):
+    """The store is another Discord application's."""
+
+
+class WrongKey(StoreError):
+    """A key doesn't open a file."""
 
 
 class InputError(S2VError):

@@ -1,7 +1,7 @@
 """One server's shortlist in memory: each message's code, and where and by whom it was said."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from concurrent.futures import Executor
 from typing import Any, NamedTuple
 
@@ -46,6 +46,10 @@ class _Column:
         self._buffer: NDArray[Any] = np.zeros((0, *width), dtype)
         self.values = self._buffer[:]
 
+    @property
+    def size(self) -> int:
+        return self._buffer.nbytes
+
     def grow(self, count: int) -> None:
         size = len(self.values) + count
         if size > len(self._buffer):
@@ -80,6 +84,11 @@ class Index:
     def mostly_waste(self) -> bool:
         """Whether so much was removed that loading the index afresh pays."""
         return self._waste > max(1000, len(self._seqs.values) // 2)
+
+    @property
+    def size(self) -> int:
+        """In bytes."""
+        return sum(each.size for each in vars(self).values() if isinstance(each, _Column))
 
     def put(self, entries: Sequence[Entry]) -> None:
         """Add messages, and give those already here their new texts. Seqs must be in order."""
@@ -123,6 +132,11 @@ class Index:
             self._waste += len(rows)
             self._places.values[rows] = _GONE
             self._heads.values[rows] = self._tails.values[rows] = self._authors.values[rows] = 0
+
+    def remove_authors(self, author_ids: Collection[int]) -> None:
+        with self._lock:
+            seqs = self._seqs.values[np.isin(self._authors.values, list(author_ids))].tolist()
+        self.remove(seqs)
 
     def shortlist(self, query: Query, scope: Scope, size: int) -> Shortlist:
         """Return the `size` distinct texts in scope that are nearest by code."""

@@ -1,10 +1,14 @@
 """Each server's index: loaded on first use, and kept in step with the store."""
 
 import asyncio
-from collections.abc import Collection, Sequence
+import time
+from collections import OrderedDict
+from collections.abc import AsyncIterator, Callable, Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
 
 from s2v.codes import Coder, Query
+from s2v.errors import StoreLost
 from s2v.index import Entry, Index, Shortlist
 from s2v.records import Results, Scope
 from s2v.rescoring import best_matches
@@ -16,12 +20,44 @@ _SHORTLIST = 1300
 
 
 class Indexes:
-    def __init__(self, messages: Messages, answers: Answers, coder: Coder) -> None:
+    def __init__(self, messages: Messages, answers: Answers, coder: Coder, budget: int) -> None:
+        """`budget` is in bytes. The index in use stays, however large it is."""
         self._messages, self._answers, self._coder = messages, answers, coder
-        self._loaded: dict[int, Index] = {}
+        self.budget = budget
+        self._loaded: OrderedDict[int, Index] = OrderedDict()
+        """The longest unused first."""
+        self._used: set[int] = set()
+        self._lock = asyncio.Lock()
+        self.on_search: Callable[[float], None] = lambda seconds: None
         self._scanner = ThreadPoolExecutor(1, "s2v scan")
-        self.changing = asyncio.Lock()
-        """Held from the start of a transaction until the index shows it."""
+
+    def __len__(self) -> int:
+        return len(self._loaded)
+
+    @property
+    def size(self) -> int:
+        return sum(index.size for index in self._loaded.values())
+
+    @asynccontextmanager
+    async def changing(self) -> AsyncIterator[None]:
+        """Hold this from the start of a transaction until the indexes show it."""
+        async with self._lock:
+            try:
+                yield
+            except StoreLost:  # it may have been committed
+                self._loaded.clear()
+                raise
+
+    def drop_idle(self) -> None:
+        """Drop the indexes that nobody has searched since the last call."""
+        for guild_id in self._loaded.keys() - self._used:
+            self.drop(guild_id)
+        self._used.clear()
+
+    async def forget(self, author_ids: Collection[int]) -> None:
+        async with self._lock:
+            for index in list(self._loaded.values()):
+                await asyncio.to_thread(index.remove_authors, author_ids)
 
     async def close(self) -> None:
         self._loaded.clear()
@@ -30,7 +66,7 @@ class Indexes:
     async def search(
         self, guild_id: int, vector: Floats, scope: Scope, min_score: float, count: int
     ) -> Results:
-        index = await self._get(guild_id)
+        began, index = time.perf_counter(), await self._get(guild_id)
 
         def shortlist() -> tuple[Query, Shortlist]:
             query = self._coder.query(vector)
@@ -38,6 +74,7 @@ class Indexes:
 
         query, candidates = await asyncio.to_thread(shortlist)
         matches = await best_matches(self._messages, query, candidates, min_score, count)
+        self.on_search(time.perf_counter() - began)
         return Results(matches, partial=index.stale > 0)
 
     async def put(self, guild_id: int, entries: Sequence[Entry]) -> None:
@@ -59,14 +96,18 @@ class Indexes:
         self._loaded.pop(guild_id, None)
 
     async def _get(self, guild_id: int) -> Index:
+        self._used.add(guild_id)
         if index := self._loaded.get(guild_id):
+            self._loaded.move_to_end(guild_id)
             return index
-        async with self.changing:
+        async with self._lock:
             if guild_id not in self._loaded:
                 index = Index(self._coder.size, self._scanner)
                 async for entries in self._messages.entries(guild_id):
                     await asyncio.to_thread(index.put, entries)
                 async for levels in self._answers.all_levels(guild_id):
                     await asyncio.to_thread(index.set_answered, levels)
-                self._loaded[guild_id] = index
+                self._loaded[guild_id], size = index, self.size + index.size
+                while size > self.budget and len(self._loaded) > 1:
+                    size -= self._loaded.popitem(last=False)[1].size
             return self._loaded[guild_id]

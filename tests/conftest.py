@@ -3,6 +3,7 @@ import os
 import pytest
 from help_desk import HelpDesk
 from hypothesis import settings
+from postgres import Server
 from reviewing import Reviewed
 from world import World, repair_simcord
 
@@ -20,7 +21,7 @@ repair_simcord()
 @pytest.fixture(autouse=True)
 def _own_environment(tmp_path, monkeypatch):
     """No test reads or writes the settings, key or data of the person who runs it."""
-    for name in ("S2V_KEY", "S2V_CONFIG", "DISCORD_TOKEN"):
+    for name in ("S2V_KEY", "S2V_NEW_KEY", "S2V_OLD_KEY", "S2V_CONFIG", "DISCORD_TOKEN"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setattr("platformdirs.user_config_path", lambda _: tmp_path / "user-config")
     monkeypatch.setattr("platformdirs.user_data_path", lambda _: tmp_path / "user-data")
@@ -47,10 +48,38 @@ def model(request):
     return request.getfixturevalue(request.param)
 
 
+def pytest_generate_tests(metafunc):
+    marks = {mark.name for mark in metafunc.definition.iter_markers()}
+    if "both_stores" in marks and "sqlite_only" not in marks and "store" in metafunc.fixturenames:
+        metafunc.parametrize("store", ["sqlite", "postgres"])
+
+
 @pytest.fixture
-def config_file(tmp_path):
+def store():
+    return "sqlite"
+
+
+@pytest.fixture(scope="session")
+def postgres_server():
+    """A server of the tests' own. Without PostgreSQL installed, its tests are skipped."""
+    if not Server.is_installed() and not os.environ.get("CI"):
+        pytest.skip("PostgreSQL, or the postgres extra, is not installed")
+    with Server() as server:
+        yield server
+
+
+@pytest.fixture
+def postgres_url(postgres_server):
+    return postgres_server.new_database()
+
+
+@pytest.fixture
+def config_file(tmp_path, store, request):
     path = tmp_path / "config.toml"
-    path.write_text('model = "light"\n')
+    database = (
+        f'database = "{request.getfixturevalue("postgres_url")}"' if store == "postgres" else ""
+    )
+    path.write_text(f'model = "light"\n{database}\n')
     return path
 
 

@@ -2,9 +2,12 @@
 
 import io
 
+import pytest
 from help_desk import ANSWER
 from PIL import Image
 from world import QUESTION, SAME, query, shown
+
+pytestmark = pytest.mark.both_stores
 
 
 async def test_staff_add_edit_list_and_retire(desk):

@@ -12,6 +12,8 @@ from s2v.encoders.other_transformer import EVERYDAY
 from s2v.records import Cursor, Gap, Message, Place, Progress, Scope
 from s2v.store.messages import Messages
 
+pytestmark = pytest.mark.both_stores
+
 GUILD = 1
 HERE, THERE = Place(GUILD, 10, 10), Place(GUILD, 11, 11)
 EVERYWHERE = Scope(frozenset([HERE.id, THERE.id]))
@@ -102,7 +104,7 @@ async def test_store_and_index_agree_with_a_plain_dictionary_after_any_changes(c
                 truth.pop(step, None)
             elif roll < 0.95:
                 await archive.forget(0)
-                await archive.settings.resume(0)
+                await archive.eraser.resume(0)
                 truth = {id: text for id, text in truth.items() if id % 3}
             else:
                 await archive.delete_channel(GUILD, HERE.id)
@@ -174,12 +176,12 @@ async def test_a_rebuild_is_partial_until_done_and_resumes(config, default, monk
     async with opened(changed) as archive:
         halfway = await search(archive)
         assert (len(halfway.matches), halfway.partial) == (2, True)
-        assert await archive.is_rebuilding(GUILD)
-        assert not await archive.is_rebuilding(GUILD + 1)
+        assert await archive.messages.has_stale(GUILD)
+        assert not await archive.messages.has_stale(GUILD + 1)
         await archive.rebuild()
         after = await search(archive)
         assert (len(after.matches), after.partial) == (5, False)
-        assert not await archive.is_rebuilding(GUILD)
+        assert not await archive.messages.has_stale(GUILD)
     assert query(config, "SELECT model, count(*) FROM texts GROUP BY 1") == [
         (default.fingerprint, 5)
     ]
@@ -213,4 +215,4 @@ async def test_a_query_goes_ahead_of_bulk_work(archive, monkeypatch):
 
 async def test_odd_characters_are_stored(archive):
     await archive.add(GUILD, [message(archive, 1, f"{SAME}\x00\ud800'; DROP TABLE messages")])
-    assert (await archive.get(1)).text == f"{SAME}\x00?'; DROP TABLE messages"
+    assert (await archive.get(1)).text == f"{SAME}\ufffd?'; DROP TABLE messages"

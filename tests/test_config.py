@@ -27,7 +27,7 @@ def test_the_example_has_every_key_at_its_default(config_file):
         ("min_score = 40", "at most 1"),
         ('prefix = ""', "prefix must be"),
         ("model = light", "not valid TOML"),
-        ('database = "postgresql://u:hunter2@host/db"', "SQLite file"),
+        ('database = "mysql://u:hunter2@host/db"', "SQLite file"),
         ('privacy_policy = "missing.md"', "missing.md can't be read"),
     ],
 )

@@ -13,6 +13,8 @@ from s2v.files.spreadsheet import as_csv
 from s2v.review import groups
 from s2v_bot.cli import main
 
+pytestmark = pytest.mark.both_stores
+
 DISGUISED = [SPAM, " ".join(SPAM[:40]) + SPAM[40:], SPAM.replace("e", "е", 6) + " x1"]
 FORMULA = '=HYPERLINK("https://a.example","please open this sheet for me")'
 

@@ -9,6 +9,8 @@ from world import OTHER, QUESTION, SAME, linked, on_history, query, shown
 
 from s2v import Sentence2Vec
 
+pytestmark = pytest.mark.both_stores
+
 HISTORY, ONE_MESSAGE = r"/channels/\d+/messages", r"/channels/\d+/messages/\d+"
 
 
@@ -266,6 +268,7 @@ async def test_what_was_lost_offline_is_erased_once_discord_says_so(world):
     assert world.stored() == []
 
 
+@pytest.mark.sqlite_only
 async def test_after_a_model_change_the_bot_rebuilds_its_vectors(world, config, default):
     (message,) = world.history(world.general, world.alice, "I forgot my password")
     world.history(world.general, world.alice, *numbered(100))

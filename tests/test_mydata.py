@@ -1,10 +1,11 @@
 import json
 import logging
+import sys
 
 import pytest
 from world import OTHER, QUESTION, SAME, linked, query, shown
 
-from s2v_cogs import mydata
+pytestmark = pytest.mark.both_stores
 
 
 @pytest.fixture
@@ -91,7 +92,7 @@ async def test_export_sends_only_the_members_own_messages_privately(world, said)
 
 
 async def test_a_large_export_comes_in_parts(world, said, monkeypatch):
-    monkeypatch.setattr(mydata, "FILE_BYTES", 400)
+    monkeypatch.setattr(sys.modules["s2v_cogs.mydata"], "FILE_BYTES", 400)
     result = await world.alice.slash(world.general, "mydata export")
     parts = [result.response, *result.followups]
     assert [len(json.loads(await part.attachments[0].read())) for part in parts] == [1, 1]
@@ -113,6 +114,7 @@ async def test_policy_shows_the_template_or_the_operators_own(world, tmp_path):
     assert "".join(m.content for m in (result.response, *result.followups)).count("방") == 1000
 
 
+@pytest.mark.sqlite_only
 async def test_logs_hold_no_message_text_and_no_key_even_at_debug_level(world, config, caplog):
     with caplog.at_level(logging.DEBUG):
         await world.restart()

@@ -11,6 +11,8 @@ from world import QUESTION, query
 from s2v.answers.records import Trust
 from s2v.records import Approval, Message, Place, id_at
 
+pytestmark = pytest.mark.both_stores
+
 START = id_at(1_800_000_000)
 THREAD = Place(GUILD, START + 1, HERE.id)
 ASKER, HELPER, OTHER = 1, 2, 3
@@ -85,7 +87,7 @@ def pairs(config):
     return {(a - START, q - START): trust for a, q, trust in query(config, sql)}
 
 
-async def store(archive, *messages):
+async def keep(archive, *messages):
     await archive.add(GUILD, [replace(each, seen=archive.freshness.now()) for each in messages])
 
 
@@ -95,7 +97,7 @@ async def test_pairs_do_not_depend_on_the_order_of_reading(archive, config, name
     shuffled = [random.Random(seed).sample(messages, len(messages)) for seed in range(6)]
     for order in [messages, messages[::-1], *shuffled]:
         for message in order:
-            await store(archive, message)
+            await keep(archive, message)
         assert pairs(config) == expected
         await archive.delete_guild(GUILD)
         assert pairs(config) == {}
@@ -103,12 +105,12 @@ async def test_pairs_do_not_depend_on_the_order_of_reading(archive, config, name
 
 async def test_trust_goes_with_what_it_rested_on(archive, config):
     thanks = said(3, ASKER, THANKS, 2)
-    await store(archive, ASKED, REPLIED, thanks)
-    await store(archive, replace(thanks, text="아 아니네요"))
+    await keep(archive, ASKED, REPLIED, thanks)
+    await keep(archive, replace(thanks, text="아 아니네요"))
     assert pairs(config) == {(2, 1): Trust.REPLY}
-    await store(archive, thanks)
+    await keep(archive, thanks)
     assert pairs(config) == {(2, 1): Trust.THANKED}
     await archive.delete([thanks.id])
     assert pairs(config) == {(2, 1): Trust.REPLY}
-    await store(archive, replace(ASKED, text="오늘 날씨 좋다"))
+    await keep(archive, replace(ASKED, text="오늘 날씨 좋다"))
     assert pairs(config) == {}

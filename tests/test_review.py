@@ -8,7 +8,10 @@ from reviewing import SPAM
 from world import linked, query, shown
 
 from s2v.review.records import CASE_KEPT, SPAM_KEPT
+from s2v.store.migrations import MIGRATIONS, tables
 from s2v_cogs.review.log import SECONDS_APART
+
+pytestmark = pytest.mark.both_stores
 
 LONG = (
     "Our guild is looking for two healers and a tank for weekend raids. We start at nine in the "
@@ -22,15 +25,7 @@ def ids(messages):
 
 
 def everything(config):
-    tables = query(config, "SELECT name FROM sqlite_schema WHERE type = 'table'")
-    return str([query(config, f"SELECT * FROM {table}") for (table,) in tables])
-
-
-async def skip(world, seconds):
-    """Let time pass while the bot is down, which is quicker than running its loops."""
-    await world.env.bot.unload_extension("s2v_cogs")
-    await world.env.advance_time(seconds)
-    await world.restart()
+    return str([query(config, f"SELECT * FROM {table}") for table in tables(len(MIGRATIONS))])
 
 
 async def test_a_raid_is_one_message_that_grows_and_nothing_is_deleted(review):
@@ -115,7 +110,7 @@ async def test_a_long_post_reposted_days_later_is_a_case_that_spares_the_origina
     await world.env.advance_time(3600)
     await world.alice.delete(await world.alice.send(world.general, LONG))
     assert review.cards == []
-    await skip(world, 3 * 86400)
+    await world.skip(3 * 86400)
     await world.alice.send(world.general, LONG[:80])
     repost = await world.bob.send(world.general, " ".join(LONG.replace("two", "three")))
     assert "reposted" in shown(review.card)
@@ -129,7 +124,7 @@ async def test_a_post_deleted_while_the_bot_was_away_is_no_original(review):
     world = review.world
     original = await world.alice.send(world.general, LONG)
     world.delete_unseen(review.backend.get_message(world.general.id, original.id))
-    await skip(world, 3 * 86400)
+    await world.skip(3 * 86400)
     await world.bob.send(world.general, LONG)
     assert review.cards == []
 
@@ -198,12 +193,12 @@ async def test_evidence_outlasts_its_copies_for_a_limited_time(review, config, c
     await review.delete(3)
     if confirmed:
         await review.click("Confirm as spam")
-    await skip(review.world, (SPAM_KEPT if confirmed else CASE_KEPT) - 3600)
+    await review.world.skip((SPAM_KEPT if confirmed else CASE_KEPT) - 3600)
     assert "nitro" in shown(review.card)
-    await skip(review.world, 7200)
+    await review.world.skip(7200)
     assert "nitro" not in shown(review.card) + everything(config)
     assert not review.card.components
-    await review.world.env.advance_time(120)
+    await review.world.env.advance_time(3700)
     assert query(config, "SELECT * FROM cases") == []
 
 
@@ -236,7 +231,7 @@ async def test_a_case_that_could_not_be_posted_is_posted_later(review):
     review.world.env.inject_error("POST", f"/channels/{review.log.id}/messages", status=403)
     copies = await review.raid()
     assert review.cards == []
-    await review.world.env.advance_time(61)
+    await review.world.env.advance_time(301)
     assert linked_count(copies, review) == 3
 
 

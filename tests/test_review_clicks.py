@@ -3,8 +3,11 @@
 import asyncio
 import sys
 
+import pytest
 from reviewing import SPAM
 from world import linked, shown
+
+pytestmark = pytest.mark.both_stores
 
 
 async def test_copies_are_deleted_after_a_chance_to_deselect_even_across_restarts(review):

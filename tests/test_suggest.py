@@ -4,6 +4,8 @@ import pytest
 from help_desk import ANSWER, THANKS
 from world import OTHER, QUESTION, SAME, linked, query, shown
 
+pytestmark = pytest.mark.both_stores
+
 
 async def test_a_thanked_answer_is_offered_once_and_pings_nobody(desk):
     _, answer = await desk.exchange(answer=f"{ANSWER}\n@everyone [x](https://a.example) ||비밀||")

@@ -1,6 +1,8 @@
 """A small simulated server for the real bot. Every message in the tests is model-written."""
 
+import asyncio
 import re
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import discord
@@ -37,8 +39,24 @@ def repair_simcord():
             routes[position] = (path, with_hook)
 
 
+def on_postgres(url, sql):
+    async def run():
+        connection = await asyncpg.connect(url)
+        try:
+            return [*map(tuple, await connection.fetch(sql))]
+        finally:
+            await connection.close()
+
+    import asyncpg  # an extra
+
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(asyncio.run, run()).result()
+
+
 def query(config, sql):
     """Read the database behind the bot's back."""
+    if config.postgres:
+        return on_postgres(config.postgres, sql)
     with closing(sqlcipher3.connect(config.database, isolation_level=None)) as connection:
         if config.encrypt:
             connection.execute(f"PRAGMA key = \"x'{config.key_file.read_text().strip()}'\"")
@@ -60,11 +78,11 @@ def linked(message):
 
 
 class World:
-    def __init__(self, env, config_file):
+    def __init__(self, env, config_file, **options):
         on_history.clear()
         env.settle_timeout = 60
         self.env, self.backend, self.config_file = env, env.backend, config_file
-        self.guild = env.create_guild()
+        self.guild = env.create_guild(**options)
         self.everyone = self.guild.default_role
         self.general = self.guild.create_text_channel("general")
         manage = discord.Permissions(manage_guild=True, manage_threads=True)
@@ -121,6 +139,12 @@ class World:
     async def restart(self):
         await self.env.restart_bot(create_bot(self.config_file))
         self.hurry()
+
+    async def skip(self, seconds):
+        """Let time pass while the bot is down, which is quicker than running its loops."""
+        await self.env.bot.unload_extension("s2v_cogs")
+        await self.env.advance_time(seconds)
+        await self.restart()
 
     def hurry(self):
         """Spare the tests the log's pauses for Discord's rate limit."""

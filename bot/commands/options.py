@@ -2,11 +2,13 @@
 
 import argparse
 import math
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TypeAlias
 
 from s2v import Sentence2Vec
+from s2v.config import Config, load_config
 from s2v.encoders.classic import FILE_TOKENS
 from s2v.errors import ModelError
 from s2v.models import BUILT_IN
@@ -30,6 +32,18 @@ def number(value: str) -> float:
     if not math.isfinite(float(value)):
         raise ValueError(value)
     return float(value)
+
+
+def add_config(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--config", type=Path, help="default: S2V_CONFIG, else config.toml in this folder, if any"
+    )
+
+
+def config_of(options: argparse.Namespace) -> Config:
+    local = Path("config.toml")
+    named = options.config or os.environ.get("S2V_CONFIG")
+    return load_config(named or (local if local.exists() else None))
 
 
 def add_column(parser: argparse.ArgumentParser) -> None:

@@ -54,6 +54,10 @@ class Clicks(commands.Cog, name=COG_NAME):
         offered: Sequence[int],
     ) -> None:
         async def command(reply: Reply) -> None:
+            # After a restore, a number may have gone to another case than this message's.
+            case = None if reply.on_button else await self._cases.get(spot.case_id)
+            if case and interaction.message and case.card_id not in (None, interaction.message.id):
+                raise Refusal("case_emptied")
             if action in _VERDICTS:
                 await self._judge(reply, spot.case_id, _VERDICTS[action])
             elif action == "time_out":

@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 
 SECONDS_APART = 1.1
 """A channel takes about five messages or edits in five seconds."""
+_PAUSE = 30
 
 
 class Log:
@@ -31,7 +32,8 @@ class Log:
         self._cases = archive.cases
         self.seconds_apart = SECONDS_APART
         self._next_write: dict[int, float] = {}
-        self._refused: set[int] = set()
+        self._refused: dict[int, float] = {}
+        """When each may be tried again, if something changes before the next round."""
         self.watchers: list[Callable[[Case], Awaitable[None]]] = []
         """Called with each case that has changed."""
 
@@ -47,7 +49,11 @@ class Log:
         clock = asyncio.get_running_loop().time
         turns: dict[int, float] = {}
         while (guild := self._bot.get_guild(guild_id)) and not guild.unavailable:
-            behind = [c for c in await self._cases.behind(guild_id) if c.id not in self._refused]
+            behind = [
+                c
+                for c in await self._cases.behind(guild_id)
+                if self._refused.get(c.id, 0) <= clock()
+            ]
             if not behind:
                 return
             if (wait := self._next_write.get(guild_id, 0) - clock()) > 0:
@@ -59,7 +65,7 @@ class Log:
                 await self._publish(guild, case)
             except discord.HTTPException as error:
                 log.warning("Could not post case %d, and will try again: %s", case.id, error)
-                self._refused.add(case.id)
+                self._refused[case.id] = clock() + _PAUSE
             turns[case.id] = self._next_write[guild_id] = clock() + self.seconds_apart
             for watcher in self.watchers:
                 await watcher(case)

@@ -4,7 +4,7 @@ from collections import deque
 from functools import partial
 
 import discord
-from discord.ext import commands, tasks
+from discord.ext import commands
 
 from s2v.records import Message
 from s2v.review.records import WINDOW, Sighting
@@ -22,22 +22,7 @@ class Watching(commands.Cog, name="s2v watching"):
         self._archive = services.archive
         self._waiting: dict[int, deque[Sighting]] = {}
         self._long: dict[int, deque[Sighting]] = {}
-
-    async def cog_load(self) -> None:
-        self._rounds.start()
-
-    async def cog_unload(self) -> None:
-        self._rounds.cancel()
-
-    @tasks.loop(minutes=1)
-    async def _rounds(self) -> None:
-        if self._services.bot.is_ready():
-            self._services.background.start("tidying cases", self._tidy)
-
-    @commands.Cog.listener("on_ready")
-    async def _tidy(self) -> None:
-        await self._archive.review.tidy(discord.utils.utcnow().timestamp())
-        await self._services.log.retry()
+        services.load.queues["raid check"] = lambda: sum(map(len, self._waiting.values()))
 
     @commands.Cog.listener()
     async def on_message(self, message: discord.Message) -> None:
@@ -88,6 +73,7 @@ class Watching(commands.Cog, name="s2v watching"):
         waiting = self._waiting[guild.id]
         while waiting:
             batch = [waiting.popleft() for _ in range(min(len(waiting), _BATCH))]
+            await self._archive.catch_up()
             if long := await self._archive.review.observe(guild.id, batch):
                 # Apart, so that reading the store never holds up a raid's case.
                 self._long.setdefault(guild.id, deque(maxlen=_MAX_LONG_WAITING)).extend(long)

@@ -149,6 +149,10 @@ class SuggestionClicks(commands.Cog, name=cards.COG_NAME):
             or suggestion.state != state
         ):
             raise Refusal("nothing_left")
+        # After a restore, a number may have gone to another suggestion than this message's.
+        clicked = None if reply.on_button else reply.origin.message
+        if clicked and clicked.id not in (suggestion.post_id, suggestion.card_id):
+            raise Refusal("nothing_left")
         return suggestion, await self._services.suggestions.offers(suggestion)
 
     def _moderates(self, reply: Reply, suggestion: Suggestion) -> bool:

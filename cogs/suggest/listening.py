@@ -81,6 +81,7 @@ class Listening(commands.Cog, name="s2v suggestions"):
         self, source: channels.Source, asked: Message, parts: Sequence[str], is_post: bool
     ) -> None:
         guild, settings = source.guild, self._archive.settings
+        await self._archive.catch_up()
         if asked.author_id in settings.opted_out:
             return
         if not is_post and not await asyncio.to_thread(may_ask, asked.text):

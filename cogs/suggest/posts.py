@@ -84,7 +84,6 @@ class SuggestionPosts:
 
     async def retry(self) -> None:
         self._refused.clear()
-        await self._suggestions.tidy(discord.utils.utcnow().timestamp())
         await self.follow()
 
     async def _update(self, guild: discord.Guild, suggestion: Suggestion) -> None:

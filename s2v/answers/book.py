@@ -17,8 +17,8 @@ from s2v.indexes import Indexes
 from s2v.records import Approval, Match, Scope
 from s2v.store import conversations
 from s2v.store.answers import Answers
-from s2v.store.database import Database, Session
-from s2v.store.messages import Messages, storable
+from s2v.store.database import Database, Session, storable
+from s2v.store.messages import Messages
 from s2v.store.suggestions import Suggestions
 from s2v.vectors import Floats
 
@@ -186,11 +186,11 @@ class Book:
                     questions |= await self._set_retired(session, guild_id, id, True)
         return True
 
-    async def rebuild(self) -> None:
+    async def rebuild(self, guild_ids: Collection[int]) -> None:
         """Give new vectors to the questions of staff that another model encoded."""
-        while stale := await self.answers.stale(_BATCH):
+        while stale := await self.answers.stale(guild_ids, _BATCH):
             encoded = await self._encoder.each([text for _, _, text in stale])
-            async with self._indexes.changing, self._database.write() as session:
+            async with self._indexes.changing(), self._database.write() as session:
                 for (_, id, text), new in zip(stale, encoded, strict=True):
                     await self.answers.refresh_question(session, id, text, new)
                 self._shelves.clear()
@@ -207,13 +207,16 @@ class Book:
     def close(self, guild_id: int) -> None:
         self._shelves.pop(guild_id, None)
 
+    def tidy(self) -> None:
+        self._shelves.clear()
+
     @asynccontextmanager
     async def _changing(
         self, guild_id: int, *, by_staff: bool = False
     ) -> AsyncIterator[tuple[Session, set[int]]]:
         """Run a transaction, which adds the ids of the questions that it bears on to a set."""
         questions: set[int] = set()
-        async with self._indexes.changing:
+        async with self._indexes.changing():
             async with self._database.write() as session:
                 yield session, questions
             if by_staff:
@@ -246,7 +249,7 @@ class Book:
 
     async def _written_by_staff(self, guild_id: int, vector: Floats) -> dict[int, bytes]:
         if not (shelf := self._shelves.get(guild_id)):
-            async with self._indexes.changing:
+            async with self._indexes.changing():
                 rows = await self.answers.staff_codes(guild_id)
                 codes = np.frombuffer(b"".join(code for _, code in rows), np.uint8)
                 ids = np.array([id for id, _ in rows], np.int64)

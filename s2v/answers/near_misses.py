@@ -33,9 +33,14 @@ _OPPOSITES = [(_stems(one), _stems(other)) for one, other in _LISTS["opposites"]
 _FAMILIES = [[_stems(member) for member in family.split(",")] for family in _LISTS["families"]]
 _SYNONYMS = [_stems(words) for words in _LISTS["synonyms"]]
 _VERBS = {"끌": "끄", "키": "켜", "살": "사", "쓸": "쓰", "파": "팔", "갈": "가", "여": "열"}
+_FRAME = 2
+"""Two questions that differ in no more words than this are one sentence with a word swapped."""
+_SYNONYM, _COMMON = 0.5, 20_000
+"""The cosine of two words that may mean the same, and the rank past which a noun may be a name."""
 _PARTICLES = ("on", "off", "in", "out", "up")
-_UNDOING_PREFIXES = ("un", "de", "dis", "in", "im", "non", "비", "미", "불", "언")
+_UNDOING_PREFIXES = ("un", "de", "dis", "in", "im", "non", "언")
 
+_SHORT_NOT = regex.compile(r"\b(?:can|won)'t\b|n't\b")
 _NUMBER = regex.compile(r"0x[0-9a-f]+|\d+(?:\.\d+)*")
 _THOUSANDS = regex.compile(r"(?<=\d),(?=\d{3})")
 _CODE = regex.compile(
@@ -46,11 +51,9 @@ _ERROR_WORD = regex.compile(r"error|code|오류|에러|코드")
 _CAPITALISED = regex.compile(r"(?<=[a-z,] )[A-Z][\w-]+")
 _COUNTS = {
     word: str(count)
-    for count, words in enumerate(
-        ["two second 두 둘", "three third 세 셋", "four fourth 넷", "five fifth 다섯"], 2
-    )
-    for word in words.split()
-} | {"first": "1", "첫": "1"}
+    for count, words in enumerate(_LISTS["counts"], start=1)
+    for word in _stems(words)
+}
 _SOUGHT = {
     "time": r"\bwhen(?:'?s| is| does| do| will| did| are| can)\b|\bwhat time\b|언제|몇 ?시(?!간)",
     "place": r"\bwhere\b|어디|어딨",
@@ -58,7 +61,7 @@ _SOUGHT = {
     "amount": r"\bhow (?:much|many|long)\b|얼마",
 }
 _SOUGHT_PATTERNS = {name: regex.compile(pattern) for name, pattern in _SOUGHT.items()}
-_DIRECTION = regex.compile(r"(\w+) (?:to|into) (\w+)|(\w+?)(?:에서|[을를]) (\w+?)으?로\b")
+_NAMED_ERROR = regex.compile(r"\b([A-Z][A-Z\d]+) ?(?:에러|오류|error)")
 
 
 @dataclass(frozen=True)
@@ -74,7 +77,8 @@ class Terms:
     numbers: frozenset[str]
     codes: frozenset[str]
     sought: frozenset[str]
-    directions: frozenset[tuple[str, str]]
+    targets: frozenset[str]
+    """What something is to be turned into, or moved to."""
     korean: bool
     flat: str
 
@@ -104,11 +108,13 @@ def terms_of(text: str) -> Terms:
         *(_COUNTS[w] for w in words if w in _COUNTS),
     }
     # A code counts even inside a pasted log.
-    codes = {code.casefold() for code in _CODE.findall(text[:4000])}
+    codes = {
+        code.casefold() for code in _CODE.findall(text[:4000]) + _NAMED_ERROR.findall(text[:4000])
+    }
     codes |= {n for n in _NUMBER.findall(fold(text)) if n.startswith("0x") and len(n) <= 10}
     codes |= {n for n in numbers if _ERROR_NUMBER.match(n) and _ERROR_WORD.search(own)}
     return Terms(
-        frozenset({*words, *phrases}),
+        frozenset({*words, *phrases, *(w for w in _UNDOING if len(w) == 2 and w in own)}),
         tuple(dict.fromkeys(content)),
         frozenset(word for word, tag in parts if tag.startswith(("NN", "SL", "UN"))),
         frozenset(names & {*content}),
@@ -116,7 +122,7 @@ def terms_of(text: str) -> Terms:
         frozenset(numbers),
         frozenset(codes),
         frozenset(name for name, pattern in _SOUGHT_PATTERNS.items() if pattern.search(own)),
-        frozenset((m[1] or m[3], m[2] or m[4]) for m in _DIRECTION.finditer(own, overlapped=True)),
+        frozenset(_targets(parts, content)),
         korean,
         own.replace(" ", ""),
     )
@@ -125,7 +131,7 @@ def terms_of(text: str) -> Terms:
 def _parts(own: str) -> Iterator[tuple[str, str]]:
     """Yield stems with their tags, and mend what mecab gets wrong about contrasts."""
     prefix = ""
-    for word, tag in tagged(own.replace("n't", " not").replace("'", "")):
+    for word, tag in tagged(_SHORT_NOT.sub(" not", own).replace("'", "")):
         if tag == "XPN":
             prefix = word
         elif (word == "아니" and "아니면" in own) or (word == "않" and word not in own):
@@ -134,6 +140,15 @@ def _parts(own: str) -> Iterator[tuple[str, str]]:
             word = _VERBS.get(word, word) if tag == "VV" else word
             yield english_stem(word) if tag == "SL" else prefix + word, tag
             prefix = ""
+
+
+def _targets(parts: Sequence[tuple[str, str]], content: Sequence[str]) -> Iterator[str]:
+    words = [word for word, _ in parts if word not in ("a", "an", "the", "my")]
+    for before, word, after in zip(["", *words], words, [*words[1:], ""], strict=False):
+        if word in ("to", "into") and after in content and (before in content or before.isdigit()):
+            yield after
+        elif word in ("로", "으로") and before in content:
+            yield before
 
 
 def _negated(parts: Sequence[tuple[str, str]]) -> Iterable[str]:
@@ -186,10 +201,16 @@ def _is_opposite(a: Terms, b: Terms) -> bool:
     undoes = _UNDOING.union(*(other for _, other in _OPPOSITES[:9]))
     if a.words & _UNDOING and not b.words & undoes and not b.negated:
         return True
+    if any(
+        p + w in b.flat and p + w not in a.flat for w in a.content if len(w) > 1 for p in "비미불"
+    ):
+        return True
+    if any("de" + word[2:] in only_b for word in only_a if word.startswith("en")):
+        return True
     stems = (word for word in only_a if len(word) > 1 + word.isascii())
     if any(english_stem(prefix + w) in only_b for w in stems for prefix in _UNDOING_PREFIXES):
         return True
-    return any((y, x) in b.directions for x, y in a.directions - b.directions)
+    return bool(a.targets & b.words - b.targets and b.targets & a.words - a.targets)
 
 
 def _is_negation(a: Terms, b: Terms) -> bool:
@@ -200,7 +221,7 @@ def _is_negation(a: Terms, b: Terms) -> bool:
 def _is_swap(a: Terms, b: Terms) -> bool:
     """Whether each names a thing in the place of one of the other's."""
     only_a, only_b = ([w for w in x.content if not _has(y, w)] for x, y in _ways(a, b))
-    is_minimal = len(only_a) <= 2 >= len(only_b) and len(a.words - b.words) <= FRAME >= len(
+    is_minimal = len(only_a) <= 2 >= len(only_b) and len(a.words - b.words) <= _FRAME >= len(
         b.words - a.words
     )
     only_a, only_b = (
@@ -212,9 +233,6 @@ def _is_swap(a: Terms, b: Terms) -> bool:
     return is_minimal or (_names(a, only_a) and _names(b, only_b))
 
 
-FRAME, SYNONYM, COMMON = 2, 0.5, 20000
-
-
 def _has(terms: Terms, word: str) -> bool:
     """mecab splits an unknown name differently from one sentence to the next."""
     return word in terms.words or (len(word) > 1 + 2 * word.isascii() and word in terms.flat)
@@ -223,7 +241,7 @@ def _has(terms: Terms, word: str) -> bool:
 def _names(terms: Terms, words: Sequence[str]) -> bool:
     known = _vocabulary().rows
     return any(
-        w in terms.names or (w in terms.nouns and known.get(w, COMMON) >= COMMON) for w in words
+        w in terms.names or (w in terms.nouns and known.get(w, _COMMON) >= _COMMON) for w in words
     )
 
 
@@ -237,7 +255,7 @@ def _has_synonym(word: str, others: Sequence[str]) -> bool:
     known = [other for other in others if other in vocabulary.rows]
     if word not in vocabulary.rows or not known:
         return False
-    return bool(np.max(vocabulary.directions(known) @ vocabulary.directions([word])[0]) >= SYNONYM)
+    return bool(np.max(vocabulary.directions(known) @ vocabulary.directions([word])[0]) >= _SYNONYM)
 
 
 @cache

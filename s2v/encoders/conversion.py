@@ -5,6 +5,7 @@ import json
 import logging
 import os
 import shutil
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -27,8 +28,38 @@ _SHA256 = {
     "model.safetensors": "eaa086f0ffee582aeb45b36e34cdd1fe2d6de2bef61f8a559a1bbc9bd955917b",
 }
 _ROWS_AT_ONCE = 8192
+_CHECKSUMS = "SHA256SUMS"
 
 USE_LIGHT = 'To run without it, set model = "light" in the config, or pass --model light.'
+
+
+def cached_folder() -> Path:
+    cache = Path(os.environ.get("S2V_CACHE") or platformdirs.user_cache_dir("s2v"))
+    return cache / f"minilm-{REVISION[:8]}-int8"
+
+
+def check_files(folder: Path) -> None:
+    """Damaged weights would still load, and give wrong vectors. 0.1.0 wrote no checksums."""
+    if not (folder / _CHECKSUMS).exists():
+        with suppress(OSError):
+            _write_checksums(folder)
+    elif _checksums(folder) != (folder / _CHECKSUMS).read_text(errors="replace"):
+        raise ValueError("its files are damaged")
+
+
+def _checksums(folder: Path) -> str:
+    lines = []
+    for path in sorted(folder.iterdir()):
+        if not path.name.startswith((".", _CHECKSUMS)):
+            with path.open("rb") as file:
+                lines.append(f"{hashlib.file_digest(file, 'sha256').hexdigest()}  {path.name}\n")
+    return "".join(lines)
+
+
+def _write_checksums(folder: Path) -> None:
+    unfinished = folder / f"{_CHECKSUMS}.{os.getpid()}"
+    unfinished.write_text(_checksums(folder))
+    unfinished.replace(folder / _CHECKSUMS)
 
 
 def converted_model() -> Path:
@@ -36,8 +67,8 @@ def converted_model() -> Path:
 
     The folder appears by one rename after its files are on disk, so it is whole or absent.
     """
-    cache = Path(os.environ.get("S2V_CACHE") or platformdirs.user_cache_dir("s2v"))
-    folder = cache / f"minilm-{REVISION[:8]}-int8"
+    folder = cached_folder()
+    cache = folder.parent
     if folder.is_dir():
         return folder
     try:
@@ -61,6 +92,7 @@ def _prepare(scratch: Path, folder: Path) -> None:
     output.mkdir()
     convert(files["config.json"], files["model.safetensors"], output)
     shutil.copyfile(files[TOKENIZER_FILE], output / TOKENIZER_FILE)
+    _write_checksums(output)
     for path in output.iterdir():
         with path.open("rb+") as file:
             os.fsync(file.fileno())

@@ -10,7 +10,7 @@ import numpy as np
 import sentencepiece
 from numpy.typing import NDArray
 
-from s2v.encoders.conversion import TOKENIZER_FILE, USE_LIGHT
+from s2v.encoders.conversion import TOKENIZER_FILE, USE_LIGHT, check_files
 from s2v.errors import ModelError
 from s2v.vectors import Floats
 
@@ -28,6 +28,7 @@ class Transformer:
         self._token_weights = token_weights
         self._workers = min(os.cpu_count() or 1, 4)
         try:
+            check_files(folder)
             self._pieces = sentencepiece.SentencePieceProcessor(
                 model_proto=(folder / TOKENIZER_FILE).read_bytes()
             )

@@ -11,7 +11,7 @@ from s2v.files.rows import Listing, Row
 from s2v.files.tables import read_table
 from s2v.files.text_file import TextFile
 
-__all__ = ["MAX_BYTES", "Listing", "Row", "open_listing", "read_texts"]
+__all__ = ["MAX_BYTES", "Listing", "Row", "check_size", "open_listing", "read_texts"]
 
 MAX_BYTES = 500_000_000
 """For a file that is held whole."""
@@ -27,19 +27,17 @@ _READERS = {
 
 
 def read_texts(path: Path, column: str | None = None) -> list[Row]:
-    with _named(path):
-        _check_size(path)
+    check_size(path)
     return [Row(row.text, row.details) for row in open_listing(path, column).rows()]
 
 
 def open_listing(path: Path, column: str | None = None) -> Listing:
     """Open a file to stream. Its extension says how it is read; any other is a text a line."""
+    if (suffix := path.suffix.lower()) == ".json":
+        check_size(path)
     with _named(path):
-        suffix = path.suffix.lower()
         if suffix in _NOT_TEXT:
             raise InputError(f"{suffix} files are not plain text. Save it as text or CSV first.")
-        if suffix == ".json":
-            _check_size(path)
         reader = _READERS.get(suffix, read_table if column else read_lines)
         file = TextFile(path)
         listing = reader(file, column)
@@ -55,9 +53,10 @@ def open_listing(path: Path, column: str | None = None) -> Listing:
     return replace(listing, rows=rows, from_discord=listing.from_discord or file.is_export)
 
 
-def _check_size(path: Path) -> None:
-    if path.stat().st_size > MAX_BYTES:
-        raise InputError(f"it is larger than {MAX_BYTES // 10**6} MB. Split it into parts.")
+def check_size(path: Path) -> None:
+    with _named(path):
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"it is larger than {MAX_BYTES // 10**6} MB. Split it into parts.")
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from s2v.errors import InputError
-from s2v.files import open_listing
+from s2v.files import check_size, open_listing
 from s2v.files.rows import Listing, MissingColumn, find_column
 from s2v.text.folding import fold
 
@@ -24,6 +24,7 @@ class Table(NamedTuple):
 
 def read_answered(path: Path, columns: Sequence[str] | None = None) -> Table:
     questions, answers = ([columns[0]], [columns[1]]) if columns else (_QUESTIONS, _ANSWERS)
+    check_size(path)
     rows = list(islice(_listing(path, questions).rows(), MAX_ROWS + 1))
     if len(rows) > MAX_ROWS:
         raise InputError(f"{path}: it has more than {MAX_ROWS:,} rows.")

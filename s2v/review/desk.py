@@ -15,8 +15,8 @@ from s2v.review.reposts import LongPosts
 from s2v.review.shapes import LONG, Shape, shape_of
 from s2v.review.watch import Finding, Raid, Watch
 from s2v.store.cases import Cases, Marks, NewCopy
-from s2v.store.database import Database
-from s2v.store.messages import Messages, storable
+from s2v.store.database import Database, storable
+from s2v.store.messages import Messages
 from s2v.store.settings import Settings
 
 MAX_HISTORY = 100_000
@@ -84,9 +84,7 @@ class Desk:
         await self._database.flush_log()
 
     async def tidy(self, now: float) -> None:
-        """Let go of whatever has had its time, in the store and in memory."""
-        if await self.cases.expire(now):
-            await self._database.flush_log()
+        """Let go of whatever has had its time in memory."""
         for guild_id, server in list(self._servers.items()):
             async with server.lock:
                 server.watch.expire(now)
@@ -97,6 +95,11 @@ class Desk:
 
     def close(self, guild_id: int) -> None:
         self._servers.pop(guild_id, None)
+
+    def reread(self) -> None:
+        """Drop what was worked out from stored texts, after another process erased some."""
+        for guild_id, server in self._servers.items():
+            server.long_posts, server.loaded = LongPosts(self._messages, guild_id), False
 
     def erased(self, guild_id: int, seqs: Collection[int]) -> None:
         if server := self._servers.get(guild_id):

@@ -5,8 +5,8 @@ from typing import Any
 
 from s2v.answers.records import Offer, Trust
 from s2v.records import Message, time_of
-from s2v.store.database import ANY_OF, Database, Session, id_list
-from s2v.store.messages import Encoded, Messages, storable
+from s2v.store.database import ANY_OF, Database, Session, id_list, storable
+from s2v.store.messages import Encoded, Messages
 
 _PAGE = 5000
 _FAILURES_TO_RETIRE = 3
@@ -102,6 +102,10 @@ class Answers:
             yield await self.levels(id for (id,) in rows)
             last = rows[-1][0]
 
+    async def ticked(self, message_ids: Iterable[int]) -> set[int]:
+        sql = f"SELECT message_id FROM approvals WHERE message_id {ANY_OF} AND kind = 'tick'"
+        return {id for (id,) in await self._read(sql, id_list(message_ids))}
+
     async def staff_codes(self, guild_id: int) -> list[tuple[int, bytes]]:
         rows = await self._read(
             """
@@ -126,10 +130,15 @@ class Answers:
             guild_id,
         )
 
-    async def stale(self, limit: int) -> list[tuple[int, int, str]]:
+    async def stale(self, guild_ids: Iterable[int], limit: int) -> list[tuple[int, int, str]]:
         """Return the server, id and text of staff's questions that another model encoded."""
-        sql = "SELECT guild_id, id, text FROM questions WHERE model < ? OR model > ? LIMIT ?"
-        return await self._read(sql, self._model, self._model, limit)
+        return await self._read(
+            f"""
+            SELECT guild_id, id, text FROM questions
+            WHERE (model < ? OR model > ?) AND guild_id + 0 {ANY_OF} LIMIT ?
+            """,
+            *(self._model, self._model, id_list(guild_ids), limit),
+        )
 
     async def written_by(self, user_id: int) -> list[tuple[int, str, float]]:
         sql = "SELECT guild_id, text, created_at FROM answers WHERE author_id = ? ORDER BY id"

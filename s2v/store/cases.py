@@ -244,8 +244,8 @@ class Cases:
                 *(channel_id, card_id, case.version, case.id),
             )
 
-    async def expire(self, now: float) -> bool:
-        """Empty the cases whose time is up, and return whether there were any.
+    async def expire(self, now: float) -> None:
+        """Empty the cases whose time is up.
 
         The row of one stays until its message in the log has been emptied too.
         """
@@ -259,7 +259,7 @@ class Cases:
                 now,
             )
             await session.run_many("DELETE FROM copies WHERE case_id = ?", rows)
-        return bool(rows)
+            session.erases = bool(rows)
 
     async def stored(self, session: Session, message_ids: Iterable[int]) -> None:
         """A copy may reach its case before its text reaches the store."""
@@ -275,6 +275,7 @@ class Cases:
             """,
             *(deleted, id_list(message_ids)),
         )
+        session.erases |= bool(rows)
         await self._touch(session, rows)
 
     async def forget(self, session: Session, user_id: int) -> None:
@@ -298,8 +299,8 @@ class Cases:
 
     async def erase_places(
         self, session: Session, guild_id: int, erase: Callable[[Place], bool], thread_id: int | None
-    ) -> None:
-        """Deleting a public thread, `thread_id`, only deletes its messages: evidence stays."""
+    ) -> list[int]:
+        """Return the places that had copies. When a public thread is deleted, evidence stays."""
         rows = await session.run(
             """
             SELECT DISTINCT place_id, parent_id, private_thread
@@ -307,12 +308,27 @@ class Cases:
             """,
             guild_id,
         )
-        for place in filter(erase, (Place(guild_id, *row) for row in rows)):
+        places = list(filter(erase, (Place(guild_id, *row) for row in rows)))
+        for place in places:
+            session.erases = True
             change = "DELETE FROM copies"
             if place.id == thread_id != place.gate_id:
                 change = "UPDATE copies SET added = '', deleted = 1"
             sql = f"{change} WHERE place_id = ? RETURNING case_id"
             await self._touch(session, await session.run(sql, place.id))
+        return [place.id for place in places]
+
+    async def expire_copies(self, session: Session, guild_id: int, before_id: int) -> None:
+        rows = await session.run(
+            """
+            DELETE FROM copies WHERE message_id < ?
+                AND case_id IN (SELECT id FROM cases WHERE guild_id = ?)
+            RETURNING case_id
+            """,
+            *(before_id, guild_id),
+        )
+        session.erases |= bool(rows)
+        await self._touch(session, rows)
 
     async def drop_guild(self, guild_id: int) -> None:
         async with self._database.write() as session:
@@ -325,7 +341,7 @@ class Cases:
             f"""
             SELECT coalesce(evidence, m.text), number FROM {_WITH_STORED}
             WHERE case_id = ? AND coalesce(evidence, m.text) IS NOT NULL AND is_original = 0
-            ORDER BY evidence IS NULL, number LIMIT 1
+            ORDER BY CASE WHEN evidence IS NULL THEN 1 ELSE 0 END, number LIMIT 1
             """,
             case_id,
         )

@@ -22,7 +22,8 @@ _THREAD, _LOOK_BACK, _REPLIES = 500, 30, 2000
 
 
 async def lines(session: Session, ids: Iterable[int]) -> list[Line]:
-    return await _where(session, f"m.id {ANY_OF}", id_list(ids))
+    wanted = id_list(ids)
+    return await _where(session, f"m.id {ANY_OF}", wanted) if wanted else []
 
 
 async def approve(session: Session, approvals: Sequence[tuple[int, Approval]]) -> None:
@@ -58,7 +59,7 @@ async def forget(session: Session, user_id: int) -> None:
 
 async def pair_around(session: Session, guild_id: int, changed: Sequence[Line]) -> set[int]:
     """Return the ids of the questions whose answers may now differ."""
-    affected = await _affected(session, changed)
+    affected = await _affected(session, changed) if changed else []
     if not affected:
         return set()
     wanted = await _pairs(session, affected)
@@ -97,7 +98,7 @@ async def _affected(session: Session, changed: Sequence[Line]) -> list[Line]:
     ids = {line.id for line in changed if line.reply_to or line.in_thread}
     thanks = [line for line in changed if line.act == Act.THANKS]
     ids |= {line.reply_to for line in thanks if line.reply_to}
-    found = set(await lines(session, ids)) if ids else set()
+    found = set(await lines(session, ids))
     level = changed
     for _ in range(pairing.CHAIN):
         parents = id_list(line.id for line in level)

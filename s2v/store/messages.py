@@ -7,7 +7,7 @@ from typing import Any, Literal
 from s2v.answers.asking import Act
 from s2v.index import Entry
 from s2v.records import Message, Place
-from s2v.store.database import ANY_OF, Database, Session, id_list
+from s2v.store.database import ANY_OF, Database, Session, id_list, storable
 
 _PAGE = 5000
 _COLUMNS = """
@@ -16,10 +16,11 @@ _COLUMNS = """
 """
 _PLACED = "messages m JOIN places p ON p.id = place_id"
 _SELECT = f"SELECT {_COLUMNS} FROM {_PLACED}"
-# Two ranges can use the index on model, and "!=" can't.
-_STALE_TEXTS = "SELECT id FROM texts WHERE (model < ?1 OR model > ?1)"
+# Two ranges can use the index on model, and "!=" can't. The sum keeps SQLite off the other index.
+_STALE_TEXTS = f"SELECT id FROM texts WHERE (model < ? OR model > ?) AND guild_id + 0 {ANY_OF}"
+_OLDER = "FROM places p JOIN messages m ON place_id = p.id WHERE p.guild_id = ? AND m.id < ?"
 _ENTRIES = """
-    SELECT seq, m.id, place_id, iif(private_thread, place_id, parent_id), author_id, text_id,
+    SELECT seq, m.id, place_id, iif(private_thread = 1, place_id, parent_id), author_id, text_id,
         iif(model = ?, code, NULL)
     FROM messages m JOIN places p ON p.id = place_id JOIN texts t ON t.id = text_id
 """
@@ -52,15 +53,24 @@ class Messages:
         self, session: Session, guild_id: int, rows: Sequence[tuple[Message, Encoded, int]]
     ) -> list[Entry]:
         """Store messages with their vectors and acts. Return the rows as they stand."""
+        if not rows:
+            return []
         ids = id_list(message.id for message, _, _ in rows)
         replaced = await session.run(f"SELECT text_id FROM messages WHERE id {ANY_OF}", ids)
         ((last_text,),) = await session.run("SELECT coalesce(max(id), 0) FROM texts")
         texts = {encoded.digest: encoded for _, encoded, _ in rows}
         await session.run_many(
-            "INSERT OR IGNORE INTO texts (guild_id, model, digest, code) VALUES (?, ?, ?, ?)",
+            """
+            INSERT INTO texts (guild_id, model, digest, code) VALUES (?, ?, ?, ?)
+            ON CONFLICT DO NOTHING
+            """,
             [(guild_id, self._model, text.digest, text.code) for text in texts.values()],
         )
-        added = await session.run("SELECT id, digest FROM texts WHERE id > ? ORDER BY 1", last_text)
+        added = await session.run(
+            "SELECT id, digest FROM texts WHERE id > ? AND guild_id = ? ORDER BY 1",
+            last_text,
+            guild_id,
+        )
         await session.run_many(
             "INSERT INTO vectors VALUES (?, ?)", [(id, texts[key].vector) for id, key in added]
         )
@@ -84,23 +94,26 @@ class Messages:
                 for m, encoded, act in rows
             ],
         )
-        await session.run(
-            f"""
-            DELETE FROM texts WHERE id {ANY_OF}
-                AND NOT EXISTS (SELECT 1 FROM messages WHERE text_id = texts.id)
-            """,
-            id_list(text_id for (text_id,) in replaced),
-        )
+        await _drop_unused(session, [text_id for (text_id,) in replaced])
         return await session.run(f"{_ENTRIES} WHERE m.id {ANY_OF} ORDER BY seq", self._model, ids)
 
-    async def edited(self, session: Session, messages: Sequence[Message]) -> list[int]:
-        """Return the ids of those that are stored with another text."""
-        texts = {(m.id, m.is_title): m.text for m in messages}
+    async def note_edits(self, session: Session, messages: Sequence[Message]) -> list[int]:
+        """Return the ids of those that are stored with another text, and drop their quotes."""
+        texts = {(m.id, m.is_title): storable(m.text) for m in messages}
         rows = await session.run(
-            f"SELECT id, is_title, text FROM messages WHERE id {ANY_OF}",
+            f"SELECT seq, id, is_title, text FROM messages WHERE id {ANY_OF}",
             id_list(m.id for m in messages),
         )
-        return [id for id, title, text in rows if storable(texts.get((id, title), text)) != text]
+        edited = {seq: id for seq, id, title, text in rows if texts.get((id, title), text) != text}
+        await _unquote(session, list(edited))
+        return list(edited.values())
+
+    async def confirm(self, session: Session, messages: Iterable[Message], seen: int) -> None:
+        """Note that messages were found on Discord as they are stored."""
+        await session.run_many(
+            "UPDATE messages SET seen = max(seen, ?) WHERE id = ? AND is_title = ? AND text = ?",
+            [(seen, message.id, message.is_title, message.text) for message in messages],
+        )
 
     async def erase(
         self,
@@ -117,12 +130,14 @@ class Messages:
             DELETE FROM messages WHERE seq IN (
                 SELECT seq FROM messages
                 WHERE {column} {ANY_OF} AND is_title = coalesce(?, is_title) LIMIT {_PAGE}
-            ) RETURNING guild_id, seq, id
+            ) RETURNING guild_id, seq, id, text_id
             """,
             wanted,
             titles,
         ):
-            for guild_id, seq, message_id in rows:
+            await _unquote(session, [row[1] for row in rows])
+            await _drop_unused(session, [row[3] for row in rows])
+            for guild_id, seq, message_id, _ in rows:
                 erased.seqs.setdefault(guild_id, []).append(seq)
                 erased.ids.add(message_id)
         return erased
@@ -130,14 +145,14 @@ class Messages:
     async def cached(self, guild_id: int, digests: Collection[bytes]) -> dict[bytes, Encoded]:
         if not digests:
             return {}
+        # Padded to one of a few lengths, since each is a statement to translate and prepare.
+        padded = [*digests, *[b""] * ((1 << (len(digests) - 1).bit_length()) - len(digests))]
         rows = await self._read(
             f"""
             SELECT digest, code, vector FROM texts JOIN vectors ON text_id = id
-            WHERE model = ? AND guild_id = ? AND digest IN ({",".join("?" * len(digests))})
+            WHERE model = ? AND guild_id = ? AND digest IN ({",".join("?" * len(padded))})
             """,
-            self._model,
-            guild_id,
-            *digests,
+            *(self._model, guild_id, *padded),
         )
         return {row[0]: Encoded(*row) for row in rows}
 
@@ -187,16 +202,31 @@ class Messages:
         async for rows in self._pages(f"{_SELECT} WHERE author_id = ?", "seq", author_id):
             yield [_message(row) for row in rows]
 
-    async def stale(self, limit: int) -> list[Message]:
-        """Return some of the messages whose vectors another model made."""
+    async def stale(self, guild_ids: Iterable[int], limit: int) -> list[Message]:
+        """Return some of these servers' messages whose vectors another model made."""
         rows = await self._read(
-            f"{_SELECT} WHERE text_id IN ({_STALE_TEXTS} LIMIT ?2) LIMIT ?2", self._model, limit
+            f"{_SELECT} WHERE text_id IN ({_STALE_TEXTS} LIMIT ?) LIMIT ?",
+            *(self._model, self._model, id_list(guild_ids), limit, limit),
         )
         return [_message(row) for row in rows]
 
     async def has_stale(self, guild_id: int) -> bool:
-        sql = f"{_STALE_TEXTS} AND +guild_id = ?2 LIMIT 1"
-        return bool(await self._read(sql, self._model, guild_id))
+        sql = f"{_STALE_TEXTS} LIMIT 1"
+        return bool(await self._read(sql, self._model, self._model, id_list([guild_id])))
+
+    async def older(self, guild_id: int, before_id: int) -> list[int]:
+        """Return the ids of some of a server's messages before one."""
+        rows = await self._read(f"SELECT m.id {_OLDER} LIMIT 1000", guild_id, before_id)
+        return [id for (id,) in rows]
+
+    async def count_older(self, guild_id: int, before_id: int) -> int:
+        sql = f"SELECT count(DISTINCT m.id) {_OLDER}"
+        return int((await self._read(sql, guild_id, before_id))[0][0])
+
+    async def after(self, guild_id: int, seq: int) -> dict[int, Message]:
+        """Return a server's next messages by seq."""
+        sql = f"{_SELECT} WHERE m.guild_id = ? AND seq > ? ORDER BY seq LIMIT 1000"
+        return {row[0]: _message(row) for row in await self._read(sql, guild_id, seq)}
 
     def entries(self, guild_id: int) -> AsyncIterator[list[Entry]]:
         return self._pages(f"{_ENTRIES} WHERE m.guild_id = ?", "seq", self._model, guild_id)
@@ -206,7 +236,7 @@ class Messages:
     ) -> AsyncIterator[tuple[int, list[tuple[int, int, str]]]]:
         """Yield the last seq of each step, with the seq, id and text of its long messages."""
         sql = """
-            SELECT seq, id, iif(id > ? AND length(CAST(text AS BLOB)) >= ?, text, NULL)
+            SELECT seq, id, iif(id > ? AND octet_length(text) >= ?, text, NULL)
             FROM messages WHERE guild_id = ?
         """
         async for rows in self._pages(sql, "seq", after_id, least_bytes, guild_id, last=after_seq):
@@ -258,14 +288,22 @@ class Messages:
             last = rows[-1][0]
 
 
+async def _unquote(session: Session, seqs: list[int]) -> None:
+    """A quote without a line is one that its post still shows, and must not."""
+    if seqs:
+        session.erases = True
+        await session.run(f"UPDATE quotes SET seq = NULL, line = NULL WHERE seq {ANY_OF}", seqs)
+
+
+async def _drop_unused(session: Session, text_ids: list[int]) -> None:
+    if text_ids:
+        unused = "NOT EXISTS (SELECT 1 FROM messages WHERE text_id = texts.id)"
+        await session.run(f"DELETE FROM texts WHERE id {ANY_OF} AND {unused}", text_ids)
+
+
 def _message(row: Any) -> Message:
     _, id, guild_id, place_id, parent_id, private, author_id, name, text, seen, title, reply_to = (
         row
     )
     place = Place(guild_id, place_id, parent_id, bool(private))
     return Message(id, place, author_id, name, text, seen, bool(title), reply_to)
-
-
-def storable(text: str) -> str:
-    """JSON can carry half of a surrogate pair; UTF-8 can't."""
-    return text.encode(errors="replace").decode()

@@ -1,6 +1,6 @@
 """The schema, as numbered steps. A released step never changes: add another."""
 
-from typing import Any
+import re
 
 APPLICATION_ID = 0x73327600
 """Marks a SQLite file as s2v's."""
@@ -97,6 +97,20 @@ MIGRATIONS = [
     END;
     """,
     """
+    -- PostgreSQL has no such triggers, so the store does their work itself.
+    DROP TRIGGER message_erased;
+    DROP TRIGGER message_edited;
+    CREATE TABLE retention (guild_id INTEGER PRIMARY KEY, days INTEGER NOT NULL);
+    -- How far the check for changes made offline has come.
+    CREATE TABLE sweeps (guild_id INTEGER PRIMARY KEY, seq INTEGER NOT NULL);
+    -- Servers and channels that the bot can't reach, though Discord doesn't say that they are gone.
+    CREATE TABLE absences (
+        guild_id INTEGER NOT NULL,
+        id INTEGER NOT NULL,
+        since REAL NOT NULL,
+        PRIMARY KEY (guild_id, id)
+    );
+
     CREATE TABLE review_logs (guild_id INTEGER PRIMARY KEY, channel_id INTEGER NOT NULL);
     CREATE TABLE review_levels (
         guild_id INTEGER NOT NULL,
@@ -247,15 +261,6 @@ MIGRATIONS = [
 ]
 
 
-def migrate(connection: Any, version: int) -> None:
-    """Apply the steps after `version`, each in one transaction with its number."""
-    for number, step in enumerate(MIGRATIONS[version:], start=version + 1):
-        connection.executescript(
-            f"""
-            BEGIN IMMEDIATE;
-            {step}
-            PRAGMA application_id = {APPLICATION_ID};
-            PRAGMA user_version = {number};
-            COMMIT;
-            """
-        )
+def tables(format: int) -> list[str]:
+    """Return a format's tables, each after those that it refers to."""
+    return re.findall(r"CREATE TABLE (\w+)", "".join(MIGRATIONS[:format]))

@@ -1,6 +1,6 @@
 """The channels and threads that messages came from, and how far each has been read."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from s2v.records import Cursor, Gap, Place, Progress, Tally
 from s2v.store.database import ANY_OF, Database, Session, id_list
@@ -10,13 +10,13 @@ _COLUMNS = "guild_id, id, parent_id, private_thread"
 
 class Places:
     def __init__(self, database: Database) -> None:
-        self._read = database.read
+        self._database, self._read = database, database.read
 
     async def write(
         self, session: Session, places: Iterable[Place], progress: Sequence[Progress]
     ) -> None:
         await session.run_many(
-            f"INSERT OR IGNORE INTO places ({_COLUMNS}, newest_id) VALUES (?, ?, ?, ?, 0)",
+            "INSERT INTO places VALUES (?2, ?1, ?3, ?4, 0) ON CONFLICT DO NOTHING",
             [
                 (place.guild_id, place.id, place.parent_id, place.private_thread)
                 for place in {*places, *(step.place for step in progress)}
@@ -36,6 +36,42 @@ class Places:
     async def erase(self, session: Session, place_ids: Iterable[int]) -> None:
         await session.run(f"DELETE FROM places WHERE id {ANY_OF}", id_list(place_ids))
 
+    async def reopen(self, session: Session, message_ids: Iterable[int]) -> None:
+        """Mark stored messages as history that is still to be read."""
+        await session.run(
+            f"""
+            INSERT INTO gaps SELECT DISTINCT place_id, id - 1, id + 1 FROM messages
+            WHERE id {ANY_OF} ON CONFLICT DO NOTHING
+            """,
+            id_list(message_ids),
+        )
+
+    async def swept(self, guild_id: int) -> int:
+        rows = await self._read("SELECT seq FROM sweeps WHERE guild_id = ?", guild_id)
+        return int(rows[0][0]) if rows else 0
+
+    async def set_swept(self, guild_id: int, seq: int) -> None:
+        async with self._database.write() as session:
+            await session.run("DELETE FROM sweeps WHERE guild_id = ?", guild_id)
+            await session.run_many(
+                "INSERT INTO sweeps VALUES (?, ?)", [(guild_id, seq)] * bool(seq)
+            )
+
+    async def absent_since(
+        self, guild_id: int, ids: Collection[int], now: float
+    ) -> dict[int, float]:
+        """Note which of a server's places are out of reach, and return since when each has been."""
+        before = dict(
+            await self._read("SELECT id, since FROM absences WHERE guild_id = ?", guild_id)
+        )
+        absent = {id: before.get(id, now) for id in ids}
+        if absent != before:
+            async with self._database.write() as session:
+                await session.run("DELETE FROM absences WHERE guild_id = ?", guild_id)
+                rows = [(guild_id, *each) for each in absent.items()]
+                await session.run_many("INSERT INTO absences VALUES (?, ?, ?)", rows)
+        return absent
+
     async def cursor(self, place_id: int) -> Cursor:
         rows = await self._read(
             """
@@ -49,6 +85,16 @@ class Places:
 
     async def guild_ids(self) -> set[int]:
         return {row[0] for row in await self._read("SELECT DISTINCT guild_id FROM places")}
+
+    async def gate_ids(self, guild_id: int) -> set[int]:
+        rows = await self._read(
+            """
+            SELECT DISTINCT CASE WHEN private_thread = 1 THEN id ELSE parent_id END
+            FROM places WHERE guild_id = ?
+            """,
+            guild_id,
+        )
+        return {id for (id,) in rows}
 
     async def of_guild(self, guild_id: int) -> list[Place]:
         return await self._where("guild_id = ?", guild_id)

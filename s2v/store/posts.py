@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from s2v.records import Message, Post
-from s2v.store.database import ANY_OF, Database, Session, id_list
-from s2v.store.messages import storable
+from s2v.store.database import ANY_OF, Database, Session, id_list, storable
 
 _NO_MESSAGE = 0
 
@@ -58,8 +57,9 @@ class Posts:
         async with self._database.write() as session:
             await self.erase(session, post_ids)
 
-    async def private_ids(self) -> list[int]:
-        return [id for (id,) in await self._database.read("SELECT id FROM posts WHERE private")]
+    async def private(self) -> list[tuple[int, int]]:
+        """Return the id and the server of each private post."""
+        return await self._database.read("SELECT id, guild_id FROM posts WHERE private = 1")
 
     async def drop_guild(self, guild_id: int) -> None:
         async with self._database.write() as session:

@@ -1,10 +1,11 @@
 """What managers and members have chosen. It is small, so it is kept in memory too."""
 
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 from s2v.records import Rule
 from s2v.review.records import Level
-from s2v.store.database import Database, Session
+from s2v.store.database import ANY_OF, Database, Session, id_list
 
 
 class Settings:
@@ -14,6 +15,9 @@ class Settings:
         """By server, then by the id of the role, category, channel or thread."""
         self.languages: dict[int, str] = {}
         self.opted_out: set[int] = set()
+        self._changes: list[Any] | None = None
+        self.retention: dict[int, int] = {}
+        """In days."""
         self.logs: dict[int, int] = {}
         """The channel for cases, in each server where review is on."""
         self.levels: dict[int, dict[int, Level]] = {}
@@ -28,7 +32,8 @@ class Settings:
             rules.setdefault(guild_id, {})[target_id] = Rule(kind, bool(on), parent_id)
         self.rules = dict(rules)
         self.languages = dict(await read("SELECT guild_id, language FROM languages"))
-        self.opted_out = {user_id for (user_id,) in await read("SELECT user_id FROM opt_outs")}
+        await self.reload_opt_outs()
+        self.retention = dict(await read("SELECT guild_id, days FROM retention"))
         self.logs = dict(await read("SELECT guild_id, channel_id FROM review_logs"))
         for guild_id, target_id, level in await read("SELECT * FROM review_levels"):
             self.levels.setdefault(guild_id, {})[target_id] = level
@@ -36,8 +41,7 @@ class Settings:
             self.help_channels.setdefault(guild_id, {})[channel_id] = staff_id
 
     def guild_ids(self) -> set[int]:
-        by_guild = (self.rules, self.languages, self.logs, self.levels, self.help_channels)
-        return {guild_id for each in by_guild for guild_id, value in each.items() if value}
+        return {id for each in self._by_guild().values() for id, value in each.items() if value}
 
     async def write_rules(self, session: Session, guild_id: int, rules: Mapping[int, Rule]) -> None:
         await session.run("DELETE FROM rules WHERE guild_id = ?", guild_id)
@@ -46,35 +50,44 @@ class Settings:
             [(guild_id, id, rule.kind, rule.on, rule.parent_id) for id, rule in rules.items()],
         )
 
-    async def write_opt_out(self, session: Session, user_id: int) -> None:
-        await session.run("INSERT OR IGNORE INTO opt_outs VALUES (?)", user_id)
+    async def write_opt_out(self, session: Session, user_id: int, is_out: bool) -> bool:
+        """Return whether the member had opted out before."""
+        was = await session.run("DELETE FROM opt_outs WHERE user_id = ? RETURNING 1", user_id)
+        await session.run_many("INSERT INTO opt_outs VALUES (?)", [(user_id,)] * is_out)
+        await session.run(
+            """
+            INSERT INTO meta VALUES ('opt_outs', 1)
+            ON CONFLICT (key) DO UPDATE SET value = meta.value + 1
+            """
+        )
+        return bool(was)
 
-    async def resume(self, user_id: int) -> bool:
-        """End a member's opt-out, and return whether there was one."""
-        async with self._database.write() as session:
-            rows = await session.run("DELETE FROM opt_outs WHERE user_id = ? RETURNING 1", user_id)
-        self.opted_out.discard(user_id)
-        return bool(rows)
+    async def opted_out_among(self, session: Session, user_ids: Iterable[int]) -> set[int]:
+        """Ask the database, since another process may have changed it a moment ago."""
+        rows = await session.run(
+            f"SELECT user_id FROM opt_outs WHERE user_id {ANY_OF}", id_list(user_ids)
+        )
+        return {user_id for (user_id,) in rows}
+
+    async def reload_opt_outs(self) -> set[int]:
+        """Return the members that another process has opted out since the last call."""
+        read = self._database.read
+        if (
+            changes := await read("SELECT value FROM meta WHERE key = 'opt_outs'")
+        ) == self._changes:
+            return set()
+        now = {user_id for (user_id,) in await read("SELECT user_id FROM opt_outs")}
+        new, self.opted_out, self._changes = now - self.opted_out, now, changes
+        return new
+
+    async def set_retention(self, guild_id: int, days: int | None) -> None:
+        await self._set("retention", self.retention, guild_id, days)
 
     async def set_language(self, guild_id: int, language: str | None) -> None:
-        async with self._database.write() as session:
-            await session.run("DELETE FROM languages WHERE guild_id = ?", guild_id)
-            if language:
-                await session.run("INSERT INTO languages VALUES (?, ?)", guild_id, language)
-        if language:
-            self.languages[guild_id] = language
-        else:
-            self.languages.pop(guild_id, None)
+        await self._set("languages", self.languages, guild_id, language)
 
     async def set_log(self, guild_id: int, channel_id: int | None) -> None:
-        async with self._database.write() as session:
-            await session.run("DELETE FROM review_logs WHERE guild_id = ?", guild_id)
-            if channel_id:
-                await session.run("INSERT INTO review_logs VALUES (?, ?)", guild_id, channel_id)
-        if channel_id:
-            self.logs[guild_id] = channel_id
-        else:
-            self.logs.pop(guild_id, None)
+        await self._set("review_logs", self.logs, guild_id, channel_id)
 
     async def set_level(self, guild_id: int, target_id: int, level: Level | None) -> None:
         key = (guild_id, target_id)
@@ -115,7 +128,27 @@ class Settings:
 
     async def drop_guild(self, guild_id: int) -> None:
         async with self._database.write() as session:
-            for table in ("languages", "review_logs", "review_levels", "help_channels"):
+            for table in (*self._by_guild(), "sweeps", "absences"):
                 await session.run(f"DELETE FROM {table} WHERE guild_id = ?", guild_id)
-        for by_guild in (self.languages, self.logs, self.levels, self.help_channels):
-            by_guild.pop(guild_id, None)
+        for values in self._by_guild().values():
+            values.pop(guild_id, None)
+
+    def _by_guild(self) -> dict[str, dict[int, Any]]:
+        return {
+            "rules": self.rules,
+            "languages": self.languages,
+            "review_logs": self.logs,
+            "review_levels": self.levels,
+            "help_channels": self.help_channels,
+            "retention": self.retention,
+        }
+
+    async def _set(self, table: str, values: dict[int, Any], guild_id: int, value: object) -> None:
+        async with self._database.write() as session:
+            await session.run(f"DELETE FROM {table} WHERE guild_id = ?", guild_id)
+            if value:
+                await session.run(f"INSERT INTO {table} VALUES (?, ?)", guild_id, value)
+        if value:
+            values[guild_id] = value
+        else:
+            values.pop(guild_id, None)

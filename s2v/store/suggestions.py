@@ -5,8 +5,7 @@ from typing import Any
 
 from s2v.answers.records import Offer, State, Suggestion
 from s2v.records import Message, Place
-from s2v.store.database import ANY_OF, Database, Session, id_list
-from s2v.store.messages import storable
+from s2v.store.database import ANY_OF, Database, Session, id_list, storable
 
 _PENDING_FOR, _COUNTED_FOR = 86_400, 366 * 86_400
 _SELECT = """

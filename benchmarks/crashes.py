@@ -1,0 +1,196 @@
+"""Kill a process at random moments while it writes, and check the store after each kill.
+
+    python -m benchmarks.crashes [--kills 100] [--json]
+
+The process says which step it begins and which it has finished. Afterwards the store must hold
+exactly what the finished steps left, or that and the whole of the step that was cut short.
+"""
+
+import argparse
+import asyncio
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from itertools import count
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.measuring import show
+from s2v import encoding
+from s2v.archive import Archive
+from s2v.config import load_config
+from s2v.encoders.other_transformer import EVERYDAY
+from s2v.records import Gap, Message, Place, Progress, Scope
+from s2v.store import keys, ledger
+from s2v.store.sqlite import Sqlite
+
+PHASES = ("ingest", "backfill", "re-encoding", "erasure", "migration")
+GUILD, PLACE, AUTHORS, PAGE = 1, Place(1, 10, 10), 40, 100
+FILLED, IN_FORMAT_1 = 1500, 30_000
+LINES = EVERYDAY.read_text("utf-8").splitlines()
+
+
+def text_of(id, version=0):
+    return f"{LINES[id % len(LINES)]} {LINES[(id // len(LINES) + version) % len(LINES)]}"
+
+
+def steps(phase):
+    """Yield each step: what to do, and to what."""
+    for number in count():
+        if phase == "ingest":
+            yield "add", {FILLED + 1 + number: text_of(FILLED + 1 + number)}
+            yield "add", {1 + number % FILLED: text_of(1 + number % FILLED, 1 + number // FILLED)}
+        elif phase == "backfill":
+            top = 10**6 - number * PAGE
+            yield "page", {id: text_of(id) for id in range(top - PAGE, top)}
+        elif number % 10 == 9:
+            yield "forget", 1 + number // 10
+        else:
+            yield "delete", [1 + (7 * number + n * 101) % FILLED for n in range(3)]
+
+
+def after(state, step):
+    deed, what = step
+    if deed in ("add", "page"):
+        return state | what
+    gone = what if deed == "delete" else [id for id in state if 1 + id % AUTHORS == what]
+    return {id: text for id, text in state.items() if id not in gone}
+
+
+async def do(archive, step):
+    deed, what = step
+    if deed in ("delete", "forget"):
+        await getattr(archive, deed)(what)
+        return
+    seen = archive.freshness.now()
+    progress = [Progress(PLACE, seen, 10**6, Gap(0, min(what)))] if deed == "page" else []
+    messages = [Message(id, PLACE, 1 + id % AUTHORS, "", text, seen) for id, text in what.items()]
+    await archive.add(GUILD, messages, progress)
+
+
+async def work(file, phase):
+    """Run in the process that is killed."""
+    if phase == "migration":
+        print("begun", flush=True)
+    async with await Archive.open(load_config(file)) as archive:
+        await archive.claim(1)
+        if phase == "re-encoding":
+            print("begun", flush=True)
+            await archive.rebuild()
+        elif phase != "migration":
+            print("begun", flush=True)
+            for step in steps(phase):
+                await do(archive, step)
+                print("done", flush=True)
+    time.sleep(60)  # noqa: ASYNC251
+
+
+async def prepare(config, phase):
+    """Fill a store, and return what it holds."""
+    if phase == "migration":
+        state = {id: text_of(id % FILLED) for id in range(1, IN_FORMAT_1 + 1)}
+        key, _ = keys.find_key(config, create=True)
+        async with await Sqlite.open(config.database, key, format=1) as old, old.write() as session:
+            await session.run("INSERT INTO places VALUES (10, 1, 10, 0, 1)")
+            await session.run("INSERT INTO texts VALUES (1, 1, 'an older model', x'00', x'00')")
+            await session.run("INSERT INTO vectors VALUES (1, x'00')")
+            sql = "INSERT INTO messages VALUES (?1, ?1, 0, 1, 10, 1, 1, 0, '', ?2)"
+            await session.run_many(sql, state.items())
+        return state
+    state = {id: text_of(id) for id in range(1, FILLED + 1)}
+    async with await Archive.open(config) as archive:
+        await archive.claim(1)
+        await do(archive, ("add", state))
+        if phase == "re-encoding":
+            async with archive.database.write() as session:
+                await session.run("UPDATE texts SET model = 'an older model'")
+    return state
+
+
+async def check(config, phase, state, finished):
+    """Return whether the kill came before the work was over. Fail if anything is amiss."""
+    planned = steps(phase)
+    for _ in range(finished):
+        state = after(state, next(planned))
+    allowed = [
+        state,
+        *([after(state, next(planned))] if phase in ("ingest", "backfill", "erasure") else []),
+    ]
+    key, _ = keys.find_key(config, create=False)
+    async with await Sqlite.open(config.database, key, format=None) as as_left:
+        unfinished = phase != "migration" or as_left.version == 1
+    async with await Archive.open(config) as archive:
+        await archive.claim(1)
+        read = archive.database.read
+        assert await archive.database.problems() == []
+        stored = dict(await read("SELECT id, text FROM messages"))
+        assert stored in allowed, "a committed change is lost, or an erased message is back"
+        assert not await read("SELECT 1 FROM texts WHERE id NOT IN (SELECT text_id FROM messages)")
+        assert not await read("SELECT 1 FROM texts WHERE id NOT IN (SELECT text_id FROM vectors)")
+        if phase == "backfill" and (old := [id for id in stored if id > FILLED]):
+            assert (await archive.places.cursor(PLACE.id)).gaps == (Gap(0, min(old)),)
+        if phase == "erasure":
+            listed = dict.fromkeys(range(1, FILLED + 1), "")
+            for _, *step in ledger.read(config.ledger) if config.ledger.exists() else []:
+                listed = after(listed, step)
+            assert listed.keys() <= stored.keys(), "an erasure is missing from the ledger"
+        if phase == "re-encoding":
+            unfinished = await archive.messages.has_stale(GUILD)
+        await archive.rebuild()
+        await _check_index(archive, stored)
+    return unfinished
+
+
+async def _check_index(archive, stored):
+    entries = [entry async for page in archive.messages.entries(GUILD) for entry in page]
+    assert {entry[1] for entry in entries} == stored.keys()
+    for _, id, _, _, _, text_id, _ in random.Random(0).sample(entries, min(20, len(entries))):
+        vector = await archive.vector(stored[id])
+        (kept,) = encoding.unpack(
+            [(await archive.messages.vectors([text_id]))[text_id]], len(vector)
+        )
+        assert np.allclose(kept, vector, atol=1e-3), "a message has another text's vector"
+        results = await archive.search(GUILD, vector, Scope(frozenset([PLACE.id])), 1)
+        assert results.matches[0].score > 0.999 and not results.partial
+
+
+def kill_once(phase, rng):
+    with tempfile.TemporaryDirectory() as folder:
+        (file := Path(folder, "config.toml")).write_text('model = "light"\n')
+        config = load_config(file)
+        state = asyncio.run(prepare(config, phase))
+        command = [sys.executable, "-m", __spec__.name, "--work", file, phase]
+        with subprocess.Popen(
+            command, cwd=Path(__file__).parent.parent, stdout=subprocess.PIPE
+        ) as worker:
+            assert worker.stdout.readline().strip() == b"begun"
+            time.sleep(rng.uniform(0, 0.06 if phase == "migration" else 0.4))
+            assert worker.poll() is None, "the process ended by itself"
+            worker.kill()
+            finished = worker.stdout.read().count(b"done")
+        return asyncio.run(check(config, phase, state, finished))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--kills", type=int, default=100)
+    parser.add_argument("--json", action="store_true")
+    parser.add_argument("--work", nargs=2, help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    if options.work:
+        asyncio.run(work(*options.work))
+        return
+    rng, tally = random.Random(0), Counter()
+    for number in range(options.kills):
+        phase = PHASES[number % len(PHASES)]
+        tally[f"{phase}: killed at work"] += kill_once(phase, rng)
+        tally[f"{phase}: passed"] += 1
+    show(dict(tally), options.json)
+
+
+if __name__ == "__main__":
+    main()

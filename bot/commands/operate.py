@@ -1,0 +1,108 @@
+"""`s2v backup`, `restore`, `rekey`, `forget` and `copy-store`"""
+
+import argparse
+import asyncio
+from collections.abc import Callable
+from datetime import UTC, datetime
+from pathlib import Path
+
+from s2v import operating
+from s2v.config import POSTGRES
+from s2v.errors import ConfigError, StoreError
+from s2v_bot.commands.options import Commands, add_config, config_of
+from s2v_bot.commands.terminal import log_to_terminal, show
+
+
+def add_to(commands: Commands) -> None:
+    def command(
+        name: str, run: Callable[[argparse.Namespace], None], help: str
+    ) -> argparse.ArgumentParser:
+        def explained(options: argparse.Namespace) -> None:
+            log_to_terminal("%(message)s")
+            try:
+                run(options)
+            except OSError as error:
+                raise StoreError(f"{error.filename or 'A file'}: {error.strerror}.") from error
+
+        parser = commands.add_parser(name, help=help, description=help)
+        add_config(parser)
+        parser.set_defaults(command=explained)
+        return parser
+
+    backup = command("backup", _back_up, "write an encrypted copy of the store, even while it runs")
+    backup.add_argument(
+        "file", metavar="FILE", type=Path, nargs="?", help="default: named by the time"
+    )
+    restore = command("restore", _restore, "replace the store with a backup, less what was erased")
+    restore.add_argument("file", metavar="FILE", type=Path)
+    ledgers = restore.add_mutually_exclusive_group()
+    ledgers.add_argument(
+        "--ledger",
+        metavar="FILE",
+        type=Path,
+        action="append",
+        default=[],
+        help="another ledger to replay",
+    )
+    ledgers.add_argument("--no-ledger", action="store_true", help="let erased data come back")
+    command("rekey", _rekey, "encrypt the store under a new key")
+    forget = command(
+        "forget", _forget, "erase a member's data and opt them out, even while it runs"
+    )
+    forget.add_argument("--user", metavar="ID", type=_user_id, required=True)
+    move = command("copy-store", _copy, "copy the SQLite store to PostgreSQL, and verify the copy")
+    move.add_argument("url", metavar="URL", nargs="?", help="default: the config's database")
+
+
+def _user_id(typed: str) -> int:
+    if not typed.isdecimal() or not 1 << 32 < int(typed) < 1 << 63:
+        raise argparse.ArgumentTypeError(
+            f"{typed!r} is not a Discord user's id, a number of about 18 digits"
+        )
+    return int(typed)
+
+
+def _back_up(options: argparse.Namespace) -> None:
+    config, folder_or_file = config_of(options), options.file or Path()
+    name = f"s2v-{datetime.now(UTC):%Y%m%d-%H%M%S}.backup"
+    file = folder_or_file / name if folder_or_file.is_dir() else folder_or_file
+    messages, key = asyncio.run(operating.back_up(config, file))
+    show(f"Backed up {messages:,} messages to {file}.")
+    show(f"It is encrypted, and useless without the key in {key}. Keep that apart from it.")
+    show(f"A restore also needs the ledger {config.ledger}, as it is at that time.")
+
+
+def _restore(options: argparse.Namespace) -> None:
+    ledgers = None if options.no_ledger else options.ledger
+    done = asyncio.run(operating.restore(config_of(options), options.file, ledgers))
+    show(f"Restored {done.messages:,} messages, after replaying {done.replayed:,} ledger entries.")
+    if done.previous:
+        show(f"The replaced store is now {done.previous}. No erasure reaches it: delete it soon.")
+
+
+def _rekey(options: argparse.Namespace) -> None:
+    config = config_of(options)
+    if old := asyncio.run(operating.rekey(config)):
+        show(f"The new key is in {config.key_file}. Back it up, apart from the data.")
+        show(f"Earlier backups need the old one, which is now {old}. Delete it along with them.")
+    else:
+        show("The store now opens with the key in S2V_NEW_KEY. Make that S2V_KEY before you start.")
+        show("To restore an earlier backup, put the old key in S2V_OLD_KEY.")
+
+
+def _forget(options: argparse.Namespace) -> None:
+    count = asyncio.run(operating.forget(config_of(options), options.user))
+    show(f"Erased {count:,} messages of {options.user}, who is now opted out.")
+    show("The bot takes their quotes out of its posts within five minutes, or when it next starts.")
+
+
+def _copy(options: argparse.Namespace) -> None:
+    config = config_of(options)
+    url = options.url or config.postgres or ""
+    if not url.startswith(POSTGRES):
+        raise ConfigError("Give the new database's postgresql:// address.")
+    counts = asyncio.run(operating.copy_store(config, url))
+    show(
+        f"Copied and verified {sum(counts.values()):,} rows, with {counts['messages']:,} messages."
+    )
+    show(f"With database set to that address, start the bot. Then delete {config.database}.")

@@ -1,0 +1,118 @@
+"""Find, slowly, what was deleted, edited or lost while the bot was away.
+
+Only this process's own servers are looked at, and only proof erases anything: a 404, or an
+absence that outlasts the grace period.
+"""
+
+from collections.abc import Awaitable
+from dataclasses import dataclass
+from datetime import timedelta
+
+import discord
+
+from s2v_cogs import audience, channels, confirming, reading
+from s2v_cogs.services import Services
+
+REQUESTS_A_ROUND = 300
+GRACE = timedelta(days=30).total_seconds()
+_READS_A_ROUND = 300
+
+
+@dataclass
+class _Lap:
+    """One pass over a server's messages."""
+
+    began: int
+    is_whole: bool
+    """It began at the first message, and Discord has answered throughout."""
+
+
+class Sweep:
+    def __init__(self, services: Services) -> None:
+        self._services, self._archive, self._bot = services, services.archive, services.bot
+        self._laps: dict[int, _Lap] = {}
+        self._clean: dict[int, int] = {}
+        self._turns: dict[int, int] = {}
+
+    def due(self) -> list[discord.Guild]:
+        """Return the servers where events may have been missed, longest unvisited first."""
+        if not reading.has_intents(self._bot):
+            return []
+        is_confirmed, rules = self._archive.freshness.is_confirmed, self._archive.settings.rules
+        guilds = (g for g in self._bot.guilds if rules.get(g.id) and not g.unavailable)
+        due = [
+            guild for guild in guilds if not is_confirmed(guild.id, self._clean.get(guild.id, 0))
+        ]
+        return sorted(due, key=lambda guild: self._turns.get(guild.id, 0))
+
+    async def check_messages(self) -> None:
+        """Do one round's share. Where it stopped is stored, so that a restart loses no ground."""
+        budget, reads = confirming.Budget(REQUESTS_A_ROUND), _READS_A_ROUND
+        archive = self._archive
+        for guild in self.due():
+            if budget.left <= 0 or reads <= 0:
+                break
+            self._turns[guild.id] = archive.freshness.now()
+            seq = start = await archive.places.swept(guild.id)
+            lap = self._laps.setdefault(guild.id, _Lap(archive.freshness.now(), is_whole=not seq))
+            gate_ids = await self._reachable(guild)
+            while reads > 0 and (rows := await archive.messages.after(guild.id, seq)):
+                reads, budget.failed = reads - 1, False
+                reachable = [m for m in rows.values() if m.place.gate_id in gate_ids]
+                await confirming.check(self._services, guild, reachable, budget)
+                lap.is_whole &= not budget.failed
+                if budget.left <= 0 and not budget.failed:
+                    break  # those of these rows that were checked cost nothing next time
+                seq = max(rows)
+                if budget.left <= 0:
+                    break
+            else:
+                if reads > 0:
+                    seq = 0
+                    self._clean[guild.id] = self._laps.pop(guild.id).began * lap.is_whole
+            if seq != start:
+                await archive.places.set_swept(guild.id, seq)
+        await self._services.follow()
+
+    async def erase_lost(self) -> None:
+        """Erase the servers and channels that went, or that the bot has long been shut out of."""
+        archive, now = self._archive, discord.utils.utcnow().timestamp()
+        for guild_id in filter(self._services.config.shards.own, await archive.guild_ids()):
+            if not (guild := self._bot.get_guild(guild_id)):
+                status = await _status(self._bot.fetch_guild(guild_id))
+                if status in (200, 403, 404):
+                    since = await archive.places.absent_since(guild_id, [0] * (status != 200), now)
+                    if status == 404 or now - since.get(0, now) > GRACE:
+                        await archive.delete_guild(guild_id)
+            elif not guild.unavailable:
+                await self._erase_lost_channels(guild, now)
+        await self._services.follow()
+
+    async def _erase_lost_channels(self, guild: discord.Guild, now: float) -> None:
+        archive, absent = self._archive, []
+        for gate_id in await archive.places.gate_ids(guild.id):
+            if known := guild.get_channel(gate_id):
+                status = 200 if audience.bot_can_read(known) else 403
+            else:
+                status = await _status(guild.fetch_channel(gate_id))
+            if status == 404:
+                await archive.delete_channel(guild.id, gate_id)
+            elif status == 403:
+                absent.append(gate_id)
+        since = await archive.places.absent_since(guild.id, absent, now)
+        if lost := {id for id, at in since.items() if now - at > GRACE}:
+            # Their rules stay, so they are read again if the bot is let back in.
+            await archive.change_rules(guild.id, lambda rules: rules, lambda p: p.gate_id in lost)
+
+    async def _reachable(self, guild: discord.Guild) -> set[int]:
+        """Discord bans a bot that is refused too often, so nothing is asked where it would be."""
+        ids = await self._archive.places.gate_ids(guild.id)
+        return {id for id in ids if audience.bot_can_read(await channels.find(guild, id))}
+
+
+async def _status(fetch: Awaitable[object]) -> int:
+    try:
+        await fetch
+    except discord.HTTPException as error:
+        return error.status
+    return 200

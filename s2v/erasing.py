@@ -1,0 +1,205 @@
+"""Everything that takes data out of the store: from each table, the indexes and the log."""
+
+from collections.abc import AsyncIterator, Callable, Collection, Mapping, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import astuple, dataclass, field
+from typing import Literal
+
+from s2v.answers.book import Book
+from s2v.freshness import Freshness
+from s2v.indexes import Indexes
+from s2v.records import Place, Rule
+from s2v.review.desk import Desk
+from s2v.store import conversations
+from s2v.store.database import Database, Session
+from s2v.store.ledger import Entry, Ledger
+from s2v.store.messages import Erased, Messages
+from s2v.store.places import Places
+from s2v.store.posts import Posts
+from s2v.store.settings import Settings
+
+RuleChange = Callable[[Mapping[int, Rule]], Mapping[int, Rule]]
+
+
+@dataclass
+class Eraser:
+    database: Database
+    ledger: Ledger
+    messages: Messages
+    places: Places
+    posts: Posts
+    settings: Settings
+    freshness: Freshness
+    indexes: Indexes
+    review: Desk
+    book: Book
+    count: int = 0
+    """Messages erased since the start."""
+    _erased: list[Erased] = field(default_factory=list)
+
+    @asynccontextmanager
+    async def changing(self) -> AsyncIterator[None]:
+        """Around a transaction: afterwards, what it erased leaves the indexes and the log."""
+        async with self.indexes.changing():
+            self._erased = []
+            yield
+            for erased in self._erased:
+                self.count += len(erased.ids)
+                for guild_id, seqs in erased.seqs.items():
+                    self.review.erased(guild_id, seqs)
+                    await self.indexes.remove(guild_id, seqs)
+                    await self.indexes.note_answers(guild_id, erased.questions - erased.ids)
+        if self.database.has_traces:
+            await self.database.flush_log()
+
+    async def erase(
+        self,
+        session: Session,
+        column: Literal["id", "author_id", "place_id"],
+        values: Collection[int],
+        *,
+        titles: bool | None = None,
+    ) -> Erased:
+        """Erase messages, and with them whatever rested on them. Call this while `changing`."""
+        # A deleted thank-you, or a deleted question, changes what the others were answers to.
+        lines = await conversations.lines(session, values) if column == "id" else []
+        erased = await self.messages.erase(session, column, values, titles=titles)
+        if erased.ids:
+            erased.questions.update(await self.book.answers.erased(session, erased.ids))
+            await self.book.suggestions.changed(session, erased.ids, gone=True)
+        for guild_id in erased.seqs if lines else ():
+            erased.questions.update(await conversations.pair_around(session, guild_id, lines))
+        self._erased.append(erased)
+        return erased
+
+    async def delete(self, message_ids: Collection[int]) -> None:
+        self.freshness.deleted(message_ids)
+        async with self.changing(), self.database.write() as session:
+            erased = await self.erase(session, "id", message_ids)
+            await self.posts.erase(session, message_ids)
+            await self.review.cases.changed(session, message_ids, deleted=True)
+            await self.book.suggestions.changed(session, set(message_ids) - erased.ids, gone=True)
+            if session.erases:
+                await self.ledger.record("delete", list(message_ids))
+
+    async def forget(self, user_id: int) -> int:
+        """Erase a member's messages in every server, opt them out, and return how many."""
+        async with self.changing():
+            async with self.database.write(exclusive=True) as session:
+                await self.settings.write_opt_out(session, user_id, True)
+                await self.review.cases.forget(session, user_id)
+                await self.book.forget(session, user_id)
+                erased = await self.erase(session, "author_id", [user_id])
+                await self.ledger.record("forget", user_id)
+                session.erases = True
+            self.settings.opted_out.add(user_id)
+        return len(erased.ids)
+
+    async def resume(self, user_id: int) -> bool:
+        """End a member's opt-out, and return whether there was one."""
+        async with self.database.write() as session:
+            if was_out := await self.settings.write_opt_out(session, user_id, False):
+                await self.ledger.record("resume", user_id)
+        self.settings.opted_out.discard(user_id)
+        return was_out
+
+    async def change_rules(
+        self,
+        guild_id: int,
+        change: RuleChange,
+        erase: Callable[[Place], bool] | None = None,
+        deleted_id: int | None = None,
+    ) -> int:
+        """Change what is indexed and erase the chosen places, as one. Return messages erased."""
+        async with self.changing():
+            before = self.settings.rules.get(guild_id, {})
+            rules, places = change(before), []
+            if erase:
+                places = await (
+                    self.places.within(deleted_id) if deleted_id else self.places.of_guild(guild_id)
+                )
+            ids = [place.id for place in places if erase and erase(place)]
+            async with self.database.write() as session:
+                await self.settings.write_rules(session, guild_id, rules)
+                erased = await self.erase(session, "place_id", ids)
+                await self.places.erase(session, ids)
+                if erase:
+                    ids += await self.review.cases.erase_places(
+                        session, guild_id, erase, deleted_id
+                    )
+                if deleted_id:
+                    await self.book.suggestions.drop_channel(session, guild_id, deleted_id)
+                if erase and (ids or rules != before):
+                    saved = [(id, *astuple(rule)) for id, rule in rules.items()]
+                    await self.ledger.record("places", guild_id, saved, ids, deleted_id)
+            self.settings.rules[guild_id] = rules
+            if erase:
+                self.freshness.erased(lambda place: place.guild_id == guild_id and erase(place))
+        return len(erased.ids)
+
+    async def delete_channel(self, guild_id: int, channel_id: int) -> None:
+        """Erase a deleted thread, or a deleted channel with its threads."""
+        await self.change_rules(
+            guild_id,
+            lambda rules: {id: r for id, r in rules.items() if channel_id not in (id, r.parent_id)},
+            lambda place: channel_id in (place.id, place.parent_id),
+            channel_id,
+        )
+        await self.settings.drop_channel(guild_id, channel_id)
+
+    async def delete_guild(self, guild_id: int) -> None:
+        """Settings go last: while any are left, an erasure that was cut short is taken up again."""
+        await self.ledger.record("server", guild_id)
+        self.review.close(guild_id)
+        await self.review.cases.drop_guild(guild_id)
+        await self.posts.drop_guild(guild_id)
+        await self.book.drop_guild(guild_id)
+        await self.change_rules(guild_id, lambda _: {}, lambda _: True)
+        await self.settings.drop_guild(guild_id)
+        self.indexes.drop(guild_id)
+        await self.database.flush_log()
+
+    async def set_retention(self, guild_id: int, days: int | None) -> None:
+        await self.ledger.record("retention", guild_id, days)
+        await self.settings.set_retention(guild_id, days)
+
+    async def expire(self, guild_id: int, before_id: int) -> int:
+        """Erase a server's messages older than an id, in short transactions. Return how many."""
+        total = 0
+        while ids := await self.messages.older(guild_id, before_id):
+            async with self.changing(), self.database.write() as session:
+                total += len((await self.erase(session, "id", ids)).ids)
+                await self.ledger.record("expire", guild_id, before_id)
+        async with self.changing(), self.database.write() as session:
+            await self.review.cases.expire_copies(session, guild_id, before_id)
+        return total
+
+    async def replay(self, entries: Sequence[Entry]) -> None:
+        """Do again what a ledger lists. Doing any of it twice does no harm."""
+        for _, deed, *ids in entries:
+            if deed == "places":
+                await self._replay_places(*ids)
+            elif deed != "backup":
+                redo = {
+                    "delete": self.delete,
+                    "edit": self._read_again,
+                    "forget": self.forget,
+                    "resume": self.resume,
+                    "server": self.delete_guild,
+                    "retention": self.set_retention,
+                    "expire": self.expire,
+                }
+                await redo[deed](*ids)  # type: ignore[operator]
+
+    async def _replay_places(
+        self, guild_id: int, saved: Sequence[Entry], ids: Sequence[int], deleted_id: int | None
+    ) -> None:
+        rules, gone = {id: Rule(*rule) for id, *rule in saved}, set(ids)
+        await self.change_rules(guild_id, lambda _: rules, lambda p: p.id in gone, deleted_id)
+
+    async def _read_again(self, message_ids: Sequence[int]) -> None:
+        """Erase the earlier text of edited messages. The bot then reads what they say now."""
+        async with self.changing(), self.database.write() as session:
+            await self.places.reopen(session, message_ids)
+            await self.erase(session, "id", message_ids)
+            await self.review.cases.changed(session, message_ids, deleted=False)

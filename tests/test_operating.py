@@ -1,0 +1,240 @@
+"""Backups, keys, the doctor, metrics, and starting up."""
+
+import asyncio
+import os
+import shutil
+import socket
+import subprocess
+from dataclasses import replace
+from pathlib import Path
+
+import aiohttp
+import pytest
+import simcord
+from test_archive import GUILD, HERE, THERE, found, message, opened
+from world import OTHER, QUESTION, SAME, World, query
+
+from s2v import operating
+from s2v.errors import StoreError
+from s2v.records import Gap, Rule
+from s2v.store import keys
+from s2v_bot import create_bot, starts
+from s2v_bot.cli import main
+
+USER = 123456789012345678
+ROOT = Path(__file__).parent.parent
+
+
+@pytest.fixture
+def s2v(config_file, capsys):
+    async def run(*arguments):
+        await asyncio.to_thread(main, [*map(str, arguments), "--config", str(config_file)])
+        return capsys.readouterr().out
+
+    return run
+
+
+async def fill(config):
+    async with opened(config) as archive:
+        await archive.add(GUILD, [message(archive, 1, SAME)])
+
+
+@pytest.mark.both_stores
+async def test_a_restore_brings_back_nothing_that_was_erased_since(config, s2v, tmp_path):
+    on = {HERE.id: Rule("channel", True), THERE.id: Rule("channel", True)}
+    async with opened(config) as archive:
+        await archive.change_rules(GUILD, lambda _: on)
+        await archive.forget(7)
+        await archive.eraser.resume(7)
+        await archive.forget(8)
+        posts = [(1, HERE, 7), (2, HERE, 5), (3, HERE, USER), (4, THERE, 5), (5, HERE, 5)]
+        await archive.add(
+            GUILD, [message(archive, id, f"{SAME} {id}", *rest) for id, *rest in posts]
+        )
+        said = await s2v("backup", tmp_path / "copy")
+        await archive.delete([2])
+        await s2v("forget", "--user", USER)
+        await archive.eraser.resume(8)
+        await archive.change_rules(GUILD, lambda _: {HERE.id: on[HERE.id]}, lambda p: p == THERE)
+        await archive.add(GUILD, [message(archive, 5, OTHER), message(archive, 6, QUESTION)])
+        with pytest.raises(SystemExit, match="Another s2v process"):
+            await s2v("restore", tmp_path / "copy")
+    assert "useless without the key" in said
+    assert SAME.encode() not in (tmp_path / "copy").read_bytes()
+    assert SAME not in config.ledger.read_text()
+    if not config.postgres:
+        config.database.write_bytes(b"damaged")
+    assert "Restored 1 messages" in await s2v("restore", tmp_path / "copy")
+    async with opened(config) as archive:
+        assert await found(archive) == [1]
+        assert archive.settings.opted_out == {USER}
+        assert archive.settings.rules[GUILD].keys() == {HERE.id}
+        assert (await archive.places.cursor(HERE.id)).gaps == (Gap(4, 6),)
+        await archive.add(GUILD, [message(archive, 9, QUESTION)])
+        assert await found(archive) == [9, 1]
+
+
+@pytest.mark.both_stores
+async def test_a_backup_is_of_one_moment_while_messages_arrive(config, tmp_path):
+    async with opened(config) as archive:
+        backing_up, id = None, 0
+        while not backing_up or not backing_up.done():
+            await archive.add(
+                GUILD, [message(archive, id + n, f"{SAME} {id + n}") for n in range(1, 51)]
+            )
+            id += 50
+            if id == 500:
+                backing_up = asyncio.create_task(operating.back_up(config, tmp_path / "copy"))
+    count, _ = backing_up.result()
+    assert 500 <= count < id and count % 50 == 0
+    copy = replace(config, postgres=None, database=tmp_path / "copy")
+    assert query(copy, "SELECT count(*), max(id) FROM messages") == [(count, count)]
+    assert query(copy, "SELECT count(*) FROM vectors") == [(count,)]
+
+
+async def test_a_restore_without_its_ledger_or_key_changes_nothing(config, s2v, tmp_path):
+    await fill(config)
+    await s2v("backup", tmp_path / "copy")
+    with pytest.raises(SystemExit, match="exists already"):
+        await s2v("backup", tmp_path / "copy")
+    saved = config.ledger.rename(tmp_path / "saved")
+    shutil.rmtree(config.data_dir)
+    for file, cause in [("copy", "--no-ledger"), ("saved", "No key"), ("none", "not a backup")]:
+        with pytest.raises(SystemExit, match=cause):
+            await s2v("restore", tmp_path / file)
+    assert not config.database.exists()
+    for option in (["--ledger", saved], ["--no-ledger"]):
+        assert "Restored 1" in await s2v("restore", tmp_path / "copy", *option)
+
+
+async def test_a_released_store_is_backed_up_as_it_is_and_restored(
+    config, s2v, tmp_path, monkeypatch
+):
+    config.data_dir.mkdir()
+    released = Path(shutil.copy(ROOT / "tests/data/format-1.db", config.database)).read_bytes()
+    monkeypatch.setenv("S2V_KEY", "format 1")
+    assert "will upgrade" in await s2v("doctor")
+    await s2v("backup", tmp_path / "copy")
+    assert config.database.read_bytes() == released
+    await s2v("restore", tmp_path / "copy")
+    async with opened(config) as archive:
+        assert (await archive.get(7)).text == SAME
+
+
+@pytest.mark.both_stores
+async def test_forgetting_from_outside_reaches_the_running_bot(world, s2v):
+    await world.index()
+    await world.alice.send(world.general, SAME)
+    reply = await world.typed(world.bob, f"!similar {QUESTION}")
+    assert "Erased 1" in await s2v("forget", "--user", world.alice.id)
+    await world.alice.send(world.general, QUESTION)
+    assert world.stored() == []
+    await world.env.advance_time(301)
+    assert SAME not in world.now(reply).embeds[0].description
+
+
+async def test_a_new_key_opens_the_store_and_old_backups_still_restore(
+    config, s2v, tmp_path, monkeypatch
+):
+    await fill(config)
+    await s2v("backup", tmp_path / "copy")
+    old = config.key_file.read_text()
+    await s2v("rekey")
+    assert config.key_file.read_text() != old
+    with monkeypatch.context() as patch, pytest.raises(StoreError, match="does not open"):
+        patch.setenv("S2V_KEY", old)
+        await fill(config)
+    await s2v("restore", tmp_path / "copy")
+    assert query(config, "SELECT text FROM messages") == [(SAME,)]
+
+    monkeypatch.setenv("S2V_KEY", config.key_file.read_text())
+    with pytest.raises(SystemExit, match="S2V_NEW_KEY"):
+        await s2v("rekey")
+    monkeypatch.setenv("S2V_NEW_KEY", "another")
+    await s2v("rekey")
+    monkeypatch.setenv("S2V_KEY", "another")
+    async with opened(config) as archive:
+        assert await found(archive) == [1]
+
+
+@pytest.mark.parametrize(
+    "step",
+    ["s2v.store.keys.write_pending_key", "s2v.store.keys.adopt_pending_key", "s2v.operating.copy"],
+)
+async def test_a_change_of_key_that_is_cut_short_loses_nothing(config, monkeypatch, step):
+    await fill(config)
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(step, lambda *_: 1 / 0)
+        await operating.rekey(config)
+    async with opened(config) as archive:
+        assert await found(archive) == [1]
+    assert not keys.pending_key(config)
+
+
+async def test_the_doctor_makes_nothing_and_says_how_to_fix_each_fault(
+    config, config_file, s2v, capsys, monkeypatch
+):
+    async def faults():
+        with pytest.raises(SystemExit):
+            await s2v("doctor")
+        return [line for line in capsys.readouterr().out.splitlines() if line.startswith("FAIL")]
+
+    assert (await s2v("doctor")).count("ok ") == 5
+    assert not config.data_dir.exists() and not config.key_file.exists()
+    await fill(config)
+    assert "with 1 messages" in await s2v("doctor")
+    config.key_file.unlink()
+    config_file.write_text('model = "nowhere"')
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: shutil._ntuple_diskusage(1, 1, 0))
+    remedies = ["S2V_KEY", "S2V_KEY", '"light"', "Make more room"]
+    assert all(remedy in line for remedy, line in zip(remedies, await faults(), strict=True))
+    config_file.write_text("modle = 1")
+    assert 'Did you mean "model"' in "".join(await faults())
+
+
+async def test_health_and_metrics_hold_counts_and_no_text(config_file):
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    config_file.write_text(f'model = "light"\nmetrics_port = {port}')
+    async with simcord.run(create_bot(config_file)) as env:
+        world = World(env, config_file)
+        await world.index()
+        await world.alice.send(world.general, SAME)
+        await world.search(world.bob)
+        assert env.bot.get_cog("s2v metrics")._runner.addresses == [("127.0.0.1", port)]
+        async with aiohttp.ClientSession(f"http://127.0.0.1:{port}") as client:
+            assert (await client.get("/health")).status == 200
+            text = await (await client.get("/metrics")).text()
+    for line in ("stored_total 1.0", "search_seconds_count 1.0", "ingest_lag_seconds_count 1.0"):
+        assert line in text
+    assert 's2v_queue_depth{queue="backfill"} 0.0' in text
+    assert text.isascii()
+    assert str(world.guild.id) not in text
+
+
+def test_failed_starts_wait_longer_and_longer_until_one_ends_well(config, monkeypatch):
+    waits = []
+    monkeypatch.setattr(starts.time, "sleep", waits.append)
+    for _ in range(12):
+        with pytest.raises(ZeroDivisionError), starts.backing_off(config):
+            _ = 1 / 0
+    assert waits == [10, 20, 40, 80, 160, 320, 640, 900, 900]
+    for _ in range(2):
+        with starts.backing_off(config):
+            pass
+    assert len(waits) == 10
+    assert all(86_400 / starts.wait_after(99, n) * n < 1000 for n in (1, 8, 200))
+
+
+@pytest.mark.skipif(os.name != "posix", reason="a shell script")
+def test_the_containers_entry_point_insists_on_a_key(tmp_path):
+    (tmp_path / "s2v").write_text('#!/bin/sh\necho "ran $1"')
+    (tmp_path / "s2v").chmod(0o755)
+
+    def start(**variables):
+        command = ["/bin/sh", ROOT / "examples/entrypoint.sh", "run"]
+        return subprocess.run(command, env={"PATH": tmp_path, **variables}, capture_output=True)
+
+    assert b"S2V_KEY" in start().stderr
+    assert (start().stdout, start(S2V_KEY="k").stdout) == (b"", b"ran run\n")

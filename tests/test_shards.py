@@ -1,0 +1,160 @@
+"""Several processes on one PostgreSQL database."""
+
+import asyncio
+from dataclasses import replace
+
+import pytest
+import simcord
+from help_desk import ANSWER, HelpDesk
+from reviewing import Reviewed
+from test_archive import EVERYWHERE, GUILD, found, message, opened
+from world import OTHER, QUESTION, SAME, World, query, shown
+
+from s2v import Sentence2Vec, operating
+from s2v.archive import Archive
+from s2v.config import Shards, load_config
+from s2v.errors import ConfigError, StoreError
+from s2v.records import Place
+from s2v.store import migrations
+from s2v_bot.commands.run import read_shards
+from s2v_bot.standalone import bot_for
+
+
+@pytest.fixture
+def shared(config, postgres_url):
+    return replace(config, postgres=postgres_url)
+
+
+def half(config, number):
+    return replace(config, shards=Shards((number,), 2))
+
+
+def test_shards_are_read_as_ranges_and_lists():
+    assert read_shards("0-2, 5", 8) == Shards((0, 1, 2, 5), 8)
+    assert (read_shards(None, 2), read_shards(None, None)) == (Shards((0, 1), 2), Shards())
+    for typed, count in [("0-3", None), ("8", 8), ("3-1", 8), ("", 8), ("-1", 8), ("0", 10**9)]:
+        with pytest.raises(ConfigError, match="--shard"):
+            read_shards(typed, count)
+
+
+async def test_processes_that_start_together_migrate_once_and_share_no_shard(shared):
+    first, second = await asyncio.gather(*(Archive.open(half(shared, n)) for n in (0, 1)))
+    async with first, second:
+        assert query(shared, "SELECT version FROM s2v_format") == [(len(migrations.MIGRATIONS),)]
+        for config, cause in [(half(shared, 1), "same shards"), (shared, "shard count of 2")]:
+            with pytest.raises(StoreError, match=cause):
+                await Archive.open(config)
+
+
+async def test_an_opt_out_in_one_process_holds_in_the_other_at_once(shared):
+    async with opened(half(shared, 0)) as first, opened(half(shared, 1)) as second:
+        for round in range(1, 6):
+            posts = [
+                message(first, 100 * round + n, f"{SAME} {n}", author=round) for n in range(30)
+            ]
+            adding = [first.add(GUILD, [post]) for post in posts]
+            await asyncio.gather(*adding[:15], second.forget(round), *adding[15:])
+            assert query(shared, "SELECT 1 FROM messages UNION SELECT 1 FROM vectors") == []
+            assert await found(first) == []
+        await second.eraser.resume(1)
+        await first.add(GUILD, [message(first, 1, SAME, author=1)])
+        assert await found(first) == [1]
+
+
+async def test_indexes_are_dropped_over_the_budget_or_when_idle_and_load_again(archive):
+    async def search(guild_id):
+        results = await archive.search(guild_id, await archive.vector(SAME), EVERYWHERE)
+        return [match.message.id for match in results.matches]
+
+    for guild_id in (1, 2, 3):
+        place = Place(guild_id, 100 + guild_id, 10)
+        await archive.add(guild_id, [message(archive, guild_id, SAME, place)])
+    assert len(archive.indexes) == 0
+    await search(1)
+    archive.indexes.budget = 2 * archive.indexes.size
+    assert [await search(guild_id) for guild_id in (2, 3, 1, 2)] == [[2], [3], [1], [2]]
+    assert len(archive.indexes) == 2
+    archive.indexes.drop_idle()
+    await search(2)
+    archive.indexes.drop_idle()
+    assert len(archive.indexes) == 1
+
+
+async def test_a_sharded_bot_leaves_other_shards_alone_and_resharding_encodes_nothing(
+    config_file, shared, monkeypatch
+):
+    config_file.write_text(f'model = "light"\ndatabase = "{shared.postgres}"')
+    async with simcord.run(bot_for(replace(shared, shards=Shards((0, 1), 2)))) as env:
+        worlds = [World(env, config_file, shard_id=n) for n in (0, 1)]
+        for world in worlds:
+            world.history(world.general, world.alice, SAME)
+            await world.index()
+        monkeypatch.setattr(Sentence2Vec, "encode", None)
+        await env.bot.unload_extension("s2v_cogs")
+        env.backend.remove_guild(worlds[1].guild.id)
+        for shards, stored in [(Shards((0, 2), 4), [SAME, SAME]), (Shards((1, 3), 4), [SAME])]:
+            async with asyncio.timeout(60):
+                await env.restart_bot(bot_for(replace(shared, shards=shards)))
+            await env.advance_time(301)
+            assert worlds[0].stored() == stored
+
+
+@pytest.mark.parametrize("store", ["postgres"])
+async def test_a_restart_of_the_database_loses_nothing(world, postgres_server, monkeypatch):
+    await world.index()
+    doomed = await world.alice.send(world.general, OTHER)
+    for n, patience in enumerate([30, 0]):
+        monkeypatch.setattr("s2v.store.postgres.AWAY_FOR", patience)
+        await asyncio.to_thread(postgres_server.stop, "immediate")
+        back = (
+            asyncio.get_running_loop().run_in_executor(None, postgres_server.start)
+            if patience
+            else None
+        )
+        await world.alice.send(world.general, f"{SAME} {n}")
+        if not patience:
+            await world.alice.delete(doomed)
+        await (back or asyncio.to_thread(postgres_server.start))
+    assert world.stored() == [f"{SAME} 0", OTHER]
+    await world.env.advance_time(301)
+    assert world.stored() == [f"{SAME} 0", f"{SAME} 1"]
+    assert len(await world.search(world.bob)) == 2
+
+
+async def test_a_store_moves_to_postgres_with_everything_in_it(world, config_file, postgres_url):
+    review, desk = Reviewed(world), HelpDesk(world)
+    await review.start()
+    await world.slash(world.manager, "s2v suggest on", channel=desk.help)
+    await desk.exchange()
+    await review.raid()
+    config = load_config(config_file)
+    with pytest.raises(StoreError, match="Another s2v process"):
+        await operating.copy_store(config, postgres_url)
+    await world.env.bot.unload_extension("s2v_cogs")
+    assert (await operating.copy_store(config, postgres_url))["messages"] == 6
+    with pytest.raises(StoreError, match="holds a store already"):
+        await operating.copy_store(config, postgres_url)
+    config_file.write_text(f'model = "light"\ndatabase = "{postgres_url}"')
+    await world.restart()
+    assert ANSWER in shown(await desk.ask())
+    assert "Deleted 3" in await review.delete(3)
+    assert await world.search(world.bob, QUESTION)
+
+
+async def test_a_copy_that_differs_is_reported(config, postgres_url, monkeypatch):
+    async with opened(config) as archive:
+        await archive.add(GUILD, [message(archive, 1, SAME)])
+
+    async def spoil(_, session):
+        await session.run("UPDATE messages SET text = 'other'")
+
+    monkeypatch.setattr("s2v.store.postgres.Postgres.after_copy", spoil)
+    with pytest.raises(StoreError, match="differs in messages"):
+        await operating.copy_store(config, postgres_url)
+
+
+async def test_no_error_shows_the_password(config, postgres_server):
+    url = f"postgresql://s2v:hunter2@/absent?host={postgres_server.folder}"
+    with pytest.raises(StoreError, match="absent") as error:
+        await Archive.open(config := replace(config, postgres=url))
+    assert "hunter2" not in f"{error.value} {config!r}"

@@ -1,0 +1,100 @@
+"""Discord's faults, what changed while the bot was away, and retention."""
+
+import sys
+
+import pytest
+from world import OTHER, QUESTION, SAME, on_history, query, shown
+
+DAY = 86_400
+
+
+@pytest.mark.parametrize("status", [403, 404, 429, 500, 503])
+async def test_a_failure_in_the_middle_of_one_channel_stops_no_other_and_is_retried(world, status):
+    other = world.guild.create_text_channel("other")
+    world.history(world.general, world.alice, *(f"잡담 {n}" for n in range(250)))
+    world.history(other, world.alice, *(f"수다 {n}" for n in range(250)))
+    path = f"/channels/{world.general.id}/messages"
+    on_history.extend([lambda: None, lambda: world.env.inject_error("GET", path, status=status)])
+    await world.index()
+    assert len(world.stored()) == 350
+    assert "try again" in shown(await world.slash(world.manager, "s2v status"))
+    await world.env.advance_time(301)
+    assert len(world.stored()) == 500
+
+
+@pytest.mark.both_stores
+async def test_what_changed_offline_is_found_without_a_search(world):
+    thread = world.thread(world.general, "old", world.alice)
+    world.history(thread, world.alice, "스레드에 쓴 글")
+    kept = world.history(world.general, world.alice, *(f"잡담 {n}" for n in range(300)))
+    deleted, edited = world.history(world.general, world.alice, SAME, OTHER)
+    await world.index()
+    reply = await world.typed(world.bob, f"!similar {QUESTION}")
+    await world.env.bot.unload_extension("s2v_cogs")
+    world.delete_unseen(deleted, kept[7])
+    world.backend.delete_channel(thread.id)
+    edited.content = "고친 글"
+    await world.restart()
+    before = world.requests("GET", r".*/messages(/\d+)?")
+    await world.env.advance_time(301)
+    assert world.stored() == sorted(["고친 글", *(m.content for m in kept if m is not kept[7])])
+    assert SAME not in shown(world.now(reply))
+    await world.env.advance_time(3600)
+    assert world.requests("GET", r".*/messages(/\d+)?") - before < 15
+
+
+async def test_the_pass_keeps_to_its_budget_and_erases_nothing_on_an_error(world):
+    messages = world.history(world.general, world.alice, *(f"잡담 {n}" for n in range(400)))
+    await world.index()
+    world.delete_unseen(messages[-1])
+    await world.restart()
+    sys.modules["s2v_cogs.sweep"].REQUESTS_A_ROUND = 2
+    world.env.inject_error("GET", "/channels/*/messages*", status=500, times=2)
+    for _ in range(3):
+        before = world.requests("GET", r".*/messages(/\d+)?")
+        await world.env.advance_time(300)
+        assert world.requests("GET", r".*/messages(/\d+)?") - before <= 3
+        assert len(world.stored()) == 400
+    await world.env.advance_time(3000)
+    assert len(world.stored()) == 399
+
+
+async def test_a_channel_out_of_reach_is_erased_only_after_the_grace_period(world):
+    world.history(world.general, world.alice, SAME)
+    await world.index()
+
+    async def shut_out(days, is_out=True):
+        world.overwrite(world.general, world.backend.bot_user, view_channel=not is_out)
+        await world.restart()
+        await world.skip(days * DAY)
+
+    await shut_out(20)
+    await shut_out(0, is_out=False)
+    await shut_out(20)
+    assert world.stored() == [SAME]
+    await shut_out(11)
+    assert world.stored() == []
+    await shut_out(0, is_out=False)
+    assert world.stored() == [SAME]
+
+
+@pytest.mark.both_stores
+async def test_retention_erases_old_messages_and_keeps_them_out(world, config):
+    (old,) = world.history(world.general, world.alice, SAME)
+    await world.index()
+    await world.skip(10 * DAY)
+    await world.alice.send(world.general, QUESTION)
+    assert "You need" in shown(await world.typed(world.bob, "!s2v retention 5"))
+    question = await world.slash(world.manager, "s2v retention", days=5)
+    assert "**1** stored message" in shown(question)
+    assert len(world.stored()) == 2
+    await world.manager.click(question, label="Erase")
+    assert world.stored() == [QUESTION]
+    await world.alice.edit(world.general.history()[0], f"{old.content}!")
+    await world.turn_off()
+    await world.index()
+    assert world.stored() == [QUESTION]
+    await world.skip(6 * DAY)
+    assert world.stored() == query(config, "SELECT * FROM vectors") == []
+    assert "5 days" in shown(await world.typed(world.manager, "!s2v retention"))
+    assert "as long as" in shown(await world.slash(world.manager, "s2v retention", days=0))
