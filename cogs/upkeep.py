@@ -65,7 +65,7 @@ class Upkeep(commands.Cog, name="s2v upkeep"):
         for posts in (services.quotes, services.log, services.suggestions):
             await posts.retry()
         if archive.database.has_traces:
-            await archive.database.flush_log()
+            await archive.database.wipe()
 
     def _start_hourly_work(self) -> None:
         guild_ids = [guild.id for guild in self._bot.guilds]

@@ -123,6 +123,7 @@ class Archive:
         if forgotten := await self.settings.reload_opt_outs():
             await self.indexes.forget(forgotten)
             self.review.reread()
+            self.database.has_traces = True
 
     async def get(self, message_id: int, *, is_title: bool = False) -> Message | None:
         return await self.messages.get(message_id, is_title=is_title)

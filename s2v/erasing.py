@@ -49,8 +49,8 @@ class Eraser:
                     self.review.erased(guild_id, seqs)
                     await self.indexes.remove(guild_id, seqs)
                     await self.indexes.note_answers(guild_id, erased.questions - erased.ids)
-        if self.database.has_traces:
-            await self.database.flush_log()
+        if self.database.has_erased:
+            await self.database.wipe()
 
     async def erase(
         self,
@@ -157,7 +157,7 @@ class Eraser:
         await self.change_rules(guild_id, lambda _: {}, lambda _: True)
         await self.settings.drop_guild(guild_id)
         self.indexes.drop(guild_id)
-        await self.database.flush_log()
+        await self.database.wipe()
 
     async def set_retention(self, guild_id: int, days: int | None) -> None:
         await self.ledger.record("retention", guild_id, days)

@@ -142,7 +142,9 @@ async def _new_file(path: Path, key: str | None, format: int) -> AsyncIterator[D
     try:
         async with await Sqlite.open(unfinished, key, format=format) as database:
             yield database
-            await database.flush_log()
+            async with database.write() as session:  # a fresh copy has no traces
+                await session.run("DELETE FROM meta WHERE key = 'erased_at'")
+            await database.wipe()
             if database.has_traces:  # closing would leave the rest in the log, unremarked
                 raise StoreError(f"{path} could not be written to its end. Is its disk full?")
         _put(unfinished, path)

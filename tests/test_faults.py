@@ -128,9 +128,12 @@ def test_a_damaged_model_cache_is_named(default, tmp_path, monkeypatch, damage):
     shutil.rmtree(folder)
 
 
-@pytest.mark.parametrize("seed", range(3))
-async def test_erased_text_is_in_no_file_even_without_encryption(plain, seed):
-    rng, kept, erased = random.Random(seed), {}, set()
+@pytest.mark.parametrize("is_large", [False, True])
+async def test_erased_text_is_in_no_file_even_without_encryption(plain, monkeypatch, is_large):
+    """With this seed, zeroing deleted rows is not enough."""
+    rng, kept, erased = random.Random(0), {}, set()
+    if is_large:
+        monkeypatch.setattr(sqlite.Sqlite._wipe, "__defaults__", (0,))
 
     def text():
         return f"mark{rng.getrandbits(48):012x} " + "말 " * rng.choice([1, 20, 100, 1500])
@@ -156,6 +159,10 @@ async def test_erased_text_is_in_no_file_even_without_encryption(plain, seed):
         await archive.forget(3)
         await archive.delete_channel(GUILD, THERE.id)
         erased.update(kept.pop(id) for id in list(kept) if id % 5 == 3 or id % 7 == 0)
+        if is_large:
+            assert archive.database.has_traces
+            monkeypatch.setattr(sqlite, "_LONGEST_WAIT", 0)
+            await archive.database.wipe()
         # By another process: closing a file in this one would drop SQLite's locks on it.
         files = (
             await asyncio.to_thread(

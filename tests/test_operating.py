@@ -111,7 +111,8 @@ async def test_a_released_store_is_backed_up_as_it_is_and_restored(
     config, s2v, tmp_path, monkeypatch
 ):
     config.data_dir.mkdir()
-    released = Path(shutil.copy(ROOT / "tests/data/format-1.db", config.database)).read_bytes()
+    shutil.copy(ROOT / "tests/data/format-1.db", config.database)
+    released = config.database.read_bytes()
     monkeypatch.setenv("S2V_KEY", "format 1")
     assert "will upgrade" in await s2v("doctor")
     await s2v("backup", tmp_path / "copy")

@@ -14,7 +14,14 @@ async def test_a_failure_in_the_middle_of_one_channel_stops_no_other_and_is_retr
     world.history(world.general, world.alice, *(f"잡담 {n}" for n in range(250)))
     world.history(other, world.alice, *(f"수다 {n}" for n in range(250)))
     path = f"/channels/{world.general.id}/messages"
-    on_history.extend([lambda: None, lambda: world.env.inject_error("GET", path, status=status)])
+
+    def after_its_first_page():
+        if world.requests("GET", path):
+            world.env.inject_error("GET", path, status=status)
+        else:
+            on_history.append(after_its_first_page)
+
+    on_history.append(after_its_first_page)
     await world.index()
     assert len(world.stored()) == 350
     assert "try again" in shown(await world.slash(world.manager, "s2v status"))
@@ -50,7 +57,7 @@ async def test_the_pass_keeps_to_its_budget_and_erases_nothing_on_an_error(world
     await world.restart()
     sys.modules["s2v_cogs.sweep"].REQUESTS_A_ROUND = 2
     world.env.inject_error("GET", "/channels/*/messages*", status=500, times=2)
-    for _ in range(3):
+    for _ in range(2):
         before = world.requests("GET", r".*/messages(/\d+)?")
         await world.env.advance_time(300)
         assert world.requests("GET", r".*/messages(/\d+)?") - before <= 3

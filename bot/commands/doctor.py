@@ -14,7 +14,7 @@ from s2v.encoders.conversion import cached_folder
 from s2v.errors import ConfigError, NoStore, S2VError
 from s2v.store import keys, migrations
 from s2v.store.opening import open_database
-from s2v.store.sqlite import is_encrypted
+from s2v.store.sqlite import has_room_to_rewrite, is_encrypted
 from s2v_bot.commands.options import Commands, add_config, config_of
 from s2v_bot.commands.terminal import show
 
@@ -102,5 +102,14 @@ def _disk(config: Config) -> str:
         free = shutil.disk_usage(there).free
         if free < _LEAST_FREE:
             raise ConfigError(f"Only {free / 1e6:,.0f} MB is free for {folder}. Make more room.")
+        size = (
+            config.database.stat().st_size
+            if config.database.exists() and not config.postgres
+            else 0
+        )
+        if there == config.database.parent and not has_room_to_rewrite(config.database, size):
+            raise ConfigError(
+                f"Wiping erased text needs {2 * size / 1e6:,.0f} MB in {there}. Make more room."
+            )
         found.append(f"{free / 1e9:,.1f} GB free for {folder}")
     return ", ".join(found) + "."

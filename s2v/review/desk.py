@@ -81,7 +81,7 @@ class Desk:
         async with server.lock:
             await self.cases.judge(case, verdict, by, now)
             await self._recall(case.guild_id, server, now)
-        await self._database.flush_log()
+        await self._database.wipe()
 
     async def tidy(self, now: float) -> None:
         """Let go of whatever has had its time in memory."""

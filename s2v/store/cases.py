@@ -180,6 +180,7 @@ class Cases:
             if verdict == "spam":
                 await self._keep_evidence(session, case.id)
             elif verdict:
+                session.erases = True
                 await session.run(
                     "DELETE FROM copies WHERE case_id = ? AND message_id IS NULL", case.id
                 )

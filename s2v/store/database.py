@@ -45,7 +45,9 @@ class Database(ABC):
         self.meta: dict[str, int] = {}
         """As it was on opening."""
         self.has_traces = False
-        """Erased text may still be in a log, which was in use when it was to be emptied."""
+        """Erased text may be left in the database's files, for `wipe` to remove."""
+        self.has_erased = False
+        """Something was erased since `wipe` last ran."""
         self._writing = asyncio.Lock()
         self._foreign: StoreError | None = None
 
@@ -68,7 +70,8 @@ class Database(ABC):
     def _transaction(self, exclusive: bool) -> AbstractAsyncContextManager[Session]: ...
 
     @abstractmethod
-    async def _empty_log(self) -> bool: ...
+    async def _wipe(self) -> bool:
+        """Return whether no trace is left."""
 
     @abstractmethod
     async def _close(self) -> None: ...
@@ -105,12 +108,14 @@ class Database(ABC):
             raise self._foreign
         async with self._writing, self._transaction(exclusive) as session:
             yield session
+        self.has_erased |= session.erases
         self.has_traces |= session.erases
 
-    async def flush_log(self) -> None:
-        """Empty the write-ahead log, which holds earlier versions of erased pages."""
+    async def wipe(self) -> None:
+        """Remove what can now be removed of the traces of erased text."""
         async with self._writing:
-            self.has_traces = not await self._empty_log()
+            self.has_erased = False
+            self.has_traces = not await self._wipe()
 
     async def __aenter__(self) -> Self:
         return self

@@ -194,7 +194,7 @@ class Postgres(Database):
             await self._writer.roll_back()
             raise
 
-    async def _empty_log(self) -> bool:
+    async def _wipe(self) -> bool:
         return True  # the server's own vacuuming and log are its host's concern
 
     async def _close(self) -> None:

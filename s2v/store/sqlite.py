@@ -3,6 +3,8 @@
 import asyncio
 import json
 import re
+import shutil
+import time
 from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, closing, contextmanager, suppress
 from pathlib import Path
@@ -18,6 +20,8 @@ from s2v.store.database import Database, Pages, Session, check_format
 
 _PLAIN_HEADER = b"SQLite format 3\0"
 _PAGE = 2000
+_REWRITTEN_AT_ONCE, _REWRITTEN_ON_CLOSING = 3 * 10**6, 200 * 10**6
+_BYTES_A_SECOND, _LONGEST_WAIT = 20_000, 86_400
 LOCKED_FOR = 30.0
 """Seconds to wait for another program's lock."""
 _REMEDIES = {
@@ -70,6 +74,7 @@ class Sqlite(Database):
         super().__init__(str(path), version)
         self._path, (self._reader, self._writer) = path, connections
         self.lock: BaseFileLock | None = None
+        self._has_written = False
 
     @classmethod
     async def open(
@@ -95,7 +100,7 @@ class Sqlite(Database):
             ]
             database = cls(path, version, connections)
             database.meta = dict(await database.read("SELECT key, value FROM meta"))
-            database.lock, database.has_traces = lock, True  # a crash may have left some
+            database.lock, database.has_traces = lock, bool(lock)  # the last run may have left some
             opened.pop_all()
         return database
 
@@ -131,27 +136,57 @@ class Sqlite(Database):
         try:
             await session.run("BEGIN IMMEDIATE")
             yield session
+            if session.erases:
+                sql = "INSERT INTO meta VALUES ('erased_at', ?) ON CONFLICT DO NOTHING"
+                await session.run(sql, int(time.time()))
             await session.run("COMMIT")
+            self._has_written = True
         except BaseException:
             with suppress(sqlcipher3.Error):
                 await self._writer.rollback()
             raise
 
-    async def _empty_log(self) -> bool:
+    async def _wipe(self, promptly_below: int = _REWRITTEN_AT_ONCE) -> bool:
+        """Deleting zeroes a row, but SQLite leaves a copy behind where it has moved one to another
+        page. Only rewriting the file removes those, which a larger file waits longer for."""
         run = _Session(self._path, self._writer).run
         await run("PRAGMA busy_timeout = 250")  # a backup may read for minutes
         try:
-            return not (await run("PRAGMA wal_checkpoint(TRUNCATE)"))[0][0]
+            if since := await run("SELECT value FROM meta WHERE key = 'erased_at'"):
+                ((size,),) = await run(
+                    "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+                )
+                is_due = time.time() - since[0][0] >= min(size / _BYTES_A_SECOND, _LONGEST_WAIT)
+                if (is_due or size < promptly_below) and has_room_to_rewrite(self._path, size):
+                    await self._rewrite()
+                    since = []
+            return not (await run("PRAGMA wal_checkpoint(TRUNCATE)"))[0][0] and not since
         except StoreError:  # with a full disk, say: what was erased stays erased
             return False
         finally:
             await run(f"PRAGMA busy_timeout = {int(LOCKED_FOR * 1000)}")
 
+    async def _rewrite(self) -> None:
+        run = _Session(self._path, self._writer).run
+        await run("PRAGMA temp_store = FILE")  # it is as large as the database, and encrypted alike
+        try:
+            await run("VACUUM")
+            await run("DELETE FROM meta WHERE key = 'erased_at'")
+        finally:
+            await run("PRAGMA temp_store = MEMORY")
+
     async def _close(self) -> None:
+        if self.has_traces and self._has_written:
+            self._has_written = False
+            await self._wipe(_REWRITTEN_ON_CLOSING)
         await self._reader.close()
         await self._writer.close()
         if self.lock:
             self.lock.release()
+
+
+def has_room_to_rewrite(path: Path, size: int) -> bool:
+    return shutil.disk_usage(path.parent).free > 2 * size
 
 
 def is_encrypted(path: Path) -> bool | None:
