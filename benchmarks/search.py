@@ -56,12 +56,9 @@ def read_texts(data, count):
 
 @asynccontextmanager
 async def opened(config):
-    archive = await Archive.open(config)
-    try:
+    async with await Archive.open(config) as archive:
         await archive.claim(1)
         yield archive
-    finally:
-        await archive.close()
 
 
 def message(archive, id, channel, text):

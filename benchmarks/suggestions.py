@@ -46,11 +46,8 @@ async def opened(model):
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "config.toml")
         await asyncio.to_thread(file.write_text, f"model = {json.dumps(model)}\nencrypt = false\n")
-        archive = await Archive.open(load_config(file))
-        try:
+        async with await Archive.open(load_config(file)) as archive:
             yield archive
-        finally:
-            await archive.close()
 
 
 async def server_with(archive, pairs):

@@ -13,6 +13,7 @@ from s2v.archive import Archive
 from s2v.errors import StoreError
 from s2v_cogs import language
 from s2v_cogs.audience import Audience
+from s2v_cogs.channels import Source
 from s2v_cogs.excerpts import length
 
 log = logging.getLogger(__name__)
@@ -117,6 +118,17 @@ class Reply:
     @property
     def own_audience(self) -> Audience:
         return Audience.private(self.member, self.origin.channel)
+
+    async def mentions(self, channel_ids: Iterable[int]) -> dict[int, str]:
+        """Return a mention for each channel, or a stand-in if the readers may not know its name."""
+        guild, ids = self.guild, set(channel_ids)
+        found = [guild.get_channel_or_thread(id) for id in ids]
+        visible = await self.audience.visible([each for each in found if isinstance(each, Source)])
+        # Whoever can view one of a category's channels sees its name.
+        for category in (each for each in found if isinstance(each, discord.CategoryChannel)):
+            inside = [each for each in category.channels if isinstance(each, Source)]
+            visible |= {category.id} if await self.audience.visible(inside) else set()
+        return {id: f"<#{id}>" if id in visible else self.say("hidden_channel") for id in ids}
 
     async def show(
         self,

@@ -37,5 +37,9 @@ class Setbacks:
 
     async def retry(self) -> None:
         while self._waiting:
-            await self._waiting[0]()
-            self._waiting.popleft()
+            change = self._waiting.popleft()
+            try:
+                await change()
+            except StoreError:
+                self._waiting.appendleft(change)
+                raise

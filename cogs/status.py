@@ -68,10 +68,14 @@ async def status_lines(services: Services, reply: Reply) -> list[str]:
     if days := archive.settings.retention.get(guild.id):
         lines.append(reply.say("retention_is", count=days))
     if guild.id in archive.settings.logs:
-        lines += ["", *levels.summary(archive.settings, reply)]
-    for channel_id, staff_id in archive.settings.help_channels.get(guild.id, {}).items():
-        approval = f" {reply.say('suggest_reviewed', channel=f'<#{staff_id}>')}" if staff_id else ""
-        lines.append(reply.say("suggest_on", channel=f"<#{channel_id}>") + approval)
+        lines += ["", *await levels.summary(archive.settings, reply)]
+    helped = archive.settings.help_channels.get(guild.id, {})
+    mentions = await reply.mentions(filter(None, [*helped, *helped.values()]))
+    for channel_id, staff_id in helped.items():
+        approval = (
+            f" {reply.say('suggest_reviewed', channel=mentions[staff_id])}" if staff_id else ""
+        )
+        lines.append(reply.say("suggest_on", channel=mentions[channel_id]) + approval)
     if not reading.has_intents(services.bot):
         lines.insert(0, reply.say("missing_intent"))
     return lines

@@ -37,7 +37,7 @@ class Upkeep(commands.Cog, name="s2v upkeep"):
         """Whatever failed is tried again here."""
         if not self._bot.is_ready():
             return
-        await self._refresh()
+        self._start("refreshing", self._refresh)
         self._start("following", self._follow)
         if self._rounds.current_loop % _ROUNDS_AN_HOUR == 0:
             self._start_hourly_work()

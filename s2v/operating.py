@@ -18,7 +18,7 @@ from s2v.store.copying import copy, is_empty
 from s2v.store.database import Database
 from s2v.store.ledger import Entry, Ledger, since_backup
 from s2v.store.opening import open_database
-from s2v.store.sqlite import Sqlite, is_encrypted, take_lock
+from s2v.store.sqlite import Sqlite, is_encrypted, seal, take_lock
 
 _SIDE_FILES = ("", "-wal", "-shm")
 
@@ -138,7 +138,8 @@ def _modelless(config: Config) -> Config:
 async def _new_file(path: Path, key: str | None, format: int) -> AsyncIterator[Database]:
     """Make a store that appears under its name only when it is whole."""
     unfinished = _beside(path, "unfinished")
-    _remove(unfinished)
+    for leftover in (unfinished, path):
+        _remove(leftover)
     try:
         async with await Sqlite.open(unfinished, key, format=format) as database:
             yield database
@@ -147,6 +148,7 @@ async def _new_file(path: Path, key: str | None, format: int) -> AsyncIterator[D
             await database.wipe()
             if database.has_traces:  # closing would leave the rest in the log, unremarked
                 raise StoreError(f"{path} could not be written to its end. Is its disk full?")
+        seal(unfinished, key)
         _put(unfinished, path)
     finally:
         _remove(unfinished)

@@ -38,6 +38,7 @@ async def test_a_raid_is_one_message_that_grows_and_nothing_is_deleted(review):
     assert linked(review.card) == ids(copies[:20])
     for part in ("several accounts", "Free nitro", "Accounts (25)", "look-alike letters ×22", "zq"):
         assert part in text
+    assert "gift.example" in text and "//gift.example" not in text
     assert linked(await review.click("More")) == ids(copies[20:])
     assert all(map(review.exists, copies))
     assert not review.timed_out()
@@ -139,6 +140,7 @@ async def test_exempt_roles_and_channels_and_each_channels_sensitivity(review):
     await world.slash(world.manager, "s2v review sensitivity", level="high", channel=tense)
     await world.restart()
     assert f"{ads.mention} · exempt" in shown(await world.slash(world.manager, "s2v status"))
+    assert str(review.log.id) not in shown(await world.typed(world.manager, "!s2v status"))
     await review.raid(where=world.thread(ads, "offers", world.alice))
     await review.raid(roles=[partners])
     await review.raid(4, LONG, where=calm)

@@ -153,8 +153,9 @@ async def test_a_copy_that_differs_is_reported(config, postgres_url, monkeypatch
         await operating.copy_store(config, postgres_url)
 
 
-async def test_no_error_shows_the_password(config, postgres_server):
-    url = f"postgresql://s2v:hunter2@/absent?host={postgres_server.folder}"
-    with pytest.raises(StoreError, match="absent") as error:
+@pytest.mark.parametrize("password", ["hunter2", "hunter2/x", "hunter2#x"])
+async def test_no_error_shows_the_password(config, postgres_server, password):
+    url = f"postgresql://s2v:{password}@/absent?host={postgres_server.folder}"
+    with pytest.raises(StoreError, match=r"absent|not valid") as error:
         await Archive.open(config := replace(config, postgres=url))
     assert "hunter2" not in f"{error.value} {config!r}"

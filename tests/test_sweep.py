@@ -17,7 +17,8 @@ async def test_a_failure_in_the_middle_of_one_channel_stops_no_other_and_is_retr
 
     def after_its_first_page():
         if world.requests("GET", path):
-            world.env.inject_error("GET", path, status=status)
+            fault = {"method": "GET", "path": path, "code": 0, "message": "", "times": 1}
+            world.backend.faults.append(fault | {"status": status})
         else:
             on_history.append(after_its_first_page)
 

@@ -17,6 +17,8 @@ from s2v_cogs.review.dossier import Dossier
 
 _TEXT_LIMIT, _ADDED_LIMIT, _ADDED_SHOWN, _MENTIONS = 600, 70, 5, 20
 _DESCRIPTION_LIMIT = 4096
+_NO_LINKS = 0
+"""Only a link's host is shown, so that no moderator opens a scam by mistake."""
 
 
 def embed(dossier: Dossier, guild: discord.Guild, language: str, page: int = 0) -> discord.Embed:
@@ -37,7 +39,7 @@ def embed(dossier: Dossier, guild: discord.Guild, language: str, page: int = 0) 
         lines.append(say(language, "case_hidden", count=dossier.hidden))
     if copies:
         room = min(_TEXT_LIMIT, _DESCRIPTION_LIMIT - length("\n".join(lines)) - 10)
-        quoted = excerpt(dossier.text, guild, room)
+        quoted = excerpt(dossier.text, guild, room, _NO_LINKS)
         lines.insert(0, f"> {quoted}\n" if quoted else say(language, "case_no_text") + "\n")
         accounts = dict.fromkeys(f"<@{copy.author_id}>" for copy in copies)
         places = dict.fromkeys(f"<#{copy.place.id}>" for copy in copies)
@@ -136,7 +138,9 @@ def _differences(dossier: Dossier, guild: discord.Guild, language: str) -> str:
         for change, count in counts.most_common()
     ]
     added = list(dict.fromkeys(copy.added for copy in dossier.copies if copy.added))
-    examples = [f"> {excerpt(words, guild, _ADDED_LIMIT)}" for words in added[:_ADDED_SHOWN]]
+    examples = [
+        f"> {excerpt(words, guild, _ADDED_LIMIT, _NO_LINKS)}" for words in added[:_ADDED_SHOWN]
+    ]
     return "\n".join([", ".join(kinds) or say(language, "change_none"), *examples])
 
 

@@ -163,7 +163,7 @@ class ReviewCommands(app_commands.Group, name="review", description="Review raid
                 raise Refusal("one_target")
             target = await arguments.channel(reply, channel.id) if channel else role or guild
             await self._settings.set_level(guild.id, target.id, level)
-            await reply.show_lines(levels.summary(self._settings, reply))
+            await reply.show_lines(await levels.summary(self._settings, reply))
 
         await self._services.respond(origin, command, check=require_manager)
 

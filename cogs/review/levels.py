@@ -28,16 +28,16 @@ def is_exempt(settings: Settings, guild: discord.Guild, roles: Iterable[discord.
     return any(role.id in levels and not role.is_default() for role in roles)
 
 
-def summary(settings: Settings, reply: Reply) -> list[str]:
-    """Say where cases go, and list the settings. A channel's name is left to each reader's app."""
+async def summary(settings: Settings, reply: Reply) -> list[str]:
+    """Say where cases go, and list the settings."""
     guild, levels = reply.guild, settings.levels.get(reply.guild.id, {})
-    lines = [reply.say("review_is_off")]
-    if log := guild.get_channel(settings.logs.get(guild.id, 0)):
-        lines = [reply.say("review_log", channel=log.mention)]
-        if (missing := TO_POST & ~log.permissions_for(guild.me)).value:
-            lines.append(reply.say("log_closed", names=permission_names(reply.language, missing)))
+    log = guild.get_channel(settings.logs.get(guild.id, 0))
+    names = await reply.mentions([*levels, log.id if log else guild.id])
+    lines = [reply.say("review_log", channel=names[log.id]) if log else reply.say("review_is_off")]
+    if log and (missing := TO_POST & ~log.permissions_for(guild.me)).value:
+        lines.append(reply.say("log_closed", names=permission_names(reply.language, missing)))
     for id, level in {guild.id: "normal", **levels}.items():
-        mention = f"<@&{id}>" if guild.get_role(id) else f"<#{id}>"
-        target = reply.say("everywhere") if id == guild.id else mention
+        target = f"<@&{id}>" if guild.get_role(id) else names[id]
+        target = reply.say("everywhere") if id == guild.id else target
         lines.append(f"{target} · {reply.say(f'level_{level}')}")
     return lines

@@ -3,7 +3,6 @@
 import logging
 import os
 import secrets
-import tempfile
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -84,14 +83,12 @@ def _read(file: Path) -> str:
 
 
 def _write(file: Path, key: str) -> None:
-    """The file appears whole or not at all, and never in the place of another."""
     try:
         file.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=file.parent, prefix=".") as new:
-            new.write(key + "\n")
+        with os.fdopen(os.open(file, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as new:
+            new.write(f"{key}\n".encode())
             new.flush()
             os.fsync(new.fileno())
-            os.link(new.name, file)
     except OSError as error:
         raise StoreError(
             f"The key file {file} can't be made: {error.strerror}. Set S2V_KEY instead."

@@ -5,7 +5,6 @@ import re
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from typing import Any, Self
-from urllib.parse import urlsplit
 
 import asyncpg
 
@@ -31,8 +30,8 @@ _LOST = (
 
 def name_of(url: str) -> str:
     """Return the address without its user, password and options."""
-    parts = urlsplit(url)
-    return f"postgresql://{parts.netloc.rpartition('@')[2]}{parts.path}"
+    address = url.partition("://")[2].partition("password=")[0].rpartition("@")[2]
+    return f"postgresql://{address.partition('?')[0]}"
 
 
 @contextmanager
@@ -84,7 +83,13 @@ class _Link:
         if not self._connection or self._connection.is_closed():
             # A plan made while a table was small would go on scanning it.
             settings = {"application_name": "s2v", "jit": "off", "enable_seqscan": "off"}
-            connection = await asyncpg.connect(self._url, timeout=10, server_settings=settings)
+            try:
+                connection = await asyncpg.connect(self._url, timeout=10, server_settings=settings)
+            except ValueError:  # its message may quote a part of the password
+                raise StoreError(
+                    "The database's address is not valid. Write postgresql://USER@HOST:PORT/NAME, "
+                    "and put the password in PGPASSWORD."
+                ) from None
             try:
                 if self._prepare:
                     await self._prepare(connection)

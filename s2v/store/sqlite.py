@@ -197,6 +197,12 @@ def is_encrypted(path: Path) -> bool | None:
     return None
 
 
+def seal(path: Path, key: str | None) -> None:
+    """Make a closed file one that can be read where nothing can be written."""
+    with _explained(path), closing(_connect(path, key)) as connection:
+        connection.execute("PRAGMA journal_mode = DELETE")
+
+
 def take_lock(path: Path) -> BaseFileLock:
     """Keep other processes of s2v off a database. The lock ends with the process."""
     lock = FileLock(f"{path}.lock", thread_local=False, mode=0o600)

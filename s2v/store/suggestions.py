@@ -14,7 +14,6 @@ _SELECT = """
     FROM suggestions
 """
 _TOUCH = "UPDATE suggestions SET version = version + 1"
-_UNASKED = f"{_TOUCH}, asked_id = NULL, asker_id = NULL, asked_text = ''"
 
 
 class Suggestions:
@@ -105,15 +104,14 @@ class Suggestions:
 
     async def tidy(self, now: float) -> None:
         async with self._database.write() as session:
-            sql = f"{_UNASKED} WHERE state = 'pending' AND created_at < ?"
-            await session.run(sql, now - _PENDING_FOR)
+            await _unask(session, "state = 'pending' AND created_at < ?", now - _PENDING_FOR)
             sql = "DELETE FROM suggestions WHERE post_id IS NULL AND version = shown"
             await session.run(f"{sql} AND created_at < ?", now - _COUNTED_FOR)
 
     async def question_edited(self, message_id: int) -> None:
         """Staff must not approve an answer to words that are no longer there."""
         async with self._database.write() as session:
-            await session.run(f"{_UNASKED} WHERE asked_id = ? AND state = 'pending'", message_id)
+            await _unask(session, "asked_id = ? AND state = 'pending'", message_id)
 
     async def changed(self, session: Session, message_ids: Collection[int], *, gone: bool) -> None:
         """An edited answer is shown anew. An edited question may ask something else."""
@@ -127,23 +125,28 @@ class Suggestions:
         await self._touch(session, rows + await session.run(sql, ids))
         if gone:
             await session.run(f"DELETE FROM offers WHERE answered_id {ANY_OF}", ids)
-            await session.run(f"{_UNASKED} WHERE asked_id {ANY_OF}", ids)
+            await _unask(session, f"asked_id {ANY_OF}", ids)
 
     async def answers_changed(self, session: Session, answer_ids: Iterable[int]) -> None:
         sql = f"SELECT suggestion_id FROM offers WHERE answer_id {ANY_OF}"
         await self._touch(session, await session.run(sql, id_list(answer_ids)))
 
     async def forget(self, session: Session, user_id: int) -> None:
-        await session.run(f"{_UNASKED} WHERE asker_id = ?", user_id)
+        await _unask(session, "asker_id = ?", user_id)
         await session.run(f"{_TOUCH}, posted_by = NULL WHERE posted_by = ?", user_id)
 
     async def drop_channel(self, session: Session, guild_id: int, channel_id: int) -> None:
-        sql = f"{_UNASKED} WHERE guild_id = ? AND ? IN (place_id, parent_id)"
-        await session.run(sql, guild_id, channel_id)
+        await _unask(session, "guild_id = ? AND ? IN (place_id, parent_id)", guild_id, channel_id)
 
     async def _touch(self, session: Session, rows: Sequence[Any]) -> None:
         if rows:
             await session.run(f"{_TOUCH} WHERE id {ANY_OF}", id_list(id for (id,) in rows))
+
+
+async def _unask(session: Session, condition: str, *values: object) -> None:
+    """Part suggestions from their questions, which takes them down."""
+    sql = f"{_TOUCH}, asked_id = NULL, asker_id = NULL, asked_text = '' WHERE {condition}"
+    session.erases |= bool(await session.run(f"{sql} RETURNING id", *values))
 
 
 def _suggestion(row: Sequence[Any]) -> Suggestion:
