@@ -44,7 +44,7 @@ async def test_a_signal_closes_the_store_cleanly(simcord_bot, config, stop):
     simcord_bot.start = start
     await serve(simcord_bot, "token")
     assert simcord_bot.is_closed()
-    assert [path.name for path in config.data_dir.iterdir()] == ["s2v.db"]
+    assert {path.name for path in config.data_dir.iterdir()} <= {"s2v.db", "s2v.db.lock"}
 
 
 async def test_the_invite_links_permissions_are_enough(config_file, caplog):

@@ -23,6 +23,7 @@ def for_postgres(sql: str) -> str:
     return sqlglot.parse_one(named, read="sqlite").transform(_adapt).sql("postgres", comments=False)
 
 
+@lru_cache
 def script_for_postgres(script: str) -> str:
     """Format 1 had triggers. They were gone before any store was in PostgreSQL."""
     steps = sqlglot.parse(_TRIGGERS.sub("", script), read="sqlite")
