@@ -168,7 +168,7 @@ def kill_once(phase, rng):
             command, cwd=Path(__file__).parent.parent, stdout=subprocess.PIPE
         ) as worker:
             assert worker.stdout.readline().strip() == b"begun"
-            time.sleep(rng.uniform(0, 0.06 if phase == "migration" else 0.4))
+            time.sleep(rng.uniform(0, 0.012 if phase == "migration" else 0.4))
             assert worker.poll() is None, "the process ended by itself"
             worker.kill()
             finished = worker.stdout.read().count(b"done")

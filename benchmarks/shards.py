@@ -70,7 +70,7 @@ async def fill(config, lines, total):
 async def search(config, queries, total):
     async with await Archive.open(config) as archive:
         await archive.claim(1)
-        servers, before = own(total, config.shards), megabytes()
+        servers = own(total, config.shards)
         vectors = [await archive.vector(query) for query in queries]
 
         async def timed_search(guild_id, vector):
@@ -88,7 +88,6 @@ async def search(config, queries, total):
             "indexes": len(archive.indexes),
             "index_mb": round(archive.indexes.size / 1e6, 1),
             "process_mb": megabytes(),
-            "process_mb_before_searching": before,
         }
 
 
