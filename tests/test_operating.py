@@ -193,6 +193,13 @@ async def test_the_doctor_makes_nothing_and_says_how_to_fix_each_fault(
     assert 'Did you mean "model"' in "".join(await faults())
 
 
+@pytest.mark.parametrize("store", ["postgres"])
+async def test_the_doctor_checks_postgres(config, s2v):
+    assert "first start will make it" in await s2v("doctor")
+    await fill(config)
+    assert "is sound, with 1 messages" in await s2v("doctor")
+
+
 async def test_health_and_metrics_hold_counts_and_no_text(config_file):
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
