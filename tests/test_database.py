@@ -10,6 +10,7 @@ import pytest
 from test_archive import GUILD, HERE, found, message, opened
 from world import SAME, query
 
+from s2v.answers.records import Trust
 from s2v.archive import Archive
 from s2v.encoding import pack
 from s2v.errors import StoreError
@@ -135,6 +136,26 @@ async def test_a_database_in_format_1_opens_whole(config, monkeypatch):
         assert await archive.posts.lines(8) == {0: "a quote"}
         assert archive.settings.rules == {GUILD: {GUILD: Rule("role", on=True)}}
         assert (archive.settings.languages, archive.settings.opted_out) == ({GUILD: "ko"}, {6})
+
+
+async def test_a_database_in_format_2_opens_whole(config, monkeypatch):
+    config.data_dir.mkdir()
+    shutil.copy(Path(__file__).parent / "data" / "format-2.db", config.database)
+    monkeypatch.setenv("S2V_KEY", "format 2")
+    async with await Archive.open(config) as archive:
+        await archive.rebuild()
+        ((guild_id, levels),) = archive.settings.levels.items()
+        assert (levels, archive.settings.retention) == ({guild_id: "high"}, {guild_id: 36_500})
+        assert archive.settings.logs and archive.settings.help_channels
+        gate_ids = frozenset(await archive.places.gate_ids(guild_id))
+        (offer,) = await archive.book.suggest(guild_id, [SAME], gate_ids)
+        assert (offer.trust, offer.helped) == (Trust.MARKED, 1)
+        (offer,) = await archive.book.suggest(guild_id, ["환불 신청 어디서 해요"], gate_ids)
+        assert offer.answer == "상점 메뉴에서요"
+        assert (await archive.book.suggestions.get(1)).state == "solved"
+        assert (await archive.cases.get(1)).verdict == "spam"
+        assert "nitro" in (await archive.cases.text(1))[0]
+        assert len(await archive.cases.cleared(guild_id)) == 3
 
 
 async def test_a_migration_applies_whole_or_not_at_all(config, monkeypatch):
