@@ -49,6 +49,7 @@ def test_what_a_message_is_doing(act, text):
         ("convert mp4 to gif?", "convert gif to mp4?", "opposite"),
         ("which files are backed up", "which files aren't backed up", "negation"),
         ("써도 되는 모드가 뭐예요", "쓰면 안 되는 모드가 뭐예요", "negation"),
+        ("소리가 나요 왜죠", "소리가 안 나요 왜죠", "negation"),
         ("정모 언제 해요", "정모 어디서 해요", "sought"),
         (QUESTION, SAME, None),
         ("how do I reset my password", "how can I change my password? I can't remember it", None),

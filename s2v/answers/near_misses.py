@@ -215,7 +215,9 @@ def _is_opposite(a: Terms, b: Terms) -> bool:
 
 def _is_negation(a: Terms, b: Terms) -> bool:
     """Where both are negative, chat is too loose about which word is negated."""
-    return bool(a.negated & b.words) and not b.negated and not b.words & _FAILURES
+    # mecab may read the negated verb as another word when it stands alone: 나요, 안 나요.
+    is_added = any(word in a.words and a.flat.replace(word, "", 1) == b.flat for word in "안못")
+    return is_added or (bool(a.negated & b.words) and not b.negated and not b.words & _FAILURES)
 
 
 def _is_swap(a: Terms, b: Terms) -> bool:
