@@ -39,11 +39,11 @@ class Quotes:
         matches: Sequence[Match],
         footer: str,
         view: discord.ui.View | None,
-        labels: Sequence[str] = (),
+        labels: Sequence[str],
     ) -> None:
-        """A match's line starts with its score, unless it is given a label."""
+        """Each match's line starts with its label."""
         room = _DESCRIPTION_LIMIT // len(matches) - len("\n\n")
-        labelled = zip(matches, labels or [f"{m.score:.0%}" for m in matches], strict=True)
+        labelled = zip(matches, labels, strict=True)
         lines = [_line(*each, reply.guild, reply.language, room) for each in labelled]
         quoted = [(match.message, line) for match, line in zip(matches, lines, strict=True)]
         await self.post(reply, "results", quoted, footer, view)

@@ -7,6 +7,7 @@ from discord.ext import commands
 
 from s2v.archive import Archive
 from s2v.config import Config
+from s2v_cogs.audience import Audience
 from s2v_cogs.backfill import Backfill
 from s2v_cogs.background import Background
 from s2v_cogs.quotes import Quotes
@@ -38,6 +39,10 @@ class Services:
     respond: Responder
     setbacks: Setbacks
     load: Load
+
+    async def gates(self, audience: Audience) -> frozenset[int]:
+        """Return the channels and stored private threads that an audience may be shown."""
+        return await audience.gates(await self.archive.places.private_threads(audience.guild.id))
 
     async def follow(self) -> None:
         """Bring the bot's own posts into line with what has been edited or erased."""

@@ -159,8 +159,7 @@ class Similar(commands.Cog, name="s2v search"):
             text = like.content or (title if like.id == like.channel.id else "")
             search = replace(search, text=text, without_id=like.id)
         reply.answers(search.text)
-        rules = self._services.archive.settings.rules.get(reply.guild.id, {})
-        if not any(rule.on for rule in rules.values()):
+        if not self._services.archive.settings.indexes_anything(reply.guild.id):
             raise Refusal("not_indexed")
         if not fold(search.text):
             raise Refusal("nothing_to_match")

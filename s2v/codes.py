@@ -54,6 +54,11 @@ class Query:
         return np.asarray(np.einsum("ij->i", self.table.take(codes + starts, mode="wrap")))
 
 
+def code_size(dimensions: int) -> int:
+    """Return the bytes in a code: whole 64-bit words, which faiss compares fastest."""
+    return -(-dimensions // 64) * 8
+
+
 class Coder:
     """Keeps one bit of each dimension. Codes that differ in few bits are of like vectors."""
 
@@ -62,8 +67,7 @@ class Coder:
         # from RandomState, whose stream numpy never changes.
         axes, triangle = np.linalg.qr(np.random.RandomState(0).normal(size=(dimensions,) * 2))
         self._rotation = (axes * np.sign(np.diag(triangle))).astype(np.float32)
-        self.size = -(-dimensions // 64) * 8
-        """Bytes in a code: whole 64-bit words, which faiss compares fastest."""
+        self.size = code_size(dimensions)
 
     def encode(self, vectors: Floats) -> list[bytes]:
         bits = np.packbits(product(vectors, self._rotation) > 0, axis=1)

@@ -52,7 +52,7 @@ class ReviewCommands(app_commands.Group, name="review", description="Review raid
                 raise Refusal("log_closed", names=permission_names(reply.language, missing))
             await self._settings.set_log(guild.id, log.id)
             lines = [reply.say("review_on", channel=log.mention)]
-            if not any(rule.on for rule in self._settings.rules.get(guild.id, {}).values()):
+            if not self._settings.indexes_anything(guild.id):
                 lines.append(reply.say("not_indexed"))
             if (missing := _TO_ACT & ~guild.me.guild_permissions).value:
                 names = permission_names(reply.language, missing)

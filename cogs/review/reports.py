@@ -85,7 +85,7 @@ class Reports:
         places = await self._archive.places.of_guild(reply.guild.id)
         if not places:
             raise Refusal("not_indexed")
-        gate_ids = await reply.audience.gates(place for place in places if place.private_thread)
+        gate_ids = await self._services.gates(reply.audience)
         return [place for place in places if place.gate_id in gate_ids]
 
     async def _show(

@@ -21,7 +21,7 @@ async def find_answers(
     """Return the nearest answers with their scores. Those to message `without_id` are left out."""
     archive, guild = services.archive, reply.guild
     for _ in range(_ROUNDS):
-        gate_ids = await reply.audience.gates(await archive.places.private_threads(guild.id))
+        gate_ids = await services.gates(reply.audience)
         found = await archive.book.candidates(guild.id, parts, gate_ids, least)
         best: dict[int, tuple[Offer, float]] = {}
         # A trusted answer goes ahead of a plain reply to a question that is about as near.

@@ -107,8 +107,7 @@ class Listening(commands.Cog, name="s2v suggestions"):
         """Checking an answer with Discord may erase or change it, and then another may be best."""
         guild = source.guild
         for _ in range(_ROUNDS):
-            threads = await self._archive.places.private_threads(guild.id)
-            gate_ids = await Audience.public(guild, source).gates(threads)
+            gate_ids = await self._services.gates(Audience.public(guild, source))
             offers = await self._book.suggest(guild.id, parts, gate_ids, is_post=is_post)
             offers = offers[: _IN_A_FORUM if is_post else 1]
             if await confirming.are_current(self._services, guild, offers):

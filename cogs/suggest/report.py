@@ -28,7 +28,7 @@ async def report(services: Services, reply: Reply, days: int) -> None:
     archive, guild, now = services.archive, reply.guild, discord.utils.utcnow().timestamp()
     with services.reporting.alone(guild.id):
         places = await archive.places.of_guild(guild.id)
-        gate_ids = await reply.audience.gates(place for place in places if place.private_thread)
+        gate_ids = await services.gates(reply.audience)
         questions, groups = await archive.review.groups(
             [place for place in places if place.gate_id in gate_ids],
             *(now - days * _DAY, archive.dimensions),

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from s2v.codes import Coder, Codes
+from s2v.codes import Coder, Codes, code_size
 from s2v.review.shapes import Grams, grams_of, overlap, sketch
 from s2v.sentence2vec import Sentence2Vec
 from s2v.text.disguises import LINK, skeleton, visible
@@ -47,15 +47,16 @@ def find_groups(
 ) -> list[Group]:
     """Return the groups of two or more, largest first. `codes` are the texts' vectors' codes."""
     repeats: dict[str, list[int]] = defaultdict(list)
+    skeletons = [skeleton(text) for text in texts]
     for position, text in enumerate(texts):
-        if letters := skeleton(text) or " ".join(m[0] for m in LINK.finditer(visible(text))):
+        if letters := skeletons[position] or " ".join(m[0] for m in LINK.finditer(visible(text))):
             repeats[letters].append(position)
     if not repeats:
         return []
     posts = list(repeats.values())
-    grams = [grams_of(skeleton(texts[first])) for first, *_ in posts]
+    grams = [grams_of(skeletons[first]) for first, *_ in posts]
     grams = [each if len(each) >= _ENOUGH_GRAMS else each[:0] for each in grams]
-    size = -(-dimensions // 64) * 8
+    size = code_size(dimensions)
     joined = b"".join(codes[first] or bytes(size) for first, *_ in posts)
     bits = np.frombuffer(joined, np.uint8).reshape(len(posts), size)
     has_vector = np.asarray(bits.any(axis=1))

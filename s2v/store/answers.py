@@ -7,6 +7,7 @@ from s2v.answers.records import Offer, Trust
 from s2v.records import Message, time_of
 from s2v.store.database import ANY_OF, Database, Session, id_list, storable
 from s2v.store.messages import Encoded, Messages
+from s2v.store.places import gate_of
 
 _PAGE = 5000
 _FAILURES_TO_RETIRE = 3
@@ -88,7 +89,7 @@ class Answers:
                 SELECT q.message_id, {_LEVEL} FROM questions q JOIN answers a ON a.id = answer_id
                     JOIN messages m ON m.id = a.message_id JOIN places p ON p.id = place_id
                 WHERE q.message_id {ANY_OF} AND retired = 0
-                    AND CASE WHEN private_thread = 1 THEN place_id ELSE parent_id END {ANY_OF}
+                    AND {gate_of()} {ANY_OF}
                 GROUP BY q.message_id
                 """,
                 *(id_list(ids[start : start + _PAGE]), id_list(gate_ids)),

@@ -12,6 +12,7 @@ from typing import Any, Literal, NamedTuple
 from s2v.records import Message, Place
 from s2v.review.records import CASE_KEPT, MAX_COPIES, SPAM_KEPT, Case, Change, Copy, Kind, Verdict
 from s2v.store.database import ANY_OF, Database, Session, id_list
+from s2v.store.places import gate_of
 
 _REMEMBERED = 500
 _CASES = """
@@ -19,7 +20,6 @@ _CASES = """
         card_channel_id, card_id, version
     FROM cases
 """
-_GATE = "CASE WHEN c.private_thread = 1 THEN c.place_id ELSE c.parent_id END"
 _WITH_STORED = "copies c LEFT JOIN messages m ON m.id = c.message_id AND m.is_title = 0"
 
 
@@ -89,7 +89,7 @@ class Cases:
             f"""
             SELECT coalesce(evidence, m.text), evidence IS NOT NULL FROM {_WITH_STORED}
             WHERE case_id = ? AND coalesce(evidence, m.text) IS NOT NULL
-                AND (? = 1 OR {_GATE} {ANY_OF})
+                AND (? = 1 OR {gate_of("c.place_id")} {ANY_OF})
             ORDER BY 2 DESC, number LIMIT 1
             """,
             *(case_id, gate_ids is None, id_list(gate_ids or ())),

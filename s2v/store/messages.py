@@ -8,6 +8,7 @@ from s2v.answers.asking import Act
 from s2v.index import Entry
 from s2v.records import Message, Place
 from s2v.store.database import ANY_OF, Database, Session, id_list, storable
+from s2v.store.places import gate_of
 
 _PAGE = 5000
 _COLUMNS = """
@@ -19,8 +20,8 @@ _SELECT = f"SELECT {_COLUMNS} FROM {_PLACED}"
 # Two ranges can use the index on model, and "!=" can't. The sum keeps SQLite off the other index.
 _STALE_TEXTS = f"SELECT id FROM texts WHERE (model < ? OR model > ?) AND guild_id + 0 {ANY_OF}"
 _OLDER = "FROM places p JOIN messages m ON place_id = p.id WHERE p.guild_id = ? AND m.id < ?"
-_ENTRIES = """
-    SELECT seq, m.id, place_id, iif(private_thread = 1, place_id, parent_id), author_id, text_id,
+_ENTRIES = f"""
+    SELECT seq, m.id, place_id, {gate_of()}, author_id, text_id,
         iif(model = ?, code, NULL)
     FROM messages m JOIN places p ON p.id = place_id JOIN texts t ON t.id = text_id
 """

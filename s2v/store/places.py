@@ -8,6 +8,11 @@ from s2v.store.database import ANY_OF, Database, Session, id_list
 _COLUMNS = "guild_id, id, parent_id, private_thread"
 
 
+def gate_of(place_id: str = "place_id") -> str:
+    """Return `Place.gate_id` as SQL, given the column that holds the place's own id."""
+    return f"CASE WHEN private_thread = 1 THEN {place_id} ELSE parent_id END"
+
+
 class Places:
     def __init__(self, database: Database) -> None:
         self._database, self._read = database, database.read
@@ -87,13 +92,8 @@ class Places:
         return {row[0] for row in await self._read("SELECT DISTINCT guild_id FROM places")}
 
     async def gate_ids(self, guild_id: int) -> set[int]:
-        rows = await self._read(
-            """
-            SELECT DISTINCT CASE WHEN private_thread = 1 THEN id ELSE parent_id END
-            FROM places WHERE guild_id = ?
-            """,
-            guild_id,
-        )
+        sql = f"SELECT DISTINCT {gate_of('id')} FROM places WHERE guild_id = ?"
+        rows = await self._read(sql, guild_id)
         return {id for (id,) in rows}
 
     async def of_guild(self, guild_id: int) -> list[Place]:

@@ -43,6 +43,9 @@ class Settings:
     def guild_ids(self) -> set[int]:
         return {id for each in self._by_guild().values() for id, value in each.items() if value}
 
+    def indexes_anything(self, guild_id: int) -> bool:
+        return any(rule.on for rule in self.rules.get(guild_id, {}).values())
+
     async def write_rules(self, session: Session, guild_id: int, rules: Mapping[int, Rule]) -> None:
         await session.run("DELETE FROM rules WHERE guild_id = ?", guild_id)
         await session.run_many(

@@ -6,6 +6,7 @@ from typing import Any
 from s2v.answers.records import Offer, State, Suggestion
 from s2v.records import Message, Place
 from s2v.store.database import ANY_OF, Database, Session, id_list, storable
+from s2v.store.places import gate_of
 
 _PENDING_FOR, _COUNTED_FOR = 86_400, 366 * 86_400
 _SELECT = """
@@ -36,8 +37,8 @@ class Suggestions:
     async def since(self, guild_id: int, at: float) -> list[tuple[int, int | None, State]]:
         """Return the gate, the question's id and the state of each."""
         return await self._read(
-            """
-            SELECT CASE WHEN private_thread = 1 THEN place_id ELSE parent_id END, asked_id, state
+            f"""
+            SELECT {gate_of()}, asked_id, state
             FROM suggestions WHERE guild_id = ? AND created_at >= ?
             """,
             *(guild_id, at),
