@@ -24,6 +24,7 @@ from s2v_cogs.review.watching import Watching
 from s2v_cogs.services import Load, Services
 from s2v_cogs.setbacks import Setbacks
 from s2v_cogs.similar import Similar
+from s2v_cogs.spoilers import SpoilerChannels
 from s2v_cogs.suggest.clicks import SuggestionClicks
 from s2v_cogs.suggest.listening import Listening
 from s2v_cogs.suggest.posts import SuggestionPosts
@@ -70,5 +71,6 @@ def _services(bot: commands.Bot, config: Config, archive: Archive) -> Services:
         reporting=Reporting(),
         respond=Responder(archive),
         setbacks=setbacks,
+        spoilers=SpoilerChannels(bot),
         load=Load({"backfill": backfill.depth, "retries": setbacks.__len__}),
     )

@@ -103,13 +103,20 @@ def needed_to_read(channel: discord.abc.GuildChannel) -> int:
 
 
 def lacking(reader: discord.Member | discord.Role, channel: Channel) -> discord.Permissions:
-    """Return what the bot, or a holder of one role, lacks to read a channel."""
+    """Return what a member, or a holder of one role, lacks to read a channel."""
     return discord.Permissions(needed_to_read(channel) & ~channel.permissions_for(reader).value)
+
+
+def bot_lacks(channel: Channel) -> discord.Permissions:
+    """Return what the bot is known to lack to read a channel."""
+    if channels.is_hidden(channel):
+        return discord.Permissions(VIEW)
+    return lacking(channel.guild.me, channel)
 
 
 def bot_can_read(source: object) -> bool:
     parent = channels.parent_of(source)
-    return parent is not None and not lacking(parent.guild.me, parent).value
+    return parent is not None and not bot_lacks(parent).value
 
 
 @dataclass(frozen=True)
@@ -128,49 +135,94 @@ class Audience:
     def public(cls, guild: discord.Guild, destination: object) -> Self:
         return cls(guild, destination, None)
 
-    async def gates(self, private_threads: Iterable[Place]) -> frozenset[int]:
-        """Return the channels and private threads that a search may draw on.
+    @property
+    def channel(self) -> Channel | None:
+        """The destination, or the channel that it is a thread of, if the bot can see into it."""
+        named = channels.parent_of(self.destination)
+        # The copy that comes with an interaction has no overwrites.
+        channel = channels.parent_of(self.guild.get_channel(named.id)) if named else None
+        return None if channel is None or channels.is_hidden(channel) else channel
+
+    async def readable_channels(self) -> frozenset[int]:
+        """Return the ids of all the channels whose messages may be shown."""
+        return await self.readable(channels.channels_of(self.guild))
+
+    async def gates_of(self, places: Iterable[Place]) -> frozenset[int]:
+        """Return those of some places' gates that may be shown.
+
+        Each private thread among them may cost requests to Discord.
+        """
+        distinct = set(places)
+        parent_ids = {place.parent_id for place in distinct if not place.private_thread}
+        possible = await self.possible_threads(p for p in distinct if p.private_thread)
+        threads = await asyncio.gather(*(channels.find(self.guild, p.id) for p in possible))
+        gates = [*map(self.guild.get_channel, parent_ids), *threads]
+        return await self.readable([gate for gate in gates if isinstance(gate, Source)])
+
+    async def possible_threads(self, private_threads: Iterable[Place]) -> list[Place]:
+        """Return the private threads that can't be ruled out without asking Discord."""
+        threads = list(private_threads)
+        found = map(self.guild.get_channel, {thread.parent_id for thread in threads})
+        parents = [parent for parent in found if isinstance(parent, Channel)]
+        readable = await self.readable(parents)
+        threads = [thread for thread in threads if thread.parent_id in readable]
+        if self.member:
+            return threads
+        managed = await self._prove(
+            {parent.id: (self._door(parent), READ | MANAGE_THREADS) for parent in parents}
+        )
+        here_id = getattr(self.destination, "id", None)
+        return [each for each in threads if each.parent_id in managed or each.id == here_id]
+
+    async def readable(self, sources: Sequence[Source]) -> frozenset[int]:
+        """Return the ids of those whose messages may be shown.
 
         The bot must be able to read them too: it hears of no deletions elsewhere.
         """
-        threads = await asyncio.gather(*(channels.find(self.guild, p.id) for p in private_threads))
-        sources = [*channels.channels_of(self.guild), *threads]
-        return await self.readable(
-            [s for s in sources if isinstance(s, Source) and bot_can_read(s)]
-        )
-
-    async def gates_of(self, places: Iterable[Place]) -> frozenset[int]:
-        """Return those of some places' gates that may be shown."""
-        gates = [await channels.find(self.guild, id) for id in {p.gate_id for p in places}]
-        return await self.readable([gate for gate in gates if isinstance(gate, Source)])
-
-    async def readable(self, sources: Sequence[Source]) -> frozenset[int]:
-        """Return the ids of those whose messages may be shown."""
         # Discord doesn't say who is an adult. Being in an age-restricted channel does.
-        here = channels.parent_of(self.destination)
-        adult = here is not None and here.is_nsfw()
-        return await self._allowed(
-            [s for s in sources if (p := channels.parent_of(s)) and (adult or not p.is_nsfw())],
-            names_only=False,
-        )
+        here = self.channel
+        is_adult = here is not None and here.is_nsfw()
+
+        def is_suitable(source: Source) -> bool:
+            parent = channels.parent_of(source)
+            return parent is not None and (is_adult or not parent.is_nsfw())
+
+        suitable = [source for source in sources if bot_can_read(source) and is_suitable(source)]
+        return await self._allowed(suitable, names_only=False)
 
     async def visible(self, sources: Sequence[Source]) -> frozenset[int]:
         """Return the ids of those whose names may be shown."""
         return await self._allowed(sources, names_only=True)
 
     async def _allowed(self, sources: Sequence[Source], *, names_only: bool) -> frozenset[int]:
-        private = [s for s in sources if isinstance(s, discord.Thread) and s.is_private()]
-        joined = await asyncio.gather(*map(self._is_in, private))
-        outside = {thread.id for thread, is_in in zip(private, joined, strict=True) if not is_in}
-        questions = {}
+        questions: dict[int, tuple[Door, int]] = {}
         for source in sources:
             if channel := channels.parent_of(source):
                 needed = VIEW if names_only and channel is source else needed_to_read(channel)
-                needed |= MANAGE_THREADS if source.id in outside else 0
                 questions[source.id] = (self._door(channel), needed)
-        return await self._prove(questions)
+        allowed = await self._prove(questions)
+
+        # A private thread is also closed to all but its members and holders of Manage Threads.
+        private = [
+            source
+            for source in sources
+            if source.id in allowed and isinstance(source, discord.Thread) and source.is_private()
+        ]
+        if not private:
+            return allowed
+        as_managers = {}
+        for thread in private:
+            door, needed = questions[thread.id]
+            as_managers[thread.id] = (door, needed | MANAGE_THREADS)
+        managed = await self._prove(as_managers)
+        closed = [thread for thread in private if thread.id not in managed]
+        joined = await asyncio.gather(*map(self._is_in, closed))
+        outside = {thread.id for thread, is_in in zip(closed, joined, strict=True) if not is_in}
+        return allowed - outside
 
     async def _prove(self, questions: Mapping[int, tuple[Door, int]]) -> frozenset[int]:
+        if not questions:
+            return frozenset()
         guild, member = self.guild, self.member
         # Only the bot can hold its own role, and the bot is no reader.
         ignored = (guild.default_role, None if member else guild.self_role)
@@ -185,8 +237,8 @@ class Audience:
                 for id, (door, needed) in questions.items()
                 if member.id == guild.owner_id or has(server, door, roles, member.id, needed)
             )
-        # A thread's viewers are among its channel's.
-        here = channels.parent_of(self.destination)
+        # A thread's viewers are among its channel's. A hidden channel's could be anyone.
+        here = self.channel
         if here is None:
             return frozenset()
         destination = self._door(here)

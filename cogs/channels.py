@@ -8,6 +8,8 @@ Channel = discord.TextChannel | discord.ForumChannel | discord.VoiceChannel | di
 """A channel that holds messages, itself or in its threads."""
 Source = Channel | discord.Thread
 
+_HIDDEN_NAME = "___hidden___"
+
 
 def channels_of(guild: discord.Guild) -> list[Channel]:
     found = [channel for channel in guild.channels if isinstance(channel, Channel)]
@@ -38,3 +40,28 @@ async def find(
         return guild.get_channel_or_thread(channel_id) or await guild.fetch_channel(channel_id)
     except (discord.NotFound, discord.Forbidden, discord.InvalidData):
         return None
+
+
+def is_hidden(channel: discord.abc.GuildChannel) -> bool:
+    """Whether Discord hides a channel from the bot, so that its overwrites say nothing.
+
+    A channel that the bot can't view arrives with a stand-in name, and with one overwrite that
+    denies @everyone in place of its real ones. discord.py drops the flag that marks it.
+    """
+    if not channel.permissions_for(channel.guild.me).view_channel:
+        return True
+    # The bot may hear of its new role before it is sent the real channel.
+    return channel.name == _HIDDEN_NAME and len(channel.overwrites) == 1
+
+
+def may_send(member: discord.Member, source: Source) -> bool:
+    """Whether Discord would take a message from a member, or from the bot."""
+    parent = parent_of(source)
+    if parent is None:
+        return False
+    permissions = parent.permissions_for(member)
+    if not isinstance(source, discord.Thread):
+        return permissions.send_messages
+    if source.locked and not permissions.manage_threads:
+        return False
+    return permissions.send_messages_in_threads

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import discord
 
 from s2v.records import Place, Rule
-from s2v_cogs import audience
+from s2v_cogs import audience, channels
 from s2v_cogs.channels import Channel, Source
 
 Rules = Mapping[int, Rule]
@@ -22,6 +22,16 @@ def covers(rules: Rules, guild: discord.Guild, place: Place) -> bool:
         return rule.on
     roles = (guild.get_role(id) for id, rule in rules.items() if rule.kind == "role")
     return any(role and not audience.lacking(role, channel).value for role in roles)
+
+
+def is_undecided(rules: Rules, guild: discord.Guild, place: Place) -> bool:
+    """Whether only a role could cover a place, and Discord hides which roles can read it."""
+    channel = guild.get_channel(place.parent_id)
+    if place.private_thread or not isinstance(channel, Channel):
+        return False
+    if named_rule(rules, place, channel) or not channels.is_hidden(channel):
+        return False
+    return any(rule.kind == "role" and guild.get_role(id) for id, rule in rules.items())
 
 
 def named_rule(rules: Rules, place: Place, channel: Channel) -> Rule | None:

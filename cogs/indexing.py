@@ -59,8 +59,10 @@ class Indexing:
     def _verdict(self, reply: Reply, source: Source, target: Target) -> str:
         rules, place = self._archive.settings.rules[reply.guild.id], channels.place_of(source)
         channel = channels.parent_of(source)
+        if coverage.is_undecided(rules, reply.guild, place):
+            return reply.say("left_unviewable")
         if channel and coverage.covers(rules, reply.guild, place):
-            if (missing := audience.lacking(reply.guild.me, channel)).value:
+            if (missing := audience.bot_lacks(channel)).value:
                 return reply.say("left_unreadable", names=permission_names(reply.language, missing))
             return reply.say("included")
         if channel and coverage.named_rule(rules, place, channel):
@@ -86,13 +88,22 @@ class Indexing:
                 _goes(click.guild, self._archive.settings.rules.get(guild.id, {}), target),
             )
             self._services.backfill.refresh(click.guild)
+            lines = [reply.say("turned_off", count=erased, where=where)]
+            if isinstance(target, discord.Role) and (kept := await self._undecided(click.guild)):
+                lines.append(reply.say("kept_unviewable", count=len(kept)))
             await self._services.follow()
-            await click.show(reply.say("turned_off", count=erased, where=where))
+            await click.show("\n".join(lines))
 
         where = reply.say("where_named" if target else "where_server")
         view = _Confirmation(self._services, reply, erase)
         self._confirmations.add(view)
         await reply.show(reply.say("confirm_off", count=count, where=where), view=view)
+
+    async def _undecided(self, guild: discord.Guild) -> set[int]:
+        """Return the stored channels that a role may or may not cover."""
+        rules = self._archive.settings.rules.get(guild.id, {})
+        places = await self._archive.places.of_guild(guild.id)
+        return {place.parent_id for place in places if coverage.is_undecided(rules, guild, place)}
 
     async def set_retention(self, reply: Reply, days: int | None) -> None:
         """None only shows the setting, and 0 ends it."""
@@ -121,8 +132,14 @@ class Indexing:
 def _goes(guild: discord.Guild, rules: Rules, target: Target | None) -> Callable[[Place], bool]:
     """Return the test for whether turning a target off erases a place."""
     after = coverage.turned_off(rules, target)
+
+    def is_uncovered(place: Place) -> bool:
+        return not (
+            coverage.covers(after, guild, place) or coverage.is_undecided(after, guild, place)
+        )
+
     if isinstance(target, discord.Role):
-        return lambda place: not coverage.covers(after, guild, place)
+        return is_uncovered
     return lambda place: coverage.contains(target, place)
 
 

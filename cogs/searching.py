@@ -1,15 +1,18 @@
 """Find one page of matches that its audience may read and that are still on Discord."""
 
 import asyncio
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 
 import discord
 
-from s2v.records import Match, Scope
+from s2v.archive import MAX_MATCHES, Archive
+from s2v.records import Match, Results, Scope
+from s2v.vectors import Floats
 from s2v_cogs import channels, coverage, reading
 from s2v_cogs.audience import Audience
 from s2v_cogs.confirming import confirm
+from s2v_cogs.gates import Gates
 from s2v_cogs.services import Services
 
 DEFAULT_COUNT = 5
@@ -49,9 +52,9 @@ async def find_page(services: Services, audience: Audience, search: Search, numb
     rounds_left = _ROUNDS if reading.has_intents(services.bot) else 0
     await archive.catch_up()
     vector = await archive.vector(search.text)
+    gates = await _gates(services, audience, search)
     while True:
-        scope = await _scope(services, audience, search)
-        results = await archive.search(guild.id, vector, scope, stop + 1)
+        results = await _best_matches(archive, gates, vector, _scope(search), stop + 1)
         page = results.matches[start:stop]
         doubtful = [match.message for match in page if not is_confirmed(match)]
         if not doubtful or not rounds_left:
@@ -62,11 +65,9 @@ async def find_page(services: Services, audience: Audience, search: Search, numb
     notes = {
         "note_unchecked": doubtful,
         "note_rebuilding": results.partial,
-        "note_reading": any(
-            p.gate_id in scope.gate_ids for p in services.backfill.waiting(guild.id)
-        ),
+        "note_reading": any(p.gate_id in gates.open for p in services.backfill.waiting(guild.id)),
     }
-    answered = await archive.book.answered(page, scope.gate_ids)
+    answered = await archive.book.answered(page, gates.open)
     least = 2 if search.answered else 0
     return Page(
         [m for m in page if is_confirmed(m) and answered.get(m.message.id, 0) >= least],
@@ -76,19 +77,46 @@ async def find_page(services: Services, audience: Audience, search: Search, numb
     )
 
 
-async def _scope(services: Services, audience: Audience, search: Search) -> Scope:
-    guild, within = audience.guild, search.within
-    private_threads = await services.archive.places.private_threads(guild.id)
-    gate_ids = await audience.gates(private_threads)
-    thread_id = None
+async def _best_matches(
+    archive: Archive, gates: Gates, vector: Floats, scope: Scope, count: int
+) -> Results:
+    """Search what is open, until no unchecked thread has a match that would make the list."""
+    guild_id = gates.audience.guild.id
+    while True:
+        results = await archive.search(guild_id, vector, replace(scope, gate_ids=gates.open), count)
+        is_full = len(results.matches) >= min(count, MAX_MATCHES)
+        least_score = results.matches[-1].score if is_full else 0
+        if not await gates.check_matching(vector, scope, count, least_score):
+            return results
+
+
+async def _gates(services: Services, audience: Audience, search: Search) -> Gates:
+    within = search.within
+    # Naming a spoiler channel in a private search is choosing to see it.
+    named = channels.parent_of(within) if audience.member else None
+    gates = await services.gates(audience, opted_into=named.id if named else None)
     if isinstance(within, discord.Thread):
-        thread_id = within.id
+        gates.narrow([channels.place_of(within).gate_id])
     elif within:
-        places = [*map(channels.place_of, channels.channels_of(guild)), *private_threads]
-        gate_ids &= {place.id for place in places if coverage.contains(within, place)}
+        places = [*map(channels.place_of, channels.channels_of(audience.guild))]
+        places += gates.unchecked.values()
+        gates.narrow({place.id for place in places if coverage.contains(within, place)})
+    return gates
+
+
+def _scope(search: Search) -> Scope:
+    """Return a search's filters, with no gate open yet."""
+    thread_id = search.within.id if isinstance(search.within, discord.Thread) else None
     after_id = 0
     if search.days:
         since = discord.utils.utcnow() - timedelta(days=search.days)
         after_id = max(discord.utils.time_snowflake(since), 0)
     without_ids = frozenset([search.without_id] if search.without_id else [])
-    return Scope(gate_ids, thread_id, search.author_id, after_id, without_ids, 2 * search.answered)
+    return Scope(
+        gate_ids=frozenset(),
+        thread_id=thread_id,
+        author_id=search.author_id,
+        after_id=after_id,
+        without_ids=without_ids,
+        answered=2 if search.answered else 0,
+    )

@@ -10,10 +10,12 @@ from s2v.config import Config
 from s2v_cogs.audience import Audience
 from s2v_cogs.backfill import Backfill
 from s2v_cogs.background import Background
+from s2v_cogs.gates import Gates, gates_for
 from s2v_cogs.quotes import Quotes
 from s2v_cogs.replies import Reporting, Responder
 from s2v_cogs.review.log import Log
 from s2v_cogs.setbacks import Setbacks
+from s2v_cogs.spoilers import SpoilerChannels
 from s2v_cogs.suggest.posts import SuggestionPosts
 
 
@@ -38,11 +40,13 @@ class Services:
     reporting: Reporting
     respond: Responder
     setbacks: Setbacks
+    spoilers: SpoilerChannels
     load: Load
 
-    async def gates(self, audience: Audience) -> frozenset[int]:
-        """Return the channels and stored private threads that an audience may be shown."""
-        return await audience.gates(await self.archive.places.private_threads(audience.guild.id))
+    async def gates(self, audience: Audience, opted_into: int | None = None) -> Gates:
+        """Return what a search for an audience may draw on, given a spoiler channel it chose."""
+        spoiler_ids = await self.spoilers.of_guild(audience.guild.id)
+        return await gates_for(self.archive, audience, spoiler_ids - {opted_into})
 
     async def follow(self) -> None:
         """Bring the bot's own posts into line with what has been edited or erased."""

@@ -33,9 +33,10 @@ async def status_lines(services: Services, reply: Reply) -> list[str]:
     unread |= {row_of(tally.place) for tally in tallies if tally.unfinished}
 
     def state(source: Source, channel: Channel) -> str:
-        if not coverage.covers(rules, guild, channels.place_of(source)):
+        place = channels.place_of(source)
+        if not (coverage.covers(rules, guild, place) or coverage.is_undecided(rules, guild, place)):
             return reply.say("state_paused")
-        if (missing := audience.lacking(guild.me, channel)).value:
+        if (missing := audience.bot_lacks(channel)).value:
             return reply.say("state_unreadable", names=permission_names(reply.language, missing))
         if not reading.has_intents(services.bot):
             return reply.say("state_stopped")
@@ -60,6 +61,14 @@ async def status_lines(services: Services, reply: Reply) -> list[str]:
     ]
     if hidden := len(sources) - len(lines):
         lines.append(reply.say("status_hidden", count=hidden))
+    listed = {source.id for source in sources}
+    unviewable = [
+        channel
+        for channel in filter(channels.is_hidden, channels.channels_of(guild))
+        if channel.id in listed or coverage.is_undecided(rules, guild, channels.place_of(channel))
+    ]
+    if unviewable:
+        lines.append(reply.say("status_unviewable", count=len(unviewable)))
     if lost := threads.count(None):
         lines.append(reply.say("status_lost_threads", count=lost))
     lines = lines or [reply.say("not_indexed")]

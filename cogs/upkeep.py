@@ -57,6 +57,11 @@ class Upkeep(commands.Cog, name="s2v upkeep"):
                 self._backfill.refresh(guild)
             await asyncio.sleep(0)
 
+    def _refresh_guild(self, guild: discord.Guild) -> None:
+        """Take in a change in what the bot may do in a server."""
+        self._services.spoilers.outdate(guild.id)  # Discord lists only what the bot can view
+        self._backfill.refresh(guild)
+
     async def _follow(self) -> None:
         services, archive = self._services, self._archive
         await archive.review.tidy(archive.clock())
@@ -110,28 +115,29 @@ class Upkeep(commands.Cog, name="s2v upkeep"):
     @commands.Cog.listener()
     async def on_guild_available(self, guild: discord.Guild) -> None:
         self._archive.freshness.doubt(guild.id)
-        self._backfill.refresh(guild)
+        self._refresh_guild(guild)
 
     @commands.Cog.listener("on_guild_channel_create")
     @commands.Cog.listener("on_guild_role_delete")
     async def _on_access_change(self, changed: GuildChannel | discord.Role) -> None:
-        self._backfill.refresh(changed.guild)
+        self._refresh_guild(changed.guild)
 
     # Moving one channel or role in its list sends an update for all the others.
     @commands.Cog.listener()
     async def on_guild_channel_update(self, before: GuildChannel, after: GuildChannel) -> None:
+        self._services.spoilers.outdate(after.guild.id)
         if (before.overwrites, before.category_id) != (after.overwrites, after.category_id):
-            self._backfill.refresh(after.guild)
+            self._refresh_guild(after.guild)
 
     @commands.Cog.listener()
     async def on_guild_role_update(self, before: discord.Role, after: discord.Role) -> None:
         if before.permissions != after.permissions:
-            self._backfill.refresh(after.guild)
+            self._refresh_guild(after.guild)
 
     @commands.Cog.listener()
     async def on_member_update(self, _: discord.Member, member: discord.Member) -> None:
         if member == member.guild.me:
-            self._backfill.refresh(member.guild)
+            self._refresh_guild(member.guild)
 
     @commands.Cog.listener("on_thread_create")
     @commands.Cog.listener()

@@ -85,7 +85,8 @@ class Reports:
         places = await self._archive.places.of_guild(reply.guild.id)
         if not places:
             raise Refusal("not_indexed")
-        gate_ids = await self._services.gates(reply.audience)
+        gates = await self._services.gates(reply.audience)
+        gate_ids = await gates.check_all()
         return [place for place in places if place.gate_id in gate_ids]
 
     async def _show(

@@ -2,12 +2,28 @@
 
 from collections.abc import Sequence
 
+from s2v.answers.decision import CANDIDATES
 from s2v.answers.records import Offer, Trust
+from s2v.records import Scope
 from s2v_cogs import confirming
+from s2v_cogs.audience import Audience
 from s2v_cogs.replies import Refusal, Reply
 from s2v_cogs.services import Services
 
 _ROUNDS = 3
+
+
+async def gates_with_answers(
+    services: Services, audience: Audience, parts: Sequence[str]
+) -> frozenset[int]:
+    """Return the gates to look for answers behind: private threads only if they have some."""
+    gates = await services.gates(audience)
+    replied_to = Scope(frozenset(), answered=1)
+    for part in parts if gates.unchecked else ():
+        vector = await services.archive.vector(part)
+        while await gates.check_matching(vector, replied_to, CANDIDATES):
+            pass
+    return gates.open
 
 
 async def find_answers(
@@ -21,7 +37,7 @@ async def find_answers(
     """Return the nearest answers with their scores. Those to message `without_id` are left out."""
     archive, guild = services.archive, reply.guild
     for _ in range(_ROUNDS):
-        gate_ids = await services.gates(reply.audience)
+        gate_ids = await gates_with_answers(services, reply.audience, parts)
         found = await archive.book.candidates(guild.id, parts, gate_ids, least)
         best: dict[int, tuple[Offer, float]] = {}
         # A trusted answer goes ahead of a plain reply to a question that is about as near.

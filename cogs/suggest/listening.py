@@ -16,6 +16,7 @@ from s2v_cogs import approvals, channels, confirming, language, reading
 from s2v_cogs.audience import Audience
 from s2v_cogs.replies import Cooldown, Refusal
 from s2v_cogs.services import Services
+from s2v_cogs.suggest.finding import gates_with_answers
 
 _IN_A_FORUM, _ROUNDS, _AT_ONCE = 3, 3, 20
 _NEW_POST = timedelta(minutes=2)
@@ -106,8 +107,9 @@ class Listening(commands.Cog, name="s2v suggestions"):
     ) -> list[Offer]:
         """Checking an answer with Discord may erase or change it, and then another may be best."""
         guild = source.guild
+        audience = Audience.public(guild, source)
         for _ in range(_ROUNDS):
-            gate_ids = await self._services.gates(Audience.public(guild, source))
+            gate_ids = await gates_with_answers(self._services, audience, parts)
             offers = await self._book.suggest(guild.id, parts, gate_ids, is_post=is_post)
             offers = offers[: _IN_A_FORUM if is_post else 1]
             if await confirming.are_current(self._services, guild, offers):

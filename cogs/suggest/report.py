@@ -28,7 +28,8 @@ async def report(services: Services, reply: Reply, days: int) -> None:
     archive, guild, now = services.archive, reply.guild, discord.utils.utcnow().timestamp()
     with services.reporting.alone(guild.id):
         places = await archive.places.of_guild(guild.id)
-        gate_ids = await services.gates(reply.audience)
+        gates = await services.gates(reply.audience)
+        gate_ids = await gates.check_all()
         questions, groups = await archive.review.groups(
             [place for place in places if place.gate_id in gate_ids],
             *(now - days * _DAY, archive.dimensions),

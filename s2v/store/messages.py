@@ -184,6 +184,18 @@ class Messages:
         found = {(id, title): text_id for id, title, text_id, model in rows if model == self._model}
         return [found[m.id, m.is_title] for m in messages if (m.id, m.is_title) in found]
 
+    async def places_of_copies(self, messages: Iterable[Message]) -> set[int]:
+        """Return the ids of the places that hold the same text as one of these messages."""
+        rows = await self._read(
+            f"""
+            SELECT DISTINCT same.place_id FROM messages m
+                JOIN messages same ON same.text_id = m.text_id
+            WHERE m.id {ANY_OF}
+            """,
+            id_list(message.id for message in messages),
+        )
+        return {place_id for (place_id,) in rows}
+
     async def get(self, message_id: int, *, is_title: bool) -> Message | None:
         rows = await self._read(f"{_SELECT} WHERE m.id = ? AND is_title = ?", message_id, is_title)
         return _message(rows[0]) if rows else None
