@@ -43,7 +43,7 @@ FLOOD, SECONDS, RAIDS = 1000, 10, 3
 async def flood(config, lines):
     rng = random.Random(0)
     async with simcord.run(create_bot(config), settle_timeout=600) as env:
-        _pace_in_real_time(sys.modules["s2v_cogs.review.log"])
+        _pace_in_real_time(sys.modules["s2v_cogs.posts.updater"])
         server = Server(env, {})
         log = server.guild.create_text_channel("log")
         for command in ("index on", f"review on {log.mention}"):
@@ -85,12 +85,10 @@ async def flood(config, lines):
     }
 
 
-def _pace_in_real_time(log):
+def _pace_in_real_time(updater):
     """simcord's clock stands still while the bot is busy, so the log's pauses would never end."""
-    log.asyncio = SimpleNamespace(
-        get_running_loop=lambda: SimpleNamespace(time=time.perf_counter),
-        sleep=lambda seconds: asyncio.to_thread(time.sleep, seconds),
-    )
+    updater.time = SimpleNamespace(monotonic=time.perf_counter)
+    updater.asyncio = SimpleNamespace(sleep=lambda seconds: asyncio.to_thread(time.sleep, seconds))
 
 
 async def _watch_log(env, log, writes):

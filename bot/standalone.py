@@ -14,6 +14,7 @@ from discord.ext import commands
 from s2v.config import Config, load_config
 from s2v.errors import ConfigError, S2VError
 from s2v_cogs.audience import READ
+from s2v_cogs.replies import may_answer
 from s2v_cogs.status import TO_ANSWER
 from s2v_cogs.translator import KoreanNames
 
@@ -49,6 +50,11 @@ class StandaloneBot(commands.Bot):
             await self.tree.sync()
         link = discord.utils.oauth_url(self.application_id or 0, permissions=PERMISSIONS)
         log.info("Invite the bot to a server with %s", link)
+
+    async def invoke(self, context: commands.Context[Any], /) -> None:
+        """Skip discord.py's own `help` where it would be refused: s2v's commands check that."""
+        if context.command is not self.get_command("help") or may_answer(context):
+            await super().invoke(context)
 
     async def on_ready(self) -> None:
         log.info("Ready in %d servers. Start with /s2v index on.", len(self.guilds))

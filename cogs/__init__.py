@@ -9,6 +9,8 @@ from discord.ext import commands
 
 from s2v.archive import Archive
 from s2v.config import Config, Shards, load_config
+from s2v.replaying import take_over_opt_outs
+from s2v.store.outbox import Outbox
 from s2v_cogs.backfill import Backfill
 from s2v_cogs.background import Background
 from s2v_cogs.compare import free_forms
@@ -16,6 +18,10 @@ from s2v_cogs.ingest import Ingest
 from s2v_cogs.manage import Manage
 from s2v_cogs.metrics import Metrics
 from s2v_cogs.mydata import MyData
+from s2v_cogs.posts.private_views import PrivateViews
+from s2v_cogs.posts.strays import Strays
+from s2v_cogs.posts.updater import PostUpdater
+from s2v_cogs.posts.writer import PostWriter
 from s2v_cogs.quotes import Quotes
 from s2v_cogs.replies import Reporting, Responder
 from s2v_cogs.review.clicks import Clicks
@@ -40,6 +46,7 @@ async def setup(bot: commands.Bot) -> None:
     archive = await Archive.open(config, bot.application_id)
     archive.clock = lambda: discord.utils.utcnow().timestamp()
     try:
+        await take_over_opt_outs(archive, config.ledger)
         # A host may load its extensions before it logs in. Then the claim waits for that.
         if bot.application_id:
             await archive.claim(bot.application_id)
@@ -63,11 +70,27 @@ def _shards_of(bot: commands.Bot) -> Shards:
 def _services(bot: commands.Bot, config: Config, archive: Archive) -> Services:
     background, setbacks = Background(), Setbacks(archive.freshness)
     backfill = Backfill(bot, archive, background)
+    outbox = Outbox(config.data_dir)
+    writer = PostWriter(bot, outbox)
+    views = PrivateViews()
+    strays = Strays(bot, config.shards, archive.posts, outbox, writer)
+    quotes = Quotes(archive.posts, writer, views)
+    log = Log(archive.cases, archive.settings)
+    suggestions = SuggestionPosts(archive.book.answers, archive.book.suggestions)
+    posts = PostUpdater(bot, background, writer, views, [strays, quotes, log, suggestions])
+    archive.database.after_commit = posts.wake
     return Services(
-        *(bot, config, archive, background, backfill),
-        quotes=Quotes(bot, archive, config.shards),
-        log=Log(bot, archive, background),
-        suggestions=SuggestionPosts(bot, archive),
+        bot=bot,
+        config=config,
+        archive=archive,
+        background=background,
+        backfill=backfill,
+        posts=posts,
+        views=views,
+        strays=strays,
+        quotes=quotes,
+        log=log,
+        suggestions=suggestions,
         reporting=Reporting(),
         respond=Responder(archive),
         setbacks=setbacks,

@@ -11,7 +11,7 @@ from s2v_cogs import channels, members
 
 TICK = "✅"
 SOLVED = Approval(0, "solved", by_moderator=True)
-_REACTORS = 25
+REACTORS = 25
 _SOLVED_TAG = re.compile(r"\b(?:solved|resolved|answered|fixed)\b|해결|답변\s?완료|^\W*완료", re.I)
 _UNSOLVED_TAG = re.compile(
     r"\b(?:not|un|to be)\b|미\s?(?:해결|완료)|안\s?[됨된]|못|중|요청|필요|법|불가", re.I
@@ -27,26 +27,34 @@ def by(member: discord.Member, source: object, *, is_tick: bool) -> Approval:
     return Approval(member.id, "tick" if is_tick else "mark", moderates)
 
 
+def may_be_ticked_answer(message: discord.Message, place: Place) -> bool:
+    """Whether a message has a ✅, and is a reply or in a thread."""
+    could_answer = message.reference is not None or place.id != place.parent_id
+    return could_answer and tick_on(message) is not None
+
+
 async def ticks(
     messages: Sequence[discord.Message], guild: discord.Guild, place: Place
 ) -> dict[int, tuple[Approval, ...]]:
-    """Return, by message, who ticked those of one place's messages that could be answers."""
+    """Return who ticked each of one place's messages.
+
+    That takes a request for each message, and one for every hundred members.
+    """
     reactors: dict[int, list[int]] = {}
     for message in messages:
-        if (tick := tick_on(message)) and (message.reference or place.id != place.parent_id):
+        if tick := tick_on(message):
             with suppress(discord.NotFound):
-                reactors[message.id] = [
-                    u.id async for u in tick.users(limit=_REACTORS) if not u.bot
-                ]
+                reactors[message.id] = [u.id async for u in tick.users(limit=REACTORS) if not u.bot]
     found = await members.look_up(guild, (id for ids in reactors.values() for id in ids))
     channel = guild.get_channel(place.parent_id)
-    return {
-        message_id: tuple(
-            by(found[id], channel, is_tick=True) if id in found else Approval(id, "tick")
-            for id in ids
-        )
-        for message_id, ids in reactors.items()
-    }
+
+    def approval_of(user_id: int) -> Approval:
+        member = found.get(user_id)
+        by_moderator = member is not None and by(member, channel, is_tick=True).by_moderator
+        # A reaction has no date, so it may have been given to an earlier text.
+        return Approval(user_id, "tick", by_moderator, witnessed=False)
+
+    return {id: tuple(map(approval_of, user_ids)) for id, user_ids in reactors.items()}
 
 
 def is_solved(tags: Iterable[discord.ForumTag | None]) -> bool:

@@ -1,52 +1,55 @@
 """Check stored messages with Discord, where an edit or a deletion may have been missed."""
 
 import asyncio
+import math
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import discord
 
 from s2v.answers.records import Offer
-from s2v.records import Message
-from s2v_cogs import approvals, reading
+from s2v.records import Message, Place
+from s2v_cogs import approvals, members, reading
+from s2v_cogs.replies import Refusal
 from s2v_cogs.services import Services
 
 _UNKNOWN_CHANNEL = 10003
-_PAGES = 200
+_PAGE = 100
+_REQUESTS_A_REPORT = 200
 
 
 @dataclass
 class Budget:
-    left: int
-    """Requests to Discord."""
+    """How many more requests to Discord a check may make, over HTTP or the gateway."""
+
+    left: float
     failed: bool = False
+    """Discord gave no answer to one."""
 
 
-async def confirm(services: Services, guild: discord.Guild, stored: Message) -> bool:
+async def confirm(
+    services: Services, guild: discord.Guild, stored: Message, budget: Budget | None = None
+) -> bool:
     """Bring a stored message up to date, and return whether Discord gave an answer."""
-    archive, bot = services.archive, services.bot
+    archive = services.archive
+    budget = budget or Budget(math.inf)
     seen = archive.freshness.now()
+    budget.left -= 1
     try:
         if stored.is_title:
-            post = await guild.fetch_channel(stored.id)
-            text, is_approved = post.name, approvals.is_solved(getattr(post, "applied_tags", ()))
+            await _confirm_title(services, guild, stored, seen)
         else:
-            channel = bot.get_partial_messageable(stored.place.id, guild_id=guild.id)
+            channel = services.bot.get_partial_messageable(stored.place.id, guild_id=guild.id)
             message = await channel.fetch_message(stored.id)
-            text = await reading.current_text(bot, message)
-            is_approved = bool(approvals.tick_on(message))
+            await _take_in(services, guild, stored.place, [message], seen, budget)
     except discord.NotFound as error:
         if error.code == _UNKNOWN_CHANNEL:
             await archive.delete_channel(guild.id, stored.place.id)
         else:
             await archive.delete([stored.id])
-    except discord.HTTPException:
+    except (discord.HTTPException, Refusal):
         return False
-    else:
-        await archive.add(guild.id, [replace(stored, text=text, seen=seen)])
-        if not is_approved:
-            kind = "solved" if stored.is_title else "tick"
-            await archive.book.withdraw(guild.id, stored.id, kind, None)
     return True
 
 
@@ -65,60 +68,8 @@ async def are_current(services: Services, guild: discord.Guild, offers: Sequence
         return True
     if reading.has_intents(services.bot):
         await asyncio.gather(*(confirm(services, guild, message) for message in unsure))
-        await services.follow()
     now = await archive.book.answers.offers(offer.question_id for offer in offers)
     return said(now) == said(offers) and not doubtful(now)
-
-
-async def check(
-    services: Services, guild: discord.Guild, messages: Sequence[Message], budget: Budget
-) -> None:
-    """Bring many up to date by pages of history, the first ones first, while the budget lasts."""
-    freshness = services.archive.freshness
-    doubtful = {
-        (m.id, m.is_title): m for m in messages if not freshness.is_confirmed(guild.id, m.seen)
-    }
-    while doubtful and budget.left > 0:
-        first, found = doubtful.pop(next(iter(doubtful))), set[int]()
-        try:
-            if not first.is_title:
-                budget.left -= 1
-                found = await _check_around(services, guild, first)
-        except discord.NotFound:
-            pass
-        except discord.HTTPException:  # one channel's trouble must not hold up the others
-            doubtful = {key: m for key, m in doubtful.items() if m.place != first.place}
-            budget.failed = True
-            continue
-        for id in found:
-            doubtful.pop((id, False), None)
-        if first.id not in found:  # being left out of a page is no proof
-            budget.left -= 1
-            budget.failed |= not await confirm(services, guild, first)
-            if freshness.erased_since(first.place, first.seen):
-                doubtful = {key: m for key, m in doubtful.items() if m.place != first.place}
-
-
-async def _check_around(services: Services, guild: discord.Guild, middle: Message) -> set[int]:
-    """Check the stored messages on one page, and return the ids of all on it."""
-    archive, bot, seen = services.archive, services.bot, services.archive.freshness.now()
-    channel = bot.get_partial_messageable(middle.place.id, guild_id=guild.id)
-    page = [m async for m in channel.history(around=discord.Object(middle.id), limit=100)]
-    stored = await archive.get_many([message.id for message in page])
-    known = [message for message in page if (message.id, False) in stored]
-    ticks, same, changed = await approvals.ticks(known, guild, middle.place), [], []
-    for message in known:
-        old, text = stored[message.id, False], await reading.current_text(bot, message)
-        if text == old.text and message.id not in ticks:
-            same.append(old)
-        else:
-            changed.append(replace(old, text=text, seen=seen, approvals=ticks.get(message.id, ())))
-    for id in await archive.book.answers.ticked(m.id for m in known if m.id not in ticks):
-        await archive.book.withdraw(guild.id, id, "tick", None)
-    await archive.confirm(same, seen)
-    if changed:
-        await archive.add(guild.id, changed)
-    return {message.id for message in page}
 
 
 async def unchanged(
@@ -127,9 +78,8 @@ async def unchanged(
     """Return those known to be on Discord as stored. Past a limit of requests, the rest aren't."""
     archive, is_confirmed = services.archive, services.archive.freshness.is_confirmed
     if reading.has_intents(services.bot):
-        await check(services, guild, messages, Budget(_PAGES))
+        await check(services, guild, messages, Budget(_REQUESTS_A_REPORT))
     now = await archive.get_many({message.id for message in messages})
-    await services.follow()
     return [
         message
         for message in messages
@@ -137,3 +87,123 @@ async def unchanged(
         and stored.text == message.text
         and is_confirmed(guild.id, stored.seen)
     ]
+
+
+async def check(
+    services: Services, guild: discord.Guild, messages: Sequence[Message], budget: Budget
+) -> None:
+    """Bring many up to date by pages of history, place by place, while the budget lasts."""
+    doubtful: dict[Place, list[Message]] = defaultdict(list)
+    for message in messages:
+        if not services.archive.freshness.is_confirmed(guild.id, message.seen):
+            doubtful[message.place].append(message)
+    for place, here in doubtful.items():
+        try:
+            await _check_place(services, guild, place, here, budget)
+        except discord.Forbidden:
+            pass  # access that comes back makes the server doubtful again
+        except (discord.HTTPException, Refusal):  # one channel must not hold up the others
+            budget.failed = True
+
+
+async def _check_place(
+    services: Services,
+    guild: discord.Guild,
+    place: Place,
+    messages: Sequence[Message],
+    budget: Budget,
+) -> None:
+    """Each page ends at the newest message that is left, so no two pages overlap."""
+    freshness = services.archive.freshness
+    channel = services.bot.get_partial_messageable(place.id, guild_id=guild.id)
+    left = sorted((each for each in messages if not each.is_title), key=lambda each: -each.id)
+
+    async def confirm_each(missing: Sequence[Message]) -> None:
+        for message in missing:
+            if budget.left > 0 and not freshness.erased_since(place, message.seen):
+                budget.failed |= not await confirm(services, guild, message, budget)
+
+    while left and budget.left > 0 and not freshness.erased_since(place, left[0].seen):
+        seen = freshness.now()
+        budget.left -= 1
+        try:
+            history = channel.history(before=discord.Object(left[0].id + 1), limit=_PAGE)
+            page = [message async for message in history]
+        except discord.NotFound:
+            page = []
+        await _take_in(services, guild, place, page, seen, budget)
+        oldest_id = page[-1].id if len(page) == _PAGE else 0
+        on_page = {message.id for message in page}
+        # Being left out of a page is no proof.
+        await confirm_each([m for m in left if m.id >= oldest_id and m.id not in on_page])
+        left = [message for message in left if message.id < oldest_id]
+    await confirm_each([message for message in messages if message.is_title])
+
+
+async def _confirm_title(
+    services: Services, guild: discord.Guild, stored: Message, seen: int
+) -> None:
+    post = await guild.fetch_channel(stored.id)
+    is_solved = approvals.is_solved(getattr(post, "applied_tags", ()))
+    solved = (approvals.SOLVED,) if is_solved else ()
+    await services.archive.add(
+        guild.id, [replace(stored, text=post.name, seen=seen, approvals=solved)]
+    )
+    if not is_solved:
+        await services.archive.book.withdraw_all(guild.id, stored.id, "solved")
+
+
+async def _take_in(
+    services: Services,
+    guild: discord.Guild,
+    place: Place,
+    page: Sequence[discord.Message],
+    seen: int,
+    budget: Budget,
+) -> None:
+    """Update the doubtful messages on a page. Any whose ✅ the budget can't cover stays so."""
+    archive = services.archive
+    found = await archive.get_many([message.id for message in page])
+    stored = {
+        id: message
+        for (id, is_title), message in found.items()
+        if not is_title and not archive.freshness.is_confirmed(guild.id, message.seen)
+    }
+    doubtful = [message for message in page if message.id in stored]
+    ticked = [message for message in doubtful if approvals.may_be_ticked_answer(message, place)]
+    affordable = _pay_for_ticks(ticked, budget)
+    ticks = await approvals.ticks(affordable, guild, place)
+    checked = [each for each in doubtful if each not in ticked or each in affordable]
+
+    for id in await archive.book.answers.ticked(message.id for message in checked):
+        user_ids = [tick.user_id for tick in ticks.get(id, ())]
+        await archive.book.withdraw_all(guild.id, id, "tick", but_for=user_ids)
+    same, changed = [], []
+    for message in checked:
+        old = stored[message.id]
+        new = await reading.read_again(services.bot, old, message, seen)
+        if new.text == old.text and not new.edited_at and message.id not in ticks:
+            same.append(old)
+        else:
+            changed.append(replace(new, approvals=ticks.get(message.id, ())))
+    await archive.confirm(same, seen)
+    if changed:
+        await archive.add(guild.id, changed)
+
+
+def _pay_for_ticks(ticked: Sequence[discord.Message], budget: Budget) -> list[discord.Message]:
+    """Return the first messages whose reactors can be listed and looked up within the budget."""
+    affordable: list[discord.Message] = []
+    reactors = 0
+    cost = 0
+    for message in ticked:
+        tick = approvals.tick_on(message)
+        reactors += min(tick.count if tick else 0, approvals.REACTORS)
+        with_this = len(affordable) + 1 + math.ceil(reactors / members.AT_ONCE)
+        if with_this > budget.left:
+            budget.left = 0  # so that the check stops here, and resumes here
+            return affordable
+        affordable.append(message)
+        cost = with_this
+    budget.left -= cost
+    return affordable

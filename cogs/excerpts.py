@@ -75,10 +75,14 @@ def _pieces(line: str, guild: discord.Guild, longest_link: int) -> Iterator[str]
         elif kind in ("#", "t:"):
             # Each reader's own client fills these in, so a hidden channel's name stays hidden.
             yield token[0]
+        elif kind == "@&":
+            role = guild.get_role(id)
+            yield escape(f"@{role.name}") if role else token[0]
         elif kind:
-            role = guild.get_role(id) if kind == "@&" else None
+            # Without the Members intent few members are known, and readers' clients name the rest.
+            # A mention inside an embed pings nobody.
             member = guild.get_member(id)
-            yield escape("@" + (role.name if role else member.display_name if member else "…"))
+            yield escape(f"@{member.display_name}") if member else f"<@{id}>"
         elif token[0] in "#+-" and token.start():
             yield token[0]
         else:

@@ -91,7 +91,6 @@ class Indexing:
             lines = [reply.say("turned_off", count=erased, where=where)]
             if isinstance(target, discord.Role) and (kept := await self._undecided(click.guild)):
                 lines.append(reply.say("kept_unviewable", count=len(kept)))
-            await self._services.follow()
             await click.show("\n".join(lines))
 
         where = reply.say("where_named" if target else "where_server")
@@ -112,9 +111,8 @@ class Indexing:
         async def apply(click: Reply) -> None:
             require_manager(click)
             if days is not None:
-                await archive.eraser.set_retention(guild_id, days or None)
+                await archive.settings.set_retention(guild_id, days or None)
                 await archive.eraser.expire(guild_id, archive.oldest_id(guild_id))
-                await self._services.follow()
             kept = archive.settings.retention.get(guild_id)
             await click.show(
                 reply.say("retention_is", count=kept) if kept else reply.say("retention_off")

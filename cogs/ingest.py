@@ -63,8 +63,6 @@ class Ingest(commands.Cog, name="s2v ingest"):
             await self._setbacks.attempt(
                 guild_id, partial(self._store, guild_id, batch), again=False
             )
-        if waiting and guild_id in self._archive.settings.logs:
-            await self._services.log.follow()
 
     async def _store(self, guild_id: int, batch: Sequence[_Arrival]) -> None:
         records: list[Message] = []
@@ -87,11 +85,14 @@ class Ingest(commands.Cog, name="s2v ingest"):
         seen = self._archive.freshness.edited(message.id)
 
         async def edit() -> None:
+            stored = await self._archive.get(message.id)
+            if message.edited_at and not stored:
+                await self._archive.copy_edited(message.id, message.content)
             if isinstance(source, Source) and self._backfill.is_on(source.guild, place_of(source)):
                 await self._archive.add(guild_id, await reading.read(self._bot, [message], seen))
-            elif stored := await self._archive.get(message.id):
-                text = await reading.current_text(self._bot, message)
-                await self._archive.add(guild_id, [replace(stored, text=text, seen=seen)])
+            elif stored:
+                current = await reading.read_again(self._bot, stored, message, seen)
+                await self._archive.add(guild_id, [current])
 
         await self._change(guild_id, edit)
 
@@ -111,7 +112,9 @@ class Ingest(commands.Cog, name="s2v ingest"):
 
     @commands.Cog.listener()
     async def on_raw_bulk_message_delete(self, payload: discord.RawBulkMessageDeleteEvent) -> None:
-        await self._change(payload.guild_id, partial(self._archive.delete, payload.message_ids))
+        # Only Manage Messages allows this. Who deleted a single message, Discord doesn't say.
+        delete = partial(self._archive.delete, payload.message_ids, by_moderator=True)
+        await self._change(payload.guild_id, delete)
 
     @commands.Cog.listener()
     async def on_raw_thread_delete(self, payload: discord.RawThreadDeleteEvent) -> None:
@@ -130,6 +133,5 @@ class Ingest(commands.Cog, name="s2v ingest"):
         await self._change(guild_id, partial(self._archive.delete_channel, guild_id, channel_id))
 
     async def _change(self, guild_id: int | None, change: Change) -> None:
-        """Change stored messages, and then the bot's posts that quote them."""
-        if guild_id and await self._setbacks.attempt(guild_id, change):
-            await self._services.follow()
+        if guild_id:
+            await self._setbacks.attempt(guild_id, change)

@@ -6,17 +6,17 @@ import discord
 
 from s2v_cogs.replies import Refusal, Reply
 
-_AT_ONCE = 100
+AT_ONCE = 100
 
 
 async def look_up(guild: discord.Guild, ids: Iterable[int]) -> dict[int, discord.Member]:
     """Return those still in the server, as they are now. This needs no Members intent."""
     wanted = sorted(set(ids))
     found: dict[int, discord.Member] = {}
-    for start in range(0, len(wanted), _AT_ONCE):
-        batch = wanted[start : start + _AT_ONCE]
+    for start in range(0, len(wanted), AT_ONCE):
+        batch = wanted[start : start + AT_ONCE]
         try:
-            members = await guild.query_members(user_ids=batch, limit=_AT_ONCE, cache=False)
+            members = await guild.query_members(user_ids=batch, limit=AT_ONCE, cache=False)
         except TimeoutError:
             raise Refusal("discord_failed") from None
         found |= {member.id: member for member in members}

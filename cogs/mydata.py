@@ -9,10 +9,13 @@ import discord
 from discord import app_commands
 from discord.ext import commands
 
-from s2v.records import Message
+from s2v.records import Message, OutdatedPost
+from s2v_cogs import channels
 from s2v_cogs.language import POLICIES
 from s2v_cogs.replies import FILE_BYTES, Context, Cooldown, Refusal, Reply
 from s2v_cogs.services import Services
+
+_LINKED_POSTS = 10
 
 
 class MyData(commands.Cog, name="s2v my data"):
@@ -74,12 +77,21 @@ class MyData(commands.Cog, name="s2v my data"):
         await self._respond(ctx, self._policy)
 
     async def _forget(self, reply: Reply) -> None:
-        count = await self._archive.forget(reply.user.id)
-        await self._services.follow()
-        await reply.show(reply.say("forgotten", count=count))
+        async def erase() -> str:
+            return reply.say("forgotten", count=await self._archive.forget(reply.user.id))
+
+        forgotten, refused = await self._services.posts.refused_after(erase)
+        lines = [forgotten]
+        if refused:
+            lines.append(reply.say("quotes_left", count=len(refused)))
+            lines += await _links_to(refused[:_LINKED_POSTS], reply)
+        await reply.show("\n".join(lines))
 
     async def _resume(self, reply: Reply) -> None:
-        was_out = await self._archive.eraser.resume(reply.user.id)
+        # The command's own id divides the member's earlier messages from their later ones.
+        origin = reply.origin
+        command_id = origin.id if isinstance(origin, discord.Interaction) else origin.message.id
+        was_out = await self._archive.eraser.resume(reply.user.id, command_id)
         await reply.show(reply.say("resumed" if was_out else "not_opted_out"))
 
     async def _policy(self, reply: Reply) -> None:
@@ -112,6 +124,18 @@ class MyData(commands.Cog, name="s2v my data"):
                 size += len(row) + 2
         if rows:
             yield rows
+
+
+async def _links_to(posts: Sequence[OutdatedPost], reply: Reply) -> list[str]:
+    """Return links to those of the bot's posts that the reply's readers may open."""
+    if not (guild := reply.origin.guild):
+        return []
+    links = []
+    for post in (post for post in posts if post.guild_id == guild.id):
+        found = await channels.find(guild, post.channel_id or 0)
+        if isinstance(found, channels.Source) and await reply.audience.readable([found]):
+            links.append(channels.link_to(channels.place_of(found), post.message_id or 0))
+    return links
 
 
 def _as_json(kind: str, messages: Sequence[Message]) -> list[bytes]:

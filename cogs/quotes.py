@@ -1,37 +1,35 @@
-"""Post matches, and keep those posts true when a quoted message is edited or erased."""
+"""Reply with quotes of stored messages, each of which goes when its message does."""
 
-import asyncio
-import logging
 from collections.abc import Sequence
-from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 
 import discord
-from discord.ext import commands
 
-from s2v.archive import Archive
-from s2v.config import Shards
-from s2v.records import Match, Message, Post
-from s2v_cogs.channels import link_to
+from s2v.records import Match, Message, OutdatedPost, Post
+from s2v.store.posts import Posts
+from s2v_cogs.channels import Source, link_to
 from s2v_cogs.excerpts import escape, excerpt, length
 from s2v_cogs.language import say
-from s2v_cogs.replies import NO_PINGS, Reply
-
-log = logging.getLogger(__name__)
+from s2v_cogs.posts.kinds import Look, Revision
+from s2v_cogs.posts.private_views import PrivateViews
+from s2v_cogs.posts.writer import PLACEHOLDER, PostWriter, can_find_posts
+from s2v_cogs.replies import Refusal, Reply
 
 _DESCRIPTION_LIMIT = 4096
 _EXCERPT_LIMIT = 240
-THREAD_IS_ARCHIVED = 50083
 
 
 class Quotes:
-    def __init__(self, bot: commands.Bot, archive: Archive, shards: Shards) -> None:
-        self._bot, self._shards = bot, shards
-        self._posts = archive.posts
-        # A private reply can be edited only through its interaction, for 15 minutes.
-        self._interactions: dict[int, discord.Interaction] = {}
-        self._refused: set[int] = set()
-        self._editing = asyncio.Lock()
+    """The kind of post that answers a command with lines that quote messages."""
+
+    name = "reply"
+    seconds_apart = 0.0
+
+    def __init__(self, posts: Posts, writer: PostWriter, views: PrivateViews) -> None:
+        self._posts = posts
+        self._writer = writer
+        self._views = views
 
     async def show(
         self,
@@ -58,73 +56,52 @@ class Quotes:
         file: discord.File | None = None,
     ) -> None:
         """Show lines under the title with this key. Each goes when the message it quotes does."""
-        origin = reply.origin
-        post = Post(0, reply.guild.id, 0, reply.private, reply.language, footer, title)
-        async with self._editing if reply.on_button else nullcontext():
-            embed = _embed(post, [line for _, line in lines])
+        channel = reply.origin.channel
+        if not isinstance(channel, Source):
+            raise Refusal("server_only")
+        post = Post(0, reply.guild.id, channel.id, reply.private, reply.language, footer, title)
+        embed = _embed(post, [line for _, line in lines])
+        if reply.private:
+            post = replace(
+                post, id=await self._views.show(reply, embed=embed, view=view, file=file)
+            )
+            async with self._writer.turn_in(channel.id):
+                await self._posts.record(post, lines)
+            await self._views.watch(reply, (self.name, post.id), embed, partial(self._draw, post))
+            return
+        reply.require_embeds()
+        if not reply.message_id and not can_find_posts(channel):
+            await reply.show(PLACEHOLDER)
+        async with (
+            self._writer.turn_in(channel.id),
+            self._writer.noting(channel, reply.message_id, embed.title),
+        ):
             sent = await reply.show(embed=embed, view=view, file=file)
-            if reply.private and isinstance(origin, discord.Interaction):
-                self._interactions[sent.id] = origin
-            await self._posts.record(replace(post, id=sent.id, channel_id=sent.channel.id), lines)
-        await self.follow()  # a message may have gone while the reply was on its way
+            await self._posts.record(replace(post, id=sent.id), lines)
 
-    async def replace(self, reply: Reply, content: str) -> None:
-        """Answer with a sentence, in place of any quotes that the reply had."""
-        async with self._editing:
-            await self._posts.drop([(await reply.show(content)).id])
+    async def outdated(self) -> list[OutdatedPost]:
+        return await self._posts.outdated()
 
-    async def follow(self) -> None:
-        """Take out of the bot's posts every quote whose message has changed or gone."""
-        for post in await self._posts.outdated():
-            # Only the process that answered has a private reply's interaction.
-            if post.id not in self._refused and (
-                self._shards.own(post.guild_id) or not post.private
-            ):
-                async with self._editing:
-                    await self._update(post)
-
-    async def retry(self) -> None:
-        """Let go of private replies that can't be edited any more, and retry refused edits."""
-        self._interactions = {id: i for id, i in self._interactions.items() if not i.is_expired()}
-        own = [id for id, guild_id in await self._posts.private() if self._shards.own(guild_id)]
-        if lapsed := [id for id in own if id not in self._interactions]:
-            await self._posts.drop(lapsed)
-        self._refused.clear()
-        await self.follow()
-
-    async def _update(self, post: Post) -> None:
+    async def revise(self, guild: discord.Guild, outdated: OutdatedPost) -> Revision | None:
+        if not (post := await self._posts.get(outdated.id)):
+            return None
         lines = await self._posts.lines(post.id)
-        gone = [position for position, line in lines.items() if line is None]
-        if not gone:
-            return
-        embed = _embed(post, [line for line in lines.values() if line])
-        try:
-            is_there = await self._edit(post, embed)
-        except discord.NotFound:
-            is_there = False
-        except discord.HTTPException as error:
-            log.warning("Could not edit post %d, and will try again: %s", post.id, error)
-            self._refused.add(post.id)
-            return
-        await (self._posts.drop_lines(post.id, gone) if is_there else self._posts.drop([post.id]))
 
-    async def _edit(self, post: Post, embed: discord.Embed) -> bool:
-        """Return whether the post can still be reached afterwards."""
-        if post.private:
-            interaction = self._interactions.get(post.id)
-            if not interaction or interaction.is_expired():
-                return False
-            await interaction.edit_original_response(embed=embed, allowed_mentions=NO_PINGS)
-            return True
-        message = self._bot.get_partial_messageable(post.channel_id).get_partial_message(post.id)
-        try:
-            await message.edit(embed=embed, allowed_mentions=NO_PINGS)
-        except discord.HTTPException as error:
-            if error.code != THREAD_IS_ARCHIVED:
-                raise
-            await message.delete()  # all that an archived thread allows
-            return False
-        return True
+        async def record(message_id: int | None) -> None:
+            if message_id or post.private:
+                gone = [position for position, line in lines.items() if line is None]
+                await self._posts.drop_lines(post.id, gone)
+            else:
+                await self._posts.drop([post.id])
+
+        if post.private:  # it is redrawn as a private view
+            return Revision(post.channel_id, None, None, record)
+        embed = _embed(post, [line for line in lines.values() if line])
+        return Revision(post.channel_id, post.id, Look(embed), record)
+
+    async def _draw(self, post: Post) -> discord.Embed:
+        lines = await self._posts.lines(post.id)
+        return _embed(post, [line for line in lines.values() if line])
 
 
 def _embed(post: Post, lines: Sequence[str]) -> discord.Embed:
@@ -140,13 +117,13 @@ def _embed(post: Post, lines: Sequence[str]) -> discord.Embed:
 def _line(match: Match, label: str, guild: discord.Guild, language: str, room: int) -> str:
     message = match.message
     member = guild.get_member(message.author_id)
-    source = guild.get_channel_or_thread(message.place.id)
+    channel = guild.get_channel(message.place.id)
     link = link_to(message.place, message.id)
     facts = [
         f"**{label}**",
         escape((member.display_name if member else message.author_name)[:32]),
-        # An archived thread isn't cached, and then the reader's client looks its name up.
-        f"#{escape(source.name[:32])}" if source else f"<#{message.place.id}>",
+        # A member wrote a thread's name, so each reader's client fills in the present one.
+        f"#{escape(channel.name[:32])}" if channel else f"<#{message.place.id}>",
         discord.utils.format_dt(discord.utils.snowflake_time(message.id), "d"),
         *([say(language, "copies", count=match.copies)] if match.copies > 1 else []),
         f"[{say(language, 'jump')}]({link})",

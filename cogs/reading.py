@@ -1,6 +1,7 @@
 """Turn Discord's messages into the records that are stored, skipping what members didn't say."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import discord
 from discord.ext import commands
@@ -32,7 +33,9 @@ async def read(bot: commands.Bot, messages: Sequence[discord.Message], seen: int
         return []
     prefixes = await _prefixes_for(bot, spoken[0])
     place = place_of(source)
-    records, ticks = [], await approvals.ticks(spoken, source.guild, place)
+    ticked = [message for message in spoken if approvals.may_be_ticked_answer(message, place)]
+    ticks = await approvals.ticks(ticked, source.guild, place)
+    records = []
     for message in spoken:
         author = (message.author.id, message.author.display_name)
         replied = message.reference if message.type is discord.MessageType.reply else None
@@ -41,6 +44,7 @@ async def read(bot: commands.Bot, messages: Sequence[discord.Message], seen: int
                 *(message.id, place, *author, _text_of(bot, message, prefixes), seen),
                 reply_to=replied.message_id if replied else None,
                 approvals=ticks.get(message.id, ()),
+                edited_at=_edited_at(message),
             )
         )
         if (
@@ -57,8 +61,20 @@ async def read(bot: commands.Bot, messages: Sequence[discord.Message], seen: int
     return records
 
 
+async def read_again(
+    bot: commands.Bot, stored: Message, message: discord.Message, seen: int
+) -> Message:
+    """Return a stored message as Discord now has it."""
+    text = await current_text(bot, message)
+    return replace(stored, text=text, seen=seen, edited_at=_edited_at(message))
+
+
+def _edited_at(message: discord.Message) -> float | None:
+    return message.edited_at.timestamp() if message.edited_at else None
+
+
 async def current_text(bot: commands.Bot, message: discord.Message) -> str:
-    """Return the text to keep for a message that is already stored."""
+    """Return the text to keep for a message."""
     return _text_of(bot, message, await _prefixes_for(bot, message))
 
 

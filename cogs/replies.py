@@ -11,7 +11,7 @@ from discord.ext import commands
 
 from s2v.archive import Archive
 from s2v.errors import StoreError
-from s2v_cogs import language
+from s2v_cogs import channels, language
 from s2v_cogs.audience import Audience
 from s2v_cogs.channels import Source
 from s2v_cogs.excerpts import length
@@ -33,6 +33,13 @@ class Refusal(Exception):
     def __init__(self, key: str, **values: object) -> None:
         super().__init__(key)
         self.key, self.values = key, values
+
+
+class Muted(Refusal):
+    """The bot may not write in a channel. Trying anyway counts towards a ban from Discord."""
+
+    def __init__(self) -> None:
+        super().__init__("cannot_write")
 
 
 class Cooldown:
@@ -106,6 +113,13 @@ class Reply:
         return self.member.guild
 
     @property
+    def message_id(self) -> int | None:
+        """The id of the message that showing the reply edits, if it is known yet."""
+        if self._message:
+            return self._message.id
+        return self.origin.message.id if self.on_button and self.origin.message else None
+
+    @property
     def expired(self) -> bool:
         return isinstance(self.origin, discord.Interaction) and self.origin.is_expired()
 
@@ -141,17 +155,30 @@ class Reply:
         parts: dict[str, Any] = {"embed": embed, "view": view, "allowed_mentions": NO_PINGS}
         edited: dict[str, Any] = parts | ({"attachments": [file]} if file else {})
         if isinstance(self.origin, discord.Interaction):
-            return await self.origin.edit_original_response(content=content, **edited)
+            self._message = await self.origin.edit_original_response(content=content, **edited)
+            return self._message
         if self._message:
             return await self._message.edit(content=content, **edited)
         parts |= {"file": file} if file else {}
-        permissions = self.origin.bot_permissions
-        if embed and not permissions.embed_links:
-            raise Refusal("cannot_embed")
-        if permissions.read_message_history:
+        _require_may_answer(self.origin)
+        if embed:
+            self.require_embeds()
+        if self.origin.bot_permissions.read_message_history:
             parts["reference"] = self.origin.message.to_reference(fail_if_not_exists=False)
         self._message = await self.origin.send(content, **parts)
         return self._message
+
+    def require_embeds(self) -> None:
+        if (
+            isinstance(self.origin, commands.Context)
+            and not self.origin.bot_permissions.embed_links
+        ):
+            raise Refusal("cannot_embed")
+
+    async def show_embed(self, embed: discord.Embed) -> None:
+        """Change the embed of a private reply, and leave the rest as it is."""
+        assert isinstance(self.origin, discord.Interaction)
+        await self.origin.edit_original_response(embed=embed, allowed_mentions=NO_PINGS)
 
     async def show_lines(self, lines: Iterable[str]) -> None:
         """Show a text of any length, in as many messages as it takes."""
@@ -166,6 +193,7 @@ class Reply:
             send = self.origin.followup.send
             await send(content, ephemeral=True, allowed_mentions=NO_PINGS, **parts)
         else:
+            _require_may_answer(self.origin)
             await self.origin.send(content, allowed_mentions=NO_PINGS, **parts)
 
     async def send_privately(self, file: discord.File) -> None:
@@ -179,6 +207,17 @@ class Reply:
             self._has_file = True
 
 
+def may_answer(context: Context) -> bool:
+    """Whether the bot may write where a prefix command was typed."""
+    channel = context.channel
+    return not isinstance(channel, Source) or channels.may_send(channel.guild.me, channel)
+
+
+def _require_may_answer(context: Context) -> None:
+    if not may_answer(context):
+        raise Muted
+
+
 def require_manager(reply: Reply) -> None:
     if not reply.member.guild_permissions.manage_guild:
         raise Refusal("managers_only")
@@ -190,6 +229,11 @@ class Responder:
     def __init__(self, archive: Archive) -> None:
         self._archive = archive
         self._cooldown = Cooldown(COMMANDS_A_MINUTE, 60)
+        self._is_closed = False
+
+    def close(self) -> None:
+        """Let the commands that are still running fail quietly, as their connections go."""
+        self._is_closed = True
 
     async def __call__(
         self,
@@ -221,9 +265,11 @@ class Responder:
             log.error("%s", error)
             sentence = reply.say("store_failed")
         except Exception:
+            if self._is_closed:
+                return
             log.exception("A command failed")
             sentence = reply.say("failed")
-        with suppress(discord.HTTPException):  # the bot may not be allowed to write here at all
+        with suppress(discord.HTTPException, Muted):
             await (reply.add(sentence) if reply.on_button else reply.show(sentence))
 
 

@@ -11,6 +11,9 @@ from s2v_cogs.audience import Audience
 from s2v_cogs.backfill import Backfill
 from s2v_cogs.background import Background
 from s2v_cogs.gates import Gates, gates_for
+from s2v_cogs.posts.private_views import PrivateViews
+from s2v_cogs.posts.strays import Strays
+from s2v_cogs.posts.updater import PostUpdater
 from s2v_cogs.quotes import Quotes
 from s2v_cogs.replies import Reporting, Responder
 from s2v_cogs.review.log import Log
@@ -34,6 +37,9 @@ class Services:
     archive: Archive
     background: Background
     backfill: Backfill
+    posts: PostUpdater
+    views: PrivateViews
+    strays: Strays
     quotes: Quotes
     log: Log
     suggestions: SuggestionPosts
@@ -47,9 +53,3 @@ class Services:
         """Return what a search for an audience may draw on, given a spoiler channel it chose."""
         spoiler_ids = await self.spoilers.of_guild(audience.guild.id)
         return await gates_for(self.archive, audience, spoiler_ids - {opted_into})
-
-    async def follow(self) -> None:
-        """Bring the bot's own posts into line with what has been edited or erased."""
-        await self.quotes.follow()
-        await self.log.follow()
-        await self.suggestions.follow()

@@ -176,7 +176,6 @@ class Similar(commands.Cog, name="s2v search"):
         search, _ = self._searches[id]
         reply.answers(search.text)
         page = await find_page(self._services, reply.audience, search, number)
-        await self._services.follow()
         notes = [reply.say(key) for key in page.notes]
         if page.matches:
             view = discord.ui.View(timeout=None)

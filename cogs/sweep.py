@@ -4,18 +4,20 @@ Only this process's own servers are looked at, and only proof erases anything: a
 absence that outlasts the grace period.
 """
 
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
 import discord
 
-from s2v_cogs import audience, channels, confirming, reading
+from s2v.records import Message
+from s2v_cogs import audience, confirming, reading
 from s2v_cogs.services import Services
 
 REQUESTS_A_ROUND = 300
 GRACE = timedelta(days=30).total_seconds()
 _READS_A_ROUND = 300
+_FROM_THE_TOP = (2**63 - 1, 2**63 - 1)
 
 
 @dataclass
@@ -25,6 +27,7 @@ class _Lap:
     began: int
     is_whole: bool
     """It began at the first message, and Discord has answered throughout."""
+    has_checked_quotes: bool = False
 
 
 class Sweep:
@@ -47,32 +50,52 @@ class Sweep:
 
     async def check_messages(self) -> None:
         """Do one round's share. Where it stopped is stored, so that a restart loses no ground."""
-        budget, reads = confirming.Budget(REQUESTS_A_ROUND), _READS_A_ROUND
-        archive = self._archive
+        budget = confirming.Budget(REQUESTS_A_ROUND)
+        reads_left = _READS_A_ROUND
         for guild in self.due():
-            if budget.left <= 0 or reads <= 0:
+            if budget.left <= 0 or reads_left <= 0:
                 break
-            self._turns[guild.id] = archive.freshness.now()
-            seq = start = await archive.places.swept(guild.id)
-            lap = self._laps.setdefault(guild.id, _Lap(archive.freshness.now(), is_whole=not seq))
-            gate_ids = await self._reachable(guild)
-            while reads > 0 and (rows := await archive.messages.after(guild.id, seq)):
-                reads, budget.failed = reads - 1, False
-                reachable = [m for m in rows.values() if m.place.gate_id in gate_ids]
-                await confirming.check(self._services, guild, reachable, budget)
-                lap.is_whole &= not budget.failed
-                if budget.left <= 0 and not budget.failed:
-                    break  # those of these rows that were checked cost nothing next time
-                seq = max(rows)
-                if budget.left <= 0:
-                    break
-            else:
-                if reads > 0:
-                    seq = 0
-                    self._clean[guild.id] = self._laps.pop(guild.id).began * lap.is_whole
-            if seq != start:
-                await archive.places.set_swept(guild.id, seq)
-        await self._services.follow()
+            self._turns[guild.id] = self._archive.freshness.now()
+            reads_left -= await self._check_guild(guild, budget, reads_left)
+
+    async def _check_guild(
+        self, guild: discord.Guild, budget: confirming.Budget, most_reads: int
+    ) -> int:
+        """Go on with a server's pass, and return how many reads of the store that took."""
+        archive = self._archive
+        start = await archive.places.swept(guild.id)
+        lap = self._laps.setdefault(guild.id, _Lap(archive.freshness.now(), is_whole=not start))
+        if not lap.has_checked_quotes:  # what the bot's posts show can't wait its turn
+            lap.has_checked_quotes = True
+            await self._check(guild, await archive.messages.quoted(guild.id), budget)
+        position = start
+        reads = 0
+        while budget.left > 0 and reads < most_reads:
+            reads += 1
+            messages = await archive.messages.before(guild.id, *(position or _FROM_THE_TOP))
+            if not messages:
+                position = None
+                del self._laps[guild.id]
+                self._clean[guild.id] = lap.began if lap.is_whole else 0
+                break
+            await self._check(guild, messages, budget)
+            lap.is_whole &= not budget.failed
+            # A batch that was cut short is read again. What was checked of it then costs nothing.
+            if budget.left > 0 or budget.failed:
+                position = (messages[-1].place.id, messages[-1].id)
+        if position != start:
+            await archive.places.set_swept(guild.id, position)
+        return reads
+
+    async def _check(
+        self, guild: discord.Guild, messages: Sequence[Message], budget: confirming.Budget
+    ) -> None:
+        """Discord bans a bot that is refused too often, so nothing is asked where it would be."""
+        parent_ids = {message.place.parent_id for message in messages}
+        readable = {id for id in parent_ids if audience.bot_can_read(guild.get_channel(id))}
+        reachable = [message for message in messages if message.place.parent_id in readable]
+        budget.failed = False
+        await confirming.check(self._services, guild, reachable, budget)
 
     async def erase_lost(self) -> None:
         """Erase the servers and channels that went, or that the bot has long been shut out of."""
@@ -86,7 +109,6 @@ class Sweep:
                         await archive.delete_guild(guild_id)
             elif not guild.unavailable:
                 await self._erase_lost_channels(guild, now)
-        await self._services.follow()
 
     async def _erase_lost_channels(self, guild: discord.Guild, now: float) -> None:
         archive, absent = self._archive, []
@@ -103,11 +125,6 @@ class Sweep:
         if lost := {id for id, at in since.items() if now - at > GRACE}:
             # Their rules stay, so they are read again if the bot is let back in.
             await archive.change_rules(guild.id, lambda rules: rules, lambda p: p.gate_id in lost)
-
-    async def _reachable(self, guild: discord.Guild) -> set[int]:
-        """Discord bans a bot that is refused too often, so nothing is asked where it would be."""
-        ids = await self._archive.places.gate_ids(guild.id)
-        return {id for id in ids if audience.bot_can_read(await channels.find(guild, id))}
 
 
 async def _status(fetch: Awaitable[object]) -> int:

@@ -1,6 +1,7 @@
 """Make the prefix form of a slash command, so that the two can't drift apart."""
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 import discord
@@ -13,6 +14,8 @@ from s2v_cogs.replies import Context, Refusal, Reply, Responder
 
 Slash = app_commands.Command[Any, ..., Any]
 _WORD = re.compile(r"\s*(\S+)")
+_BARS = re.compile(r"`+[^`]*`+|\\\||\|{2,}|(?P<bar>\|)")
+"""Finds the bars that are not in code, escaped, or a spoiler's."""
 _MENTIONS = {Option.channel: "#", Option.role: "@&"}
 
 
@@ -45,7 +48,7 @@ def prefix_twin(
 
 
 def _read(ctx: Context, slash: Slash, typed: str) -> dict[str, Any] | None:
-    """Take channels, roles, numbers and choices in any order, and then texts between bars."""
+    """Take channels, roles, numbers and choices in any order, and then the texts."""
     texts = [p for p in slash.parameters if p.type is Option.string and not p.choices]
     values: dict[str, Any] = {
         p.name: ctx.message.attachments[0]
@@ -60,12 +63,36 @@ def _read(ctx: Context, slash: Slash, typed: str) -> dict[str, Any] | None:
         values[found[0]], typed = found[1], typed[word.end() :]
     if typed.strip() and not texts:
         return None
-    for parameter, part in zip(texts, typed.split("|", len(texts) - 1), strict=False):
+    for parameter, part in zip(texts, _split(typed, texts), strict=False):
         if len(part.strip()) > (parameter.max_value or 6000):
             return None
         if part.strip():
             values[parameter.name] = part.strip()
     return None if any(p.required and p.name not in values for p in slash.parameters) else values
+
+
+def _split(typed: str, texts: Sequence[app_commands.Parameter]) -> list[str]:
+    """Divide what is typed between a command's one or two texts. Bars inside a text stay.
+
+    Of two required texts, a bar ends the first. Of two optional ones only one is given: the
+    first, or after an opening bar the second.
+    """
+    if len(texts) < 2:
+        return [typed]
+    bars = [match for match in _BARS.finditer(typed) if match["bar"]]
+    if texts[1].required:
+        bar = min(bars, key=_unlikeliness, default=None)
+    else:
+        bar = next((each for each in bars if not typed[: each.start()].strip()), None)
+    if bar is None:
+        return [typed]
+    return [typed[: bar.start()].replace("\\|", "|"), typed[bar.end() :]]
+
+
+def _unlikeliness(bar: re.Match[str]) -> tuple[bool, bool]:
+    """Rank a bar as the end of a question: best after a question mark, then after a space."""
+    before = bar.string[: bar.start()]
+    return not before.rstrip().endswith(("?", "？")), not before[-1:].isspace()
 
 
 def _value(ctx: Context, parameter: app_commands.Parameter, word: str) -> object:
@@ -104,7 +131,11 @@ def _usage(reply: Reply, slash: app_commands.Group | Slash) -> str:
         if parameter.type is Option.integer and parameter.max_value:
             shown += f" {parameter.min_value}-{parameter.max_value}"
         elif parameter.type is Option.string and not parameter.choices:
-            words += ["|"] * bool(texts)
+            if texts and parameter.required:
+                words.append("|")
+            elif texts:
+                forms = [words, [*words[:-1], "|", f"<{shown}>"]]
+                return "\n".join(f"`{reply.prefix}{' '.join(form)}`" for form in forms)
             texts += 1
         words.append(f"<{shown}>" if parameter.required else f"[{shown}]")
     return f"`{reply.prefix}{' '.join(words)}`"

@@ -8,12 +8,14 @@ from discord.abc import GuildChannel
 from discord.ext import commands, tasks
 
 from s2v.errors import ForeignStore
+from s2v.records import id_at
 from s2v_cogs.services import Services
 from s2v_cogs.sweep import Sweep
 
 log = logging.getLogger(__name__)
 
 _ROUNDS_AN_HOUR = 12
+_PRIVATE_POSTS_KEPT_SECONDS = 3600
 
 
 class Upkeep(commands.Cog, name="s2v upkeep"):
@@ -48,6 +50,7 @@ class Upkeep(commands.Cog, name="s2v upkeep"):
     async def _close(self) -> None:
         # This also runs when the event loop is torn down with the plugin still loaded, where
         # the database's threads would keep the process from ending.
+        self._services.respond.close()
         await self._services.background.stop()
         await self._archive.close()
 
@@ -61,14 +64,16 @@ class Upkeep(commands.Cog, name="s2v upkeep"):
         """Take in a change in what the bot may do in a server."""
         self._services.spoilers.outdate(guild.id)  # Discord lists only what the bot can view
         self._backfill.refresh(guild)
+        self._services.posts.retry(guild.id)
 
     async def _follow(self) -> None:
         services, archive = self._services, self._archive
         await archive.review.tidy(archive.clock())
         await services.setbacks.retry()
         await archive.catch_up()
-        for posts in (services.quotes, services.log, services.suggestions):
-            await posts.retry()
+        services.views.drop_expired()
+        await services.strays.collect()
+        services.posts.wake()
         if archive.database.has_traces:
             await archive.database.wipe()
 
@@ -86,7 +91,7 @@ class Upkeep(commands.Cog, name="s2v upkeep"):
             await archive.eraser.expire(guild_id, archive.oldest_id(guild_id))
         archive.indexes.drop_idle()
         archive.book.tidy()
-        await self._services.follow()
+        await archive.posts.drop_private(id_at(archive.clock() - _PRIVATE_POSTS_KEPT_SECONDS))
 
     @commands.Cog.listener()
     async def on_connect(self) -> None:
@@ -143,6 +148,11 @@ class Upkeep(commands.Cog, name="s2v upkeep"):
     @commands.Cog.listener()
     async def on_thread_join(self, thread: discord.Thread) -> None:
         self._backfill.notice(thread)
+
+    @commands.Cog.listener()
+    async def on_raw_thread_update(self, payload: discord.RawThreadUpdateEvent) -> None:
+        """A thread that was unlocked or reopened lets the bot change its posts again."""
+        self._services.posts.retry(payload.guild_id, payload.thread_id)
 
     @commands.Cog.listener()
     async def on_thread_remove(self, thread: discord.Thread) -> None:

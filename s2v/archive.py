@@ -18,10 +18,10 @@ from s2v.erasing import Eraser
 from s2v.errors import StoreError
 from s2v.freshness import Freshness
 from s2v.indexes import Indexes
-from s2v.records import Approval, Message, Place, Progress, Results, Scope, id_at
+from s2v.records import Message, Place, Progress, Results, Scope, id_at
 from s2v.review.desk import Desk
 from s2v.sentence2vec import Sentence2Vec
-from s2v.store import conversations, migrations
+from s2v.store import conversations, migrations, opt_outs
 from s2v.store.answers import Answers
 from s2v.store.database import Database, Role, Session
 from s2v.store.ledger import Ledger
@@ -49,7 +49,9 @@ class Archive:
     def __init__(
         self, config: Config, database: Database, encoder: encoding.Encoding, ledger: Ledger
     ) -> None:
-        self.database, self._encoder, self._ledger = database, encoder, ledger
+        self.database, self._encoder = database, encoder
+        database.ledger = ledger
+        self.opt_outs = opt_outs.OptOuts(database)
         self._min_score, self.dimensions = config.min_score, encoder.model.dimensions
         self.clock: Callable[[], float] = time.time
         self.stored = 0
@@ -64,10 +66,10 @@ class Archive:
         answers = Answers(database, self.messages, encoder.model.fingerprint)
         self.indexes = Indexes(self.messages, answers, encoder.coder, config.index_memory * 10**6)
         self.book = Book(database, self.messages, answers, self.indexes, encoder)
-        self.review = Desk(database, self.messages, self.settings, self.freshness)
+        self.review = Desk(database, self.messages, self.settings, self.opt_outs, self.freshness)
         self.cases = self.review.cases
         self.eraser = Eraser(
-            *(database, ledger, self.messages, self.places, self.posts, self.settings),
+            *(database, self.opt_outs, self.messages, self.places, self.posts, self.settings),
             *(self.freshness, self.indexes, self.review, self.book),
         )
         self.delete, self.forget = self.eraser.delete, self.eraser.forget
@@ -100,6 +102,7 @@ class Archive:
             )
             archive = cls(config, database, encoder, ledger)
             await archive.settings.load()
+            await archive.opt_outs.reload()
         except BaseException:
             await database.close()
             raise
@@ -120,7 +123,7 @@ class Archive:
 
     async def catch_up(self) -> None:
         """Take in the opt-outs that another process has made or ended."""
-        if forgotten := await self.settings.reload_opt_outs():
+        if forgotten := await self.opt_outs.reload():
             await self.indexes.forget(forgotten)
             self.review.reread()
             self.database.has_traces = True
@@ -170,9 +173,9 @@ class Archive:
         return id_at(self.clock() - days * 86_400) if days else 0
 
     def is_wanted(self, message: Message) -> bool:
-        opted_out = message.author_id in self.settings.opted_out
-        too_old = message.id < self.oldest_id(message.place.guild_id)
-        return not (opted_out or too_old or self.freshness.is_overtaken(message))
+        if message.id < self.oldest_id(message.place.guild_id):
+            return False
+        return self.opt_outs.allow(message) and not self.freshness.is_overtaken(message)
 
     async def add(
         self, guild_id: int, messages: Sequence[Message], progress: Sequence[Progress] = ()
@@ -186,10 +189,8 @@ class Archive:
         read = await self._read_all(guild_id, [m for m in latest.values() if self.is_wanted(m)])
         async with self.eraser.changing():
             async with self.database.write() as session:
-                out = await self.settings.opted_out_among(session, {m.author_id for m in messages})
-                read = [
-                    r for r in read if self.is_wanted(r.message) and r.message.author_id not in out
-                ]
+                storable = await opt_outs.storable_messages(session, [r.message for r in read])
+                read = [r for r in read if r.message.id in storable and self.is_wanted(r.message)]
                 rows = [(message, encoded, act) for message, encoded, act in read if encoded]
                 progress = [p for p in progress if not self.freshness.erased_since(p.place, p.seen)]
                 await self.places.write(session, (m.place for m, _, _ in rows), progress)
@@ -199,7 +200,7 @@ class Archive:
                 ids = [message.id for message, _, _ in rows]
                 if guild_id in self.settings.logs:
                     await self.cases.stored(session, ids)
-                approvals = [(m.id, each) for m, _, _ in rows for each in self._kept(m.approvals)]
+                approvals = [(m.id, each) for m, _, _ in rows for each in m.approvals]
                 await conversations.approve(session, approvals)
                 lines += await conversations.lines(session, ids)
                 questions = await conversations.pair_around(session, guild_id, lines)
@@ -212,19 +213,23 @@ class Archive:
         self.stored += len(rows)
         return len(read)
 
+    async def copy_edited(self, message_id: int, text: str) -> None:
+        """Take an edited message's earlier words out of its cases, even if it isn't stored."""
+        if await self.cases.has_copy(message_id):
+            async with self.eraser.changing(), self.database.write() as session:
+                await self.cases.edited(session, {message_id: text})
+                await self.database.ledger.record("edit", [message_id])
+
     async def confirm(self, messages: Sequence[Message], seen: int) -> None:
         """Note that stored messages were found unchanged on Discord."""
         if messages:
             async with self.database.write() as session:
                 await self.messages.confirm(session, messages, seen)
 
-    async def approve(self, guild_id: int, message_id: int, approval: Approval) -> None:
-        for kept in self._kept([approval]):
-            await self.book.approve(guild_id, message_id, kept)
-
     async def rebuild(self, guild_ids: Collection[int] | None = None) -> None:
-        """Give new vectors to what another model encoded, in these servers. Safe to interrupt."""
+        """Redo what another model or older rules made, in these servers. Safe to interrupt."""
         guild_ids = await self.guild_ids() if guild_ids is None else guild_ids
+        await self.book.reread(guild_ids)
         await self.book.rebuild(guild_ids)
         while stale := await self.messages.stale(guild_ids, _BATCH):
             stale.sort(key=lambda message: message.place.guild_id)
@@ -261,16 +266,8 @@ class Archive:
         """Let go of all that quotes the earlier texts, and return the messages as they were."""
         if not (edited := await self.messages.note_edits(session, messages)):
             return []
-        await self.cases.changed(session, edited, deleted=False)
+        await self.cases.edited(session, {m.id: m.text for m in messages if m.id in edited})
         await self.book.suggestions.changed(session, edited, gone=False)
-        await self._ledger.record("edit", edited)
+        await conversations.note_edits(session, edited)
+        await self.database.ledger.record("edit", edited)
         return await conversations.lines(session, edited)
-
-    def _kept(self, approvals: Sequence[Approval]) -> list[Approval]:
-        """A moderator who opted out can approve an answer, but their id isn't stored."""
-        out = self.settings.opted_out
-        return [
-            replace(each, user_id=0) if each.user_id in out else each
-            for each in approvals
-            if each.by_moderator or each.user_id not in out
-        ]

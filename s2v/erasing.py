@@ -12,8 +12,8 @@ from s2v.records import Place, Rule
 from s2v.review.desk import Desk
 from s2v.store import conversations
 from s2v.store.database import Database, Session
-from s2v.store.ledger import Entry, Ledger
 from s2v.store.messages import Erased, Messages
+from s2v.store.opt_outs import OptOuts
 from s2v.store.places import Places
 from s2v.store.posts import Posts
 from s2v.store.settings import Settings
@@ -24,7 +24,7 @@ RuleChange = Callable[[Mapping[int, Rule]], Mapping[int, Rule]]
 @dataclass
 class Eraser:
     database: Database
-    ledger: Ledger
+    opt_outs: OptOuts
     messages: Messages
     places: Places
     posts: Posts
@@ -59,48 +59,53 @@ class Eraser:
         values: Collection[int],
         *,
         titles: bool | None = None,
+        for_good: bool = False,
     ) -> Erased:
         """Erase messages, and with them whatever rested on them. Call this while `changing`."""
         # A deleted thank-you, or a deleted question, changes what the others were answers to.
         lines = await conversations.lines(session, values) if column == "id" else []
         erased = await self.messages.erase(session, column, values, titles=titles)
         if erased.ids:
-            erased.questions.update(await self.book.answers.erased(session, erased.ids))
+            questions = await self.book.answers.erased(session, erased.ids, for_good=for_good)
+            erased.questions.update(questions)
             await self.book.suggestions.changed(session, erased.ids, gone=True)
         for guild_id in erased.seqs if lines else ():
             erased.questions.update(await conversations.pair_around(session, guild_id, lines))
         self._erased.append(erased)
         return erased
 
-    async def delete(self, message_ids: Collection[int]) -> None:
+    async def delete(self, message_ids: Collection[int], *, by_moderator: bool = False) -> None:
+        """Erase deleted messages. Of those that a moderator deleted, a case may keep evidence."""
         self.freshness.deleted(message_ids)
         async with self.changing(), self.database.write() as session:
-            erased = await self.erase(session, "id", message_ids)
+            if by_moderator:
+                await self.review.cases.removed(session, message_ids)
+            erased = await self.erase(session, "id", message_ids, for_good=True)
+            await self.book.answers.drop(session, message_ids)
             await self.posts.erase(session, message_ids)
-            await self.review.cases.changed(session, message_ids, deleted=True)
+            await self.review.cases.deleted(session, message_ids)
             await self.book.suggestions.changed(session, set(message_ids) - erased.ids, gone=True)
             if session.erases:
-                await self.ledger.record("delete", list(message_ids))
+                await self.database.ledger.record("delete", list(message_ids))
 
     async def forget(self, user_id: int) -> int:
         """Erase a member's messages in every server, opt them out, and return how many."""
         async with self.changing():
             async with self.database.write(exclusive=True) as session:
-                await self.settings.write_opt_out(session, user_id, True)
+                await self.opt_outs.begin(session, user_id)
                 await self.review.cases.forget(session, user_id)
                 await self.book.forget(session, user_id)
-                erased = await self.erase(session, "author_id", [user_id])
-                await self.ledger.record("forget", user_id)
+                erased = await self.erase(session, "author_id", [user_id], for_good=True)
+                await self.database.ledger.record("forget", user_id)
                 session.erases = True
-            self.settings.opted_out.add(user_id)
+            self.opt_outs.user_ids.add(user_id)
         return len(erased.ids)
 
-    async def resume(self, user_id: int) -> bool:
-        """End a member's opt-out, and return whether there was one."""
+    async def resume(self, user_id: int, from_id: int) -> bool:
+        """Store a member's messages again from an id on. Return whether they had opted out."""
         async with self.database.write() as session:
-            if was_out := await self.settings.write_opt_out(session, user_id, False):
-                await self.ledger.record("resume", user_id)
-        self.settings.opted_out.discard(user_id)
+            if was_out := await self.opt_outs.end(session, user_id, from_id):
+                await self.database.ledger.record("resume", user_id, from_id)
         return was_out
 
     async def change_rules(
@@ -131,7 +136,7 @@ class Eraser:
                     await self.book.suggestions.drop_channel(session, guild_id, deleted_id)
                 if erase and (ids or rules != before):
                     saved = [(id, *astuple(rule)) for id, rule in rules.items()]
-                    await self.ledger.record("places", guild_id, saved, ids, deleted_id)
+                    await self.database.ledger.record("places", guild_id, saved, ids, deleted_id)
             self.settings.rules[guild_id] = rules
             if erase:
                 self.freshness.erased(lambda place: place.guild_id == guild_id and erase(place))
@@ -149,7 +154,7 @@ class Eraser:
 
     async def delete_guild(self, guild_id: int) -> None:
         """Settings go last: while any are left, an erasure that was cut short is taken up again."""
-        await self.ledger.record("server", guild_id)
+        await self.database.ledger.record("server", guild_id)
         self.review.close(guild_id)
         await self.review.cases.drop_guild(guild_id)
         await self.posts.drop_guild(guild_id)
@@ -159,47 +164,21 @@ class Eraser:
         self.indexes.drop(guild_id)
         await self.database.wipe()
 
-    async def set_retention(self, guild_id: int, days: int | None) -> None:
-        await self.ledger.record("retention", guild_id, days)
-        await self.settings.set_retention(guild_id, days)
-
     async def expire(self, guild_id: int, before_id: int) -> int:
         """Erase a server's messages older than an id, in short transactions. Return how many."""
         total = 0
         while ids := await self.messages.older(guild_id, before_id):
             async with self.changing(), self.database.write() as session:
                 total += len((await self.erase(session, "id", ids)).ids)
-                await self.ledger.record("expire", guild_id, before_id)
+                await self.database.ledger.record("expire", guild_id, before_id)
         async with self.changing(), self.database.write() as session:
             await self.review.cases.expire_copies(session, guild_id, before_id)
         return total
 
-    async def replay(self, entries: Sequence[Entry]) -> None:
-        """Do again what a ledger lists. Doing any of it twice does no harm."""
-        for _, deed, *ids in entries:
-            if deed == "places":
-                await self._replay_places(*ids)
-            elif deed != "backup":
-                redo = {
-                    "delete": self.delete,
-                    "edit": self._read_again,
-                    "forget": self.forget,
-                    "resume": self.resume,
-                    "server": self.delete_guild,
-                    "retention": self.set_retention,
-                    "expire": self.expire,
-                }
-                await redo[deed](*ids)  # type: ignore[operator]
-
-    async def _replay_places(
-        self, guild_id: int, saved: Sequence[Entry], ids: Sequence[int], deleted_id: int | None
-    ) -> None:
-        rules, gone = {id: Rule(*rule) for id, *rule in saved}, set(ids)
-        await self.change_rules(guild_id, lambda _: rules, lambda p: p.id in gone, deleted_id)
-
-    async def _read_again(self, message_ids: Sequence[int]) -> None:
+    async def read_again(self, message_ids: Sequence[int]) -> None:
         """Erase the earlier text of edited messages. The bot then reads what they say now."""
         async with self.changing(), self.database.write() as session:
             await self.places.reopen(session, message_ids)
+            await conversations.note_edits(session, message_ids)
             await self.erase(session, "id", message_ids)
-            await self.review.cases.changed(session, message_ids, deleted=False)
+            await self.review.cases.edited(session, dict.fromkeys(message_ids, ""))

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import secrets
+import shutil
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import replace
@@ -13,12 +14,13 @@ from typing import NamedTuple
 from s2v.archive import Archive
 from s2v.config import Config
 from s2v.errors import StoreError, WrongKey
-from s2v.store import keys, migrations
+from s2v.replaying import replay
+from s2v.store import keys, locks, migrations
 from s2v.store.copying import copy, is_empty
 from s2v.store.database import Database
 from s2v.store.ledger import Entry, Ledger, since_backup
 from s2v.store.opening import open_database
-from s2v.store.sqlite import Sqlite, is_encrypted, seal, take_lock
+from s2v.store.sqlite import Sqlite, checkpoint, is_encrypted, seal
 
 _SIDE_FILES = ("", "-wal", "-shm")
 
@@ -57,7 +59,8 @@ async def restore(config: Config, file: Path, ledgers: Sequence[Path] | None) ->
         )
         config.database.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         if not current:
-            stack.callback(take_lock(config.database).release)
+            stack.enter_context(locks.as_owner(config.database))
+            stack.enter_context(locks.without_guests(config.database))
         backup = await _open_backup(config, file)
         stack.push_async_callback(backup.close)
         entries = _entries(config, backup, ledgers)
@@ -68,7 +71,7 @@ async def restore(config: Config, file: Path, ledgers: Sequence[Path] | None) ->
             await copy(pages, target)
         ready = await Sqlite.open(staged, key, format=len(migrations.MIGRATIONS))
         async with await Archive.over(_modelless(config), ready, Ledger(None)) as it:
-            await it.eraser.replay(entries)
+            await replay(it, entries)
             messages = await ready.count()
             previous = _beside(config.database, f"before-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}")
             if current:
@@ -81,7 +84,7 @@ async def restore(config: Config, file: Path, ledgers: Sequence[Path] | None) ->
                 async with ready.snapshot() as pages:
                     await copy(pages, current)
         if not current:
-            _move_aside(config.database, previous)
+            _keep_copy(config, previous)
             _put(staged, config.database)
     return Restored(messages, len(entries[1:]), previous if previous.exists() else None)
 
@@ -97,9 +100,8 @@ async def rekey(config: Config) -> Path | None:
     async with AsyncExitStack() as stack:
         stack.callback(_remove, staged)
         async with await open_database(config, "alone") as source:
-            assert isinstance(source, Sqlite) and source.lock
-            stack.callback(source.lock.release)
-            source.lock = None  # it is held until the new file is in place
+            assert isinstance(source, Sqlite)
+            stack.enter_context(source.locks.pop_all())  # until the new file is in place
             async with source.snapshot() as pages, _new_file(staged, key, source.version) as target:
                 await copy(pages, target)
         if await asyncio.to_thread(Path(f"{config.database}-wal").exists):
@@ -190,10 +192,26 @@ def _put(finished: Path, path: Path) -> None:
     finished.replace(path)
 
 
-def _move_aside(path: Path, aside: Path) -> None:
-    for side in _SIDE_FILES:
+def _keep_copy(config: Config, copy: Path) -> None:
+    """Give the store a second name, and leave it as one file that a single rename can replace.
+
+    So a kill at any moment leaves a whole store, the old one or the new.
+    """
+    store = config.database
+    if not store.exists():
+        _remove(store)
+        return
+    for key in keys.known_keys(config) if is_encrypted(store) else [None]:
+        with suppress(StoreError):  # the wrong key, or a damaged store
+            checkpoint(store, key)
+            break
+    try:
+        copy.hardlink_to(store)
+    except OSError:  # some file systems have no hard links
+        shutil.copy(store, copy)
+    for side in ("-wal", "-shm"):
         with suppress(FileNotFoundError):
-            Path(f"{path}{side}").replace(f"{aside}{side}")
+            Path(f"{store}{side}").replace(f"{copy}{side}")
 
 
 def _remove(path: Path) -> None:

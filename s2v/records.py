@@ -1,9 +1,10 @@
 """What goes into the archive and what comes out."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 _DISCORD_EPOCH_MS = 1_420_070_400_000
+IDS_A_MILLISECOND = 1 << 22
 
 
 def id_at(seconds: float) -> int:
@@ -38,6 +39,8 @@ class Approval:
     user_id: int
     kind: Literal["mark", "tick", "solved"]
     by_moderator: bool = False
+    witnessed: bool = True
+    """It was given just now. One found in history may be older than an edit of its message."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +57,8 @@ class Message:
     reply_to: int | None = None
     approvals: tuple[Approval, ...] = ()
     """Those to store with it. They are not read back."""
+    edited_at: float | None = None
+    """When Discord says that it was last edited. This is not read back either."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -141,3 +146,16 @@ class Post:
     footer: str
     title: str = "results"
     """The key of its title's sentence."""
+
+
+class OutdatedPost(NamedTuple):
+    """A reply, case or suggestion whose message on Discord has to be sent, edited or deleted."""
+
+    id: int
+    guild_id: int
+    version: int
+    """Differs after each further change."""
+    channel_id: int | None
+    """Where its message is or belongs."""
+    message_id: int | None
+    """None if it has not been sent."""

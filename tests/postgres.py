@@ -5,8 +5,12 @@ import os
 import shutil
 import subprocess
 import tempfile
+from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
+from time import sleep
+
+PGBOUNCER = shutil.which("pgbouncer") or shutil.which("pgbouncer", path="/usr/sbin")
 
 
 def _programs():
@@ -27,9 +31,9 @@ class Server:
     def __enter__(self):
         self.folder = Path(tempfile.mkdtemp())
         # PostgreSQL refuses to run as root.
-        self._user = "postgres" if os.geteuid() == 0 else None
-        if self._user:
-            shutil.chown(self.folder, self._user)
+        self.user = "postgres" if os.geteuid() == 0 else None
+        if self.user:
+            shutil.chown(self.folder, self.user)
         self._run(
             "initdb", "-D", "data", "-U", "s2v", "-A", "trust", "-E", "UTF8", "--no-locale", "-N"
         )
@@ -55,5 +59,28 @@ class Server:
     def _run(self, program, *arguments):
         command = [_programs() / program, *arguments]
         subprocess.run(
-            command, cwd=self.folder, user=self._user, check=True, stdout=subprocess.DEVNULL
+            command, cwd=self.folder, user=self.user, check=True, stdout=subprocess.DEVNULL
         )
+
+
+@contextmanager
+def behind_pgbouncer(server, url):
+    """Give a database's address through a PgBouncer in session mode, with its default settings."""
+    folder = Path(tempfile.mkdtemp(dir=server.folder))
+    (folder / "users").write_text('"s2v" ""\n')
+    (folder / "pgbouncer.ini").write_text(
+        f"[databases]\n* = host={server.folder} user=s2v\n"
+        f"[pgbouncer]\nunix_socket_dir = {folder}\nlisten_port = 5432\npool_mode = session\n"
+        f"auth_type = trust\nauth_file = {folder / 'users'}\n"
+    )
+    if server.user:
+        shutil.chown(folder, server.user)
+    command = [PGBOUNCER, "--quiet", folder / "pgbouncer.ini"]
+    with subprocess.Popen(command, user=server.user) as bouncer:
+        try:
+            while not (folder / ".s.PGSQL.5432").exists():
+                assert bouncer.poll() is None
+                sleep(0.05)
+            yield url.replace(str(server.folder), str(folder))
+        finally:
+            bouncer.kill()

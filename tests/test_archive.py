@@ -104,7 +104,7 @@ async def test_store_and_index_agree_with_a_plain_dictionary_after_any_changes(c
                 truth.pop(step, None)
             elif roll < 0.95:
                 await archive.forget(0)
-                await archive.eraser.resume(0)
+                await archive.eraser.resume(0, 0)
                 truth = {id: text for id, text in truth.items() if id % 3}
             else:
                 await archive.delete_channel(GUILD, HERE.id)

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from simcord.backend import models, permissions
 from simcord.backend.access import channel_accessible
 from simcord.enums import OverwriteType
-from world import QUESTION
+from world import QUESTION, linked
 
 from s2v_cogs.audience import (
     ADMINISTRATOR,
@@ -142,3 +142,53 @@ async def test_the_running_bot_shows_what_brute_force_allows_and_nothing_else(wo
             assert all(opens(viewer, where[id]) for viewer in viewers for id in found)
             shown_anywhere += len(found)
     assert shown_anywhere
+
+
+@pytest.mark.parametrize("seed", range(6))
+async def test_no_channel_that_discord_hides_lets_a_message_out(world, seed):
+    rng, backend = random.Random(seed), world.backend
+    roles = [world.guild.create_role(f"role {n}") for n in range(2)]
+    members = [world.member(f"member {n}", *mix) for n, mix in enumerate(subsets(roles))]
+    rooms = [world.private_channel(f"room {n}", rng.choice(roles)) for n in range(5)]
+    threads = [world.thread(room, "thread", world.alice) for room in rooms[:2]]
+    where = {}
+    for number, place in enumerate([world.general, *rooms, *threads]):
+        (message,) = world.history(place, world.alice, f"{QUESTION} {number}")
+        where[message.id] = place
+    for role in roles:
+        await world.index(role=role)
+
+    def viewers(place):
+        return [member for member in members if channel_accessible(backend, place.id, member.id)]
+
+    # A page is turned by a button, which still works where the bot has lost its access.
+    replies = {}
+    for place in (world.general, *rooms, *threads):
+        replies[place] = await world.typed(viewers(place)[0], f"!similar count:1 {QUESTION}", place)
+    hidden = rng.sample([world.general, *rooms], 3)
+    for channel in hidden:
+        world.hide(channel)
+    await world.env.settle()
+
+    def is_hidden(place):
+        return any(
+            each.id in (place.id, backend.get_channel(place.id).parent_id) for each in hidden
+        )
+
+    turned = 0
+    for place, reply in replies.items():
+        seen = set(linked(reply))
+        for _ in where:
+            if "더 보기" not in str(world.now(reply).components):
+                break
+            await viewers(place)[0].click(world.now(reply), label="더 보기")
+            turned += 1
+            for id in set(linked(world.now(reply))) - seen:
+                assert not is_hidden(place) and not is_hidden(where[id])
+                assert set(viewers(place)) <= set(viewers(where[id]))
+    assert turned
+    for member in members:
+        found = await world.search(member, count=10)
+        assert set(found) == {
+            id for id, place in where.items() if member in viewers(place) and not is_hidden(place)
+        }

@@ -135,7 +135,7 @@ async def test_a_database_in_format_1_opens_whole(config, monkeypatch):
         assert await archive.places.cursor(HERE.id) == Cursor(7, (Gap(0, 8),))  # for reply links
         assert await archive.posts.lines(8) == {0: "a quote"}
         assert archive.settings.rules == {GUILD: {GUILD: Rule("role", on=True)}}
-        assert (archive.settings.languages, archive.settings.opted_out) == ({GUILD: "ko"}, {6})
+        assert (archive.settings.languages, archive.opt_outs.user_ids) == ({GUILD: "ko"}, {6})
 
 
 async def test_a_database_in_format_2_opens_whole(config, monkeypatch):

@@ -5,7 +5,10 @@ import os
 import shutil
 import socket
 import subprocess
+import sys
+from contextlib import suppress
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 
 import aiohttp
@@ -18,6 +21,7 @@ from s2v import operating
 from s2v.errors import StoreError
 from s2v.records import Gap, Rule
 from s2v.store import keys
+from s2v.store.opening import open_database
 from s2v_bot import create_bot, starts
 from s2v_bot.cli import main
 
@@ -45,7 +49,7 @@ async def test_a_restore_brings_back_nothing_that_was_erased_since(config, s2v, 
     async with opened(config) as archive:
         await archive.change_rules(GUILD, lambda _: on)
         await archive.forget(7)
-        await archive.eraser.resume(7)
+        await archive.eraser.resume(7, 0)
         await archive.forget(8)
         posts = [(1, HERE, 7), (2, HERE, 5), (3, HERE, USER), (4, THERE, 5), (5, HERE, 5)]
         await archive.add(
@@ -54,7 +58,7 @@ async def test_a_restore_brings_back_nothing_that_was_erased_since(config, s2v, 
         said = await s2v("backup", tmp_path / "copy")
         await archive.delete([2])
         await s2v("forget", "--user", USER)
-        await archive.eraser.resume(8)
+        await archive.eraser.resume(8, 0)
         await archive.change_rules(GUILD, lambda _: {HERE.id: on[HERE.id]}, lambda p: p == THERE)
         await archive.add(GUILD, [message(archive, 5, OTHER), message(archive, 6, QUESTION)])
         with pytest.raises(SystemExit, match="Another s2v process"):
@@ -67,7 +71,7 @@ async def test_a_restore_brings_back_nothing_that_was_erased_since(config, s2v, 
     assert "Restored 1 messages" in await s2v("restore", tmp_path / "copy")
     async with opened(config) as archive:
         assert await found(archive) == [1]
-        assert archive.settings.opted_out == {USER}
+        assert archive.opt_outs.user_ids == {USER}
         assert archive.settings.rules[GUILD].keys() == {HERE.id}
         assert (await archive.places.cursor(HERE.id)).gaps == (Gap(4, 6),)
         await archive.add(GUILD, [message(archive, 9, QUESTION)])
@@ -85,11 +89,11 @@ async def test_a_backup_is_of_one_moment_while_messages_arrive(config, tmp_path)
             id += 50
             if id == 500:
                 backing_up = asyncio.create_task(operating.back_up(config, tmp_path / "copy"))
-    count, _ = backing_up.result()
-    assert 500 <= count < id and count % 50 == 0
+    copied, _ = backing_up.result()
+    assert 500 <= copied < id and copied % 50 == 0
     copy = replace(config, postgres=None, database=tmp_path / "copy")
-    assert query(copy, "SELECT count(*), max(id) FROM messages") == [(count, count)]
-    assert query(copy, "SELECT count(*) FROM vectors") == [(count,)]
+    assert query(copy, "SELECT count(*), max(id) FROM messages") == [(copied, copied)]
+    assert query(copy, "SELECT count(*) FROM vectors") == [(copied,)]
 
 
 async def test_a_restore_without_its_ledger_or_key_changes_nothing(config, s2v, tmp_path):
@@ -246,3 +250,135 @@ def test_the_containers_entry_point_insists_on_a_key(tmp_path):
 
     assert b"S2V_KEY" in start().stderr
     assert (start().stdout, start(S2V_KEY="k").stdout) == (b"", b"ran run\n")
+
+
+@pytest.mark.both_stores
+@pytest.mark.parametrize("command", ["restore", "rekey"])
+async def test_a_forget_is_refused_while_the_store_is_replaced(
+    config, config_file, tmp_path, monkeypatch, command
+):
+    if config.postgres and command == "rekey":
+        pytest.skip("PostgreSQL has no key")
+    await fill(config)
+    await operating.back_up(config, tmp_path / "copy")
+    copy, attempts = operating.copy, []
+
+    async def copy_and_forget(*arguments):
+        counts = await copy(*arguments)
+        if not attempts:
+            forget = [sys.executable, "-m", "s2v_bot", "forget", "--user", str(USER)]
+            forget += ["--config", config_file]
+            attempts.append(await asyncio.to_thread(subprocess.run, forget, capture_output=True))
+        return counts
+
+    monkeypatch.setattr(operating, "copy", copy_and_forget)
+    if command == "restore":
+        await operating.restore(config, tmp_path / "copy", [])
+    else:
+        await operating.rekey(config)
+    assert attempts[0].returncode == 1
+    assert b"Nothing was changed: try again" in attempts[0].stderr
+    await operating.forget(config, USER)
+    assert query(config, "SELECT user_id FROM opt_outs") == [(USER,)]
+
+
+@pytest.mark.both_stores
+async def test_the_store_is_not_replaced_under_a_guest(config, tmp_path):
+    await fill(config)
+    await operating.back_up(config, tmp_path / "copy")
+    async with await open_database(config, "guest"), await open_database(config, "guest"):
+        with pytest.raises(StoreError, match="Another s2v process"):
+            await operating.restore(config, tmp_path / "copy", [])
+
+
+KILLED_AT_A_RENAME = """
+import os, sys
+from s2v_bot.cli import main
+
+left = int(sys.argv[1])
+
+def die(event, arguments):
+    global left
+    if event in ("os.rename", "os.link") and "s2v.db" in str(arguments):
+        left -= 1
+        if left < 0:
+            os._exit(9)
+
+sys.addaudithook(die)
+main(sys.argv[2:])
+"""
+
+
+async def test_a_restore_that_is_killed_at_any_rename_leaves_a_whole_store(
+    config, config_file, tmp_path
+):
+    await fill(config)
+    await operating.back_up(config, tmp_path / "copy")
+    async with opened(config) as archive:
+        await archive.add(GUILD, [message(archive, 2, QUESTION)])
+    for renames in count():
+        command = [sys.executable, "-c", KILLED_AT_A_RENAME, str(renames), "restore"]
+        command += [tmp_path / "copy", "--config", config_file]
+        status = (await asyncio.to_thread(subprocess.run, command, capture_output=True)).returncode
+        if status == 0:
+            break
+        assert status == 9
+        assert query(config, "SELECT id FROM messages ORDER BY id") == [(1,), (2,)]
+    assert renames >= 3
+    assert query(config, "SELECT id FROM messages") == [(1,)]
+
+
+async def test_a_lost_store_fails_the_doctor_and_its_opt_outs_pass_to_the_next(
+    world, config, s2v, capsys
+):
+    await world.index()
+    await world.slash(world.alice, "mydata forget")
+    await world.env.bot.unload_extension("s2v_cogs")
+    config.database.unlink()
+    with pytest.raises(SystemExit):
+        await s2v("doctor")
+    assert "FAIL  database: The store is missing" in capsys.readouterr().out
+    await world.restart()
+    await world.index()
+    await world.alice.send(world.general, SAME)
+    await world.bob.send(world.general, OTHER)
+    assert world.stored() == [OTHER]
+
+
+async def test_a_wipe_that_fails_is_logged_and_fails_the_doctor_once_overdue(
+    config, s2v, monkeypatch, caplog, capsys
+):
+    await fill(config)
+    with monkeypatch.context() as patch:
+        patch.setattr(shutil, "disk_usage", lambda _: shutil._ntuple_diskusage(1, 1, 0))
+        async with opened(config) as archive:
+            await archive.delete([1])
+    assert "could not be wiped" in caplog.text
+    assert "Make more room" in caplog.text
+    query(config, "UPDATE meta SET value = value - 3 * 86400 WHERE key = 'erased_at'")
+    with pytest.raises(SystemExit):
+        await s2v("doctor")
+    assert "erased days ago" in capsys.readouterr().out
+    async with opened(config) as archive:
+        await archive.database.wipe()
+    assert "FAIL" not in await s2v("doctor")
+
+
+def open_files():
+    found = set()
+    for descriptor in Path("/proc/self/fd").iterdir():
+        with suppress(OSError):
+            found.add(descriptor.readlink())
+    return found
+
+
+@pytest.mark.skipif(not Path("/proc/self/fd").exists(), reason="reads Linux's list of open files")
+async def test_the_working_copy_of_a_wipe_lies_beside_the_database(archive, config):
+    async with archive.database.write() as session:  # more than SQLite would hold in memory
+        rows = [(n, "x" * 100_000) for n in range(400)]
+        await session.run_many("INSERT INTO languages VALUES (?, ?)", rows)
+        await session.run("INSERT INTO meta VALUES ('erased_at', 0)")
+    wiping, temporary = asyncio.create_task(archive.database.wipe()), set()
+    while not wiping.done():
+        temporary |= await asyncio.to_thread(open_files)
+    assert {path.parent for path in temporary if "etilqs" in path.name} == {config.data_dir}

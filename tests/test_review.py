@@ -5,10 +5,10 @@ from itertools import pairwise
 import discord
 import pytest
 from reviewing import SPAM
-from world import linked, query, shown
+from world import everything, linked, query, shown
 
+from s2v.review import groups, shapes
 from s2v.review.records import CASE_KEPT, SPAM_KEPT
-from s2v.store.migrations import MIGRATIONS, tables
 from s2v_cogs.review.log import SECONDS_APART
 
 pytestmark = pytest.mark.both_stores
@@ -22,10 +22,6 @@ LONG = (
 
 def ids(messages):
     return [message.id for message in messages]
-
-
-def everything(config):
-    return str([query(config, f"SELECT * FROM {table}") for table in tables(len(MIGRATIONS))])
 
 
 async def test_a_raid_is_one_message_that_grows_and_nothing_is_deleted(review):
@@ -240,8 +236,8 @@ async def test_a_case_that_could_not_be_posted_is_posted_later(review):
 async def test_a_flood_loses_no_message_and_writes_to_the_log_seldom(review, config, monkeypatch):
     world, raiders = review.world, [review.raider() for _ in range(50)]
     log, writes = world.services.log, []
-    log.seconds_apart, clock, publish = SECONDS_APART, world.env.bot.loop.time, log._publish
-    monkeypatch.setattr(log, "_publish", lambda *a: writes.append(clock()) or publish(*a))
+    log.seconds_apart, clock, revise = SECONDS_APART, world.env.bot.loop.time, log.revise
+    monkeypatch.setattr(log, "revise", lambda *a: writes.append(clock()) or revise(*a))
     await review.raid(authors=raiders * 20)
     assert len(world.stored()) == 1000
     assert "1,000 copies" in shown(review.card)
@@ -263,3 +259,26 @@ async def test_turning_review_on_says_what_the_bot_lacks(review):
     answer = await world.slash(world.manager, "s2v review on", channel=world.general)
     assert "Timeout Members" in shown(answer)
     assert "Everyone can read" in shown(answer)
+
+
+@pytest.mark.sqlite_only
+async def test_a_message_that_the_check_fails_on_costs_no_other(review, monkeypatch, caplog):
+    world, skeleton = review.world, shapes.skeleton
+
+    def failing(text):
+        if "poison" in text:
+            raise IndexError(text)
+        return skeleton(text)
+
+    for module in (shapes, groups):
+        monkeypatch.setattr(module, "skeleton", failing)
+    raiders = [review.raider() for _ in range(3)]
+    await world.env.settle()
+    review.backend.create_message(world.general.id, world.bob.id, f"poison {LONG}")
+    copies = [review.backend.create_message(world.general.id, each.id, SPAM) for each in raiders]
+    await world.alice.send(world.general, LONG)
+    assert linked(review.card) == ids(copies)
+    for command in ("groups", "replay"):
+        assert "nitro" in shown(await world.slash(world.manager, f"s2v review {command}"))
+    assert "A message was skipped: IndexError" in caplog.text
+    assert "poison" not in caplog.text

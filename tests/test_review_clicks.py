@@ -149,3 +149,44 @@ async def test_a_moderator_of_one_channel_acts_only_there(review):
     here, there = await review.raid(2, where=games), await review.raid(2)
     assert "you lack Manage Messages there" in await review.delete(4, by=local)
     assert list(filter(review.exists, here + there)) == there
+
+
+async def forum_raid(review):
+    world = review.world
+    forum = world.guild.create_forum_channel("market")
+    await world.env.settle()
+    posts = [world.forum_post(forum, "free nitro", review.raider(), SPAM) for _ in range(3)]
+    await world.env.settle()
+    return forum, posts
+
+
+async def test_deleting_forum_spam_takes_the_posts_and_their_titles(review):
+    forum, posts = await forum_raid(review)
+    review.world.overwrite(forum, review.mods, manage_threads=True)
+    assert "Deleted 3" in await review.delete(3)
+    assert not {post.id for post in posts} & review.backend.channels.keys()
+    assert review.world.stored() == []
+    assert "nitro" in shown(review.card)
+
+
+async def test_forum_posts_that_may_not_be_deleted_are_not_reported_as_gone(review):
+    _, posts = await forum_raid(review)
+    report = await review.delete(3)
+    assert "Deleted 0" in report
+    assert "you lack Manage Threads" in report
+    assert {post.id for post in posts} <= review.backend.channels.keys()
+    assert not any(post.history() for post in posts)
+
+
+async def test_a_refusal_for_lack_of_two_factor_authentication_is_explained_and_not_repeated(
+    review,
+):
+    world = review.world
+    for name in ("one", "two", "three"):
+        await review.raid(1, where=world.guild.create_text_channel(name))
+    for method, path in [("DELETE", "/channels/*/messages/*"), ("PATCH", "/guilds/*/members/*")]:
+        world.env.inject_error(method, path, status=403, code=60003, times=10)
+    for report in (await review.delete(3), shown(await review.click("Time out accounts"))):
+        assert "3 failed, because this server requires two-factor authentication" in report
+    assert world.requests("DELETE", r"/channels/.*") == 1
+    assert world.requests("PATCH", r"/guilds/.*") == 1

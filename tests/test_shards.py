@@ -1,11 +1,13 @@
 """Several processes on one PostgreSQL database."""
 
 import asyncio
+import os
 from dataclasses import replace
 
 import pytest
 import simcord
 from help_desk import ANSWER, HelpDesk
+from postgres import PGBOUNCER, behind_pgbouncer
 from reviewing import Reviewed
 from test_archive import EVERYWHERE, GUILD, found, message, opened
 from world import OTHER, QUESTION, SAME, World, query, shown
@@ -56,7 +58,7 @@ async def test_an_opt_out_in_one_process_holds_in_the_other_at_once(shared):
             await asyncio.gather(*adding[:15], second.forget(round), *adding[15:])
             assert query(shared, "SELECT 1 FROM messages UNION SELECT 1 FROM vectors") == []
             assert await found(first) == []
-        await second.eraser.resume(1)
+        await second.eraser.resume(1, 0)
         await first.add(GUILD, [message(first, 1, SAME, author=1)])
         assert await found(first) == [1]
 
@@ -159,3 +161,14 @@ async def test_no_error_shows_the_password(config, postgres_server, password):
     with pytest.raises(StoreError, match=r"absent|not valid") as error:
         await Archive.open(config := replace(config, postgres=url))
     assert "hunter2" not in f"{error.value} {config!r}"
+
+
+@pytest.mark.skipif(not PGBOUNCER and not os.environ.get("CI"), reason="needs PgBouncer")
+async def test_the_store_works_through_pgbouncer(config, postgres_server, postgres_url):
+    with behind_pgbouncer(postgres_server, postgres_url) as url:
+        config = replace(config, postgres=url)
+        async with opened(config) as archive:
+            await archive.add(GUILD, [message(archive, 1, SAME)])
+            assert await found(archive) == [1]
+            with pytest.raises(StoreError, match="same shards"):
+                await Archive.open(config)

@@ -176,14 +176,6 @@ async def test_a_suggestion_goes_with_what_it_quotes(desk, config, event):
     assert query(config, "SELECT * FROM offers") == []
 
 
-async def test_an_edited_answer_is_shown_anew(desk):
-    _, answer = await desk.exchange()
-    reply = await desk.ask()
-    await desk.world.bob.edit(answer, "설정 메뉴에서 바꿀 수 있어요")
-    assert "설정 메뉴" in shown(desk.world.now(reply))
-    assert ANSWER not in shown(desk.world.now(reply))
-
-
 async def test_an_answer_deleted_while_the_bot_was_away_is_not_offered(desk):
     _, first = await desk.exchange()
     _, second = await desk.exchange()

@@ -2,6 +2,7 @@
 
 import sys
 
+import discord
 import pytest
 from world import OTHER, QUESTION, SAME, on_history, query, shown
 
@@ -106,3 +107,54 @@ async def test_retention_erases_old_messages_and_keeps_them_out(world, config):
     assert world.stored() == query(config, "SELECT * FROM vectors") == []
     assert "5 days" in shown(await world.typed(world.manager, "!s2v retention"))
     assert "as long as" in shown(await world.slash(world.manager, "s2v retention", days=0))
+
+
+def asked_of_discord(world):
+    return world.requests("GET", r"/channels/.*")
+
+
+async def test_the_pass_reads_each_page_once_however_the_channels_interleave(world):
+    rooms = [world.guild.create_text_channel(f"room{n}") for n in range(4)]
+    await world.index()
+    for number in range(400):
+        for room in rooms:
+            world.backend.create_message(room.id, world.alice.id, f"잡담 {number}")
+    await world.env.settle()
+    await world.restart()  # this reads each channel's newest hundred
+    before = asked_of_discord(world)
+    await world.env.advance_time(1000)
+    assert asked_of_discord(world) - before == 3 * len(rooms)
+
+
+async def test_ticks_and_members_are_looked_up_within_the_budget(world, config, monkeypatch):
+    thread = world.thread(world.general, "help", world.alice)
+    world.history(thread, world.alice, QUESTION)
+    answers = world.history(thread, world.bob, *(f"설정 {n}번을 누르세요" for n in range(12)))
+    world.history(thread, world.bob, *(f"잡담 {n}" for n in range(100)))
+    await world.index()
+    await world.env.bot.unload_extension("s2v_cogs")
+    for answer in answers:
+        world.backend.add_reaction(thread.id, answer.id, "✅", world.manager.id)
+    await world.restart()
+    sys.modules["s2v_cogs.sweep"].REQUESTS_A_ROUND = 6
+    look_ups, query_members = [], discord.Guild.query_members
+    monkeypatch.setattr(
+        discord.Guild, "query_members", lambda *a, **k: look_ups.append(1) or query_members(*a, **k)
+    )
+    for _ in range(4):
+        before = asked_of_discord(world) + len(look_ups)
+        await world.env.advance_time(300)
+        assert asked_of_discord(world) + len(look_ups) - before <= 6
+    assert query(config, "SELECT count(*) FROM approvals") == [(len(answers),)]
+
+
+async def test_the_pass_begins_with_what_the_bots_posts_quote(world):
+    (quoted,) = world.history(world.general, world.alice, SAME)
+    world.history(world.general, world.alice, *(f"잡담 {n}" for n in range(600)))
+    await world.index()
+    reply = await world.typed(world.bob, f"!similar {QUESTION}")
+    world.delete_unseen(quoted)
+    await world.restart()
+    sys.modules["s2v_cogs.sweep"].REQUESTS_A_ROUND = 2
+    await world.env.advance_time(301)
+    assert SAME not in shown(world.now(reply))

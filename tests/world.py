@@ -14,6 +14,7 @@ from simcord.enums import ChannelType, OverwriteType
 from simcord.http import router
 
 from s2v.config import load_config
+from s2v.store.migrations import MIGRATIONS, tables
 from s2v_bot import create_bot
 
 QUESTION = "비밀번호를 잊어버렸는데 어떻게 재설정하나요"
@@ -63,6 +64,11 @@ def query(config, sql):
         return connection.execute(sql).fetchall()
 
 
+def everything(config):
+    """Return all that the store holds, as text."""
+    return str([query(config, f"SELECT * FROM {table}") for table in tables(len(MIGRATIONS))])
+
+
 def shown(message):
     """Return all the text of a message."""
     parts = [message.content]
@@ -105,6 +111,15 @@ class World:
         is_role = target.id in self.backend.get_guild(self.guild.id).roles
         kind = OverwriteType.ROLE if is_role else OverwriteType.MEMBER
         self.backend.set_overwrite(channel.id, Overwrite(target.id, kind, allow.value, deny.value))
+
+    def hide(self, channel):
+        """Shut the bot out of a channel, and send what Discord then sends in its place."""
+        self.overwrite(channel, self.backend.bot_user, view_channel=False)
+        payload = serializers.channel_payload(self.backend, self.backend.get_channel(channel.id))
+        view = discord.Permissions(view_channel=True).value
+        denial = {"id": str(self.guild.id), "type": 0, "allow": "0", "deny": str(view)}
+        hidden = {"name": "___hidden___", "flags": 1 << 17, "permission_overwrites": [denial]}
+        self.backend.emit("CHANNEL_UPDATE", payload | hidden)
 
     def restrict_by_age(self, channel):
         payload = serializers.channel_payload(self.backend, self.backend.get_channel(channel.id))

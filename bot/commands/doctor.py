@@ -14,7 +14,7 @@ from s2v.encoders.conversion import cached_folder
 from s2v.errors import ConfigError, NoStore, S2VError
 from s2v.store import keys, migrations
 from s2v.store.opening import open_database
-from s2v.store.sqlite import has_room_to_rewrite, is_encrypted
+from s2v.store.sqlite import Sqlite, has_room_to_rewrite, is_encrypted
 from s2v_bot.commands.options import Commands, add_config, config_of
 from s2v_bot.commands.terminal import show
 
@@ -75,6 +75,11 @@ def _database(config: Config) -> str:
                     f"{database.name} is damaged: {'; '.join(problems)[:300]}. "
                     "Bring back a backup with `s2v restore`."
                 )
+            if isinstance(database, Sqlite) and database.is_wipe_overdue():
+                raise S2VError(
+                    f"{database.name} may hold traces of text that was erased days ago. "
+                    "Start the bot to wipe them. If it is running, its log says why it can't."
+                )
             older = database.version < len(migrations.MIGRATIONS)
             upgrade = " The next start will upgrade it." if older else ""
             return f"{database.name} is sound, with {await database.count():,} messages.{upgrade}"
@@ -82,6 +87,12 @@ def _database(config: Config) -> str:
     try:
         return asyncio.run(check())
     except NoStore:
+        replaced = config.database.parent.glob(f"{config.database.name}.before-*")
+        if trace := next((path for path in (*replaced, config.ledger) if path.exists()), None):
+            raise S2VError(
+                f"The store is missing, though {trace} shows that there was one. Bring it back "
+                "with `s2v restore`, or start the bot to begin with an empty one."
+            ) from None
         return "the first start will make it."
 
 

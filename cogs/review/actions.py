@@ -1,6 +1,7 @@
 """Delete copies and time out accounts, as far as the moderator could do so themselves."""
 
 from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
 
@@ -15,7 +16,9 @@ from s2v_cogs.services import Services
 TIME_OUT = timedelta(hours=1)
 _TIME_OUTS_A_CLICK = 500
 """Discord lets about one through a second, and a click can be answered for 15 minutes."""
-_BULK, _BULK_AGE = 100, timedelta(days=13).total_seconds()
+_BULK = 100
+_BULK_AGE = timedelta(days=13).total_seconds()
+_TWO_FACTOR_REQUIRED = 60003
 
 
 @dataclass
@@ -32,41 +35,102 @@ def may_delete(member: discord.Member, copy: Copy) -> bool:
 
 async def delete_copies(services: Services, moderator: discord.Member, dossier: Dossier) -> Outcome:
     guild, outcome = moderator.guild, Outcome()
+    copies = await _deletable(moderator, dossier, outcome)
+    await services.archive.cases.removing([copy.message_id for copy in copies])
+    reason = _reason(moderator, dossier)
+    failure = None
+    for batch in _batches(guild, copies):
+        # Without two-factor authentication every further request would be refused too.
+        if failure != "failed_two_factor":
+            failure = await _delete(services, moderator, batch, reason)
+        mentions = [f"<#{copy.place.id}>" for copy in batch]
+        if failure:
+            await services.archive.cases.not_removed([copy.message_id for copy in batch])
+            outcome.failed[failure] += mentions
+        elif _opens_post(guild, batch[0]) and (why := _post_obstacle(moderator, batch[0])):
+            outcome.failed[why] += mentions
+        else:
+            outcome.done += len(batch)
+    return outcome
+
+
+async def _deletable(moderator: discord.Member, dossier: Dossier, outcome: Outcome) -> list[Copy]:
+    """Return the chosen copies that may be deleted, and note why the others may not."""
     copies = [copy for copy in dossier.chosen if not copy.deleted]
-    authors = await members.look_up(guild, (copy.author_id for copy in copies))
-    batches: dict[tuple[int, int], list[Copy]] = defaultdict(list)
+    authors = await members.look_up(moderator.guild, (copy.author_id for copy in copies))
+    deletable = []
     for copy in copies:
         author = authors.get(copy.author_id)
         if not may_delete(moderator, copy):
             outcome.failed["failed_your_channel"].append(f"<#{copy.place.id}>")
         elif author and members.rank(author) > members.rank(moderator):
             outcome.failed["failed_your_rank"].append(author.mention)
-        elif not may_delete(guild.me, copy):
+        elif not may_delete(moderator.guild.me, copy):
             outcome.failed["failed_my_channel"].append(f"<#{copy.place.id}>")
         else:
-            # Discord deletes in bulk only what is under two weeks old.
-            is_old = discord.utils.utcnow().timestamp() - time_of(copy.message_id) > _BULK_AGE
-            batches[copy.place.id, copy.message_id * is_old].append(copy)
-    if batches:
-        await services.archive.cases.keep_evidence(dossier.case.id)
-    # The public methods can't give a reason for deleting a single message.
-    http, reason = services.bot.http, _reason(moderator, dossier)
-    for (place_id, _), here in batches.items():
+            deletable.append(copy)
+    return deletable
+
+
+def _batches(guild: discord.Guild, copies: Sequence[Copy]) -> Iterator[Sequence[Copy]]:
+    """Yield the copies that one request can delete."""
+    now = discord.utils.utcnow().timestamp()
+    by_place: dict[int, list[Copy]] = defaultdict(list)
+    for copy in copies:
+        # Discord deletes in bulk only what is under two weeks old.
+        if _opens_post(guild, copy) or now - time_of(copy.message_id) > _BULK_AGE:
+            yield [copy]
+        else:
+            by_place[copy.place.id].append(copy)
+    for here in by_place.values():
         for start in range(0, len(here), _BULK):
-            ids = [copy.message_id for copy in here[start : start + _BULK]]
-            try:
-                if len(ids) == 1:
-                    await http.delete_message(place_id, ids[0], reason=reason)
-                else:
-                    await http.delete_messages(place_id, [*ids], reason=reason)
-            except discord.NotFound:
-                pass  # as good as deleted
-            except discord.HTTPException:
-                outcome.failed["failed_discord"] += [f"<#{place_id}>"] * len(ids)
-                continue
-            await services.archive.delete(ids)
-            outcome.done += len(ids)
-    return outcome
+            yield here[start : start + _BULK]
+
+
+def _opens_post(guild: discord.Guild, copy: Copy) -> bool:
+    """Whether a copy is a forum post's first message, whose deletion would leave the title."""
+    in_forum = isinstance(guild.get_channel(copy.place.parent_id), discord.ForumChannel)
+    return in_forum and copy.message_id == copy.place.id
+
+
+def _post_obstacle(moderator: discord.Member, copy: Copy) -> str | None:
+    """Return why a whole forum post can't be deleted, if it can't."""
+    forum = moderator.guild.get_channel(copy.place.parent_id)
+    if not forum or not forum.permissions_for(moderator).manage_threads:
+        return "failed_your_posts"
+    if not forum.permissions_for(moderator.guild.me).manage_threads:
+        return "failed_my_posts"
+    return None
+
+
+async def _delete(
+    services: Services, moderator: discord.Member, batch: Sequence[Copy], reason: str
+) -> str | None:
+    """Delete one batch on Discord and in the store. Return the key of the reason if that failed."""
+    first = batch[0]
+    ids = [copy.message_id for copy in batch]
+    is_whole_post = _opens_post(moderator.guild, first) and not _post_obstacle(moderator, first)
+    # The public methods can't give a reason for deleting a single message.
+    http = services.bot.http
+    try:
+        if is_whole_post:
+            await http.delete_channel(first.place.id, reason=reason)
+        elif len(ids) == 1:
+            await http.delete_message(first.place.id, first.message_id, reason=reason)
+        else:
+            await http.delete_messages(first.place.id, [*ids], reason=reason)
+    except discord.NotFound:
+        pass  # as good as deleted
+    except discord.HTTPException as error:
+        return _failure(error)
+    await services.archive.delete(ids)
+    if is_whole_post:
+        await services.archive.delete_channel(first.place.guild_id, first.place.id)
+    return None
+
+
+def _failure(error: discord.HTTPException) -> str:
+    return "failed_two_factor" if error.code == _TWO_FACTOR_REQUIRED else "failed_discord"
 
 
 async def time_out(services: Services, moderator: discord.Member, dossier: Dossier) -> Outcome:
@@ -83,12 +147,14 @@ async def time_out(services: Services, moderator: discord.Member, dossier: Dossi
             break
         obstacle = _obstacle(moderator, account) if account else "failed_left"
         obstacle = obstacle or ("failed_later" if outcome.done >= _TIME_OUTS_A_CLICK else None)
+        if not obstacle and "failed_two_factor" in outcome.failed:
+            obstacle = "failed_two_factor"
         try:
             # A longer time-out is never cut short.
             if account and not obstacle and (account.timed_out_until or until) <= until:
                 await account.timeout(until, reason=_reason(moderator, dossier))
-        except discord.HTTPException:
-            obstacle = "failed_discord"
+        except discord.HTTPException as error:
+            obstacle = _failure(error)
         if obstacle:
             outcome.failed[obstacle].append(f"<@{account_id}>")
         else:

@@ -81,7 +81,12 @@ def choices(
         if not copy.deleted
     ]
     if options:
-        menu = discord.ui.Select[Any](options=options, min_values=0, max_values=len(options))
+        menu = discord.ui.Select[Any](
+            options=options,
+            min_values=0,
+            max_values=len(options),
+            required=False,  # Discord refuses a required menu in which nothing need be chosen
+        )
         view.add_item(CaseControl(menu, "choose", spot))
     count = sum(not copy.deleted for copy in dossier.chosen)
     label = say(language, "button_delete_now", count=count)

@@ -1,15 +1,14 @@
 """Answer a click on a case. Each answer is private, and goes by the clicker's own access."""
 
-import asyncio
 from collections.abc import Awaitable, Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
-from typing import NamedTuple
+from functools import partial
 
 import discord
 from discord.ext import commands
 
-from s2v.review.records import Case, Verdict
+from s2v.review.records import Verdict
 from s2v_cogs import members
 from s2v_cogs.replies import Refusal, Reply
 from s2v_cogs.review import actions, cards
@@ -23,24 +22,15 @@ _NAMED_FAILURES = 10
 Action = Callable[[Services, discord.Member, Dossier], Awaitable[actions.Outcome]]
 
 
-class _Shown(NamedTuple):
-    reply: Reply
-    spot: Spot
-    embed: discord.Embed
-
-
 class Clicks(commands.Cog, name=COG_NAME):
     def __init__(self, services: Services) -> None:
         self._services = services
         self._cases = services.archive.cases
         self._busy: set[tuple[int, str]] = set()
-        self._shown: dict[int, _Shown] = {}
-        """Private views by message, while they can be edited to follow their case."""
-        self._showing = asyncio.Lock()
+        self._views = services.views
 
     async def cog_load(self) -> None:
         self._services.bot.add_dynamic_items(CaseControl)
-        self._services.log.watchers.append(self._follow)
 
     async def cog_unload(self) -> None:
         self._services.bot.remove_dynamic_items(CaseControl)
@@ -72,7 +62,6 @@ class Clicks(commands.Cog, name=COG_NAME):
                 await self._show(reply, Spot(chosen[0] if chosen else spot.case_id))
             else:
                 await self._show(reply, spot)
-            await self._services.follow()
 
         await self._services.respond(interaction, command, aside=True)
 
@@ -103,27 +92,18 @@ class Clicks(commands.Cog, name=COG_NAME):
             names = {id: member.display_name for id, member in found.items()}
             content, view = reply.say("choose"), cards.choices(dossier, reply.language, spot, names)
         embed = cards.embed(dossier, reply.guild, reply.language, spot.page)
-        async with self._showing:
-            sent = await reply.show(content, embed=embed, view=view)
-            self._shown = {id: each for id, each in self._shown.items() if not each.reply.expired}
-            self._shown[sent.id] = _Shown(reply, spot, embed)
+        await self._views.show(reply, content, embed=embed, view=view)
+        subject = (self._services.log.name, spot.case_id)
+        await self._views.watch(reply, subject, embed, partial(self._draw, reply, spot))
+
+    async def _draw(self, reply: Reply, spot: Spot) -> discord.Embed | None:
+        if not (case := await self._cases.get(spot.case_id)):
+            return None
+        dossier = await dossier_for(reply.audience, self._cases, case, spot.last_number)
+        return cards.embed(dossier, reply.guild, reply.language, spot.page)
 
     async def _answer(self, reply: Reply, lines: Sequence[str]) -> None:
-        async with self._showing:
-            self._shown.pop((await reply.show("\n".join(lines))).id, None)
-
-    async def _follow(self, case: Case) -> None:
-        """Take out of private views what has been edited, deleted or forgotten."""
-        async with self._showing:
-            for id, (reply, spot, before) in list(self._shown.items()):
-                if spot.case_id != case.id or reply.expired:
-                    continue
-                dossier = await dossier_for(reply.audience, self._cases, case, spot.last_number)
-                embed = cards.embed(dossier, reply.guild, reply.language, spot.page)
-                if embed != before and isinstance(reply.origin, discord.Interaction):
-                    self._shown[id] = _Shown(reply, spot, embed)
-                    with suppress(discord.HTTPException):  # it may have been dismissed
-                        await reply.origin.edit_original_response(embed=embed)
+        await self._views.show(reply, "\n".join(lines))
 
     async def _choose(
         self, reply: Reply, spot: Spot, chosen: Sequence[int], offered: Sequence[int]

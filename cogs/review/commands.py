@@ -54,7 +54,8 @@ class ReviewCommands(app_commands.Group, name="review", description="Review raid
             lines = [reply.say("review_on", channel=log.mention)]
             if not self._settings.indexes_anything(guild.id):
                 lines.append(reply.say("not_indexed"))
-            if (missing := _TO_ACT & ~guild.me.guild_permissions).value:
+            to_act = discord.Permissions(_TO_ACT.value, manage_threads=bool(guild.forums))
+            if (missing := to_act & ~guild.me.guild_permissions).value:
                 names = permission_names(reply.language, missing)
                 lines.append(reply.say("review_cannot_act", names=names))
             if not audience.lacking(guild.default_role, log).value:

@@ -79,7 +79,6 @@ class Watching(commands.Cog, name="s2v watching"):
                 self._long.setdefault(guild.id, deque(maxlen=_MAX_LONG_WAITING)).extend(long)
                 look = partial(self._look_for_reposts, guild)
                 self._services.background.start(("reposts", guild.id), look)
-            await self._services.log.follow()
 
     async def _look_for_reposts(self, guild: discord.Guild) -> None:
         waiting, review = self._long[guild.id], self._archive.review
@@ -94,4 +93,3 @@ class Watching(commands.Cog, name="s2v watching"):
                 there := await confirming.unchanged(self._services, guild, earlier[:3])
             ):
                 await review.file_repost(sighting, there[0])
-                await self._services.log.follow()

@@ -1,5 +1,6 @@
 """Draw suggestions and their buttons."""
 
+import hashlib
 import re
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -20,7 +21,7 @@ _ANSWERS_LIMIT, _QUESTION_LIMIT, _LISTED_LIMIT = 2100, 200, 200
 
 class AnswerButton(
     discord.ui.DynamicItem[discord.ui.Button[Any]],
-    template=r"s2v:answer:(?P<action>\w+):(?P<id>\d+):(?P<message>\d+)",
+    template=r"s2v:answer:(?P<action>\w+):(?P<id>\d+):(?P<message>\d+)(?::(?P<text>\w+))?",
 ):
     """All that a click needs is in its id, so it outlives a restart."""
 
@@ -31,19 +32,30 @@ class AnswerButton(
         message_id: int = 0,
         label: str = "",
         style: ButtonStyle = ButtonStyle.secondary,
+        text_hash: str = "",
     ) -> None:
         custom_id = f"s2v:answer:{action}:{id}:{message_id}"
+        if text_hash:
+            custom_id += f":{text_hash}"
         super().__init__(discord.ui.Button(label=label, style=style, custom_id=custom_id))
-        self._click = (action, id, message_id)
+        self._click = (action, id, message_id, text_hash)
 
     @classmethod
     async def from_custom_id(
         cls, interaction: discord.Interaction, item: Any, match: re.Match[str], /
     ) -> Self:
-        return cls(match["action"], int(match["id"]), int(match["message"]))
+        return cls(
+            match["action"], int(match["id"]), int(match["message"]), text_hash=match["text"] or ""
+        )
 
     async def callback(self, interaction: discord.Interaction[Any]) -> None:
         await interaction.client.get_cog(COG_NAME).click(interaction, *self._click)
+
+
+def hash_texts(offer: Offer) -> str:
+    """Name what an offer says, so that a button posts only the words that were shown beside it."""
+    texts = f"{offer.question}\0{offer.answer}".encode(errors="replace")
+    return hashlib.blake2b(texts, digest_size=12).hexdigest()
 
 
 def buttons(suggestion: Suggestion, *actions: str) -> discord.ui.View:
@@ -77,7 +89,9 @@ def request(suggestion: Suggestion, offers: Sequence[Offer], guild: discord.Guil
     embed = post(suggestion, offers, guild)
     embed.title = say(language, "request")
     link = link_to(suggestion.place, suggestion.asked_id or 0)
-    asked = f"> {excerpt(suggestion.asked_text, guild, 600)}\n[{say(language, 'jump')}]({link})"
+    asked = f"[{say(language, 'jump')}]({link})"
+    if suggestion.asked_text:
+        asked = f"> {excerpt(suggestion.asked_text, guild, 600)}\n{asked}"
     return embed.add_field(name=say(language, "new_question"), value=asked)
 
 

@@ -9,7 +9,7 @@ from discord.ext import commands
 
 from s2v.answers.records import Offer, Suggestion, Trust
 from s2v.records import Message
-from s2v_cogs import channels, confirming, language, members
+from s2v_cogs import approvals, audience, channels, confirming, language, members
 from s2v_cogs.audience import Audience
 from s2v_cogs.replies import Cooldown, Refusal, Reply
 from s2v_cogs.services import Services
@@ -66,7 +66,12 @@ class SuggestionClicks(commands.Cog, name=cards.COG_NAME):
         await self._services.respond(interaction, partial(self._show_candidates, message=message))
 
     async def click(
-        self, interaction: discord.Interaction, action: str, id: int, message_id: int
+        self,
+        interaction: discord.Interaction,
+        action: str,
+        id: int,
+        message_id: int,
+        text_hash: str,
     ) -> None:
         actions: dict[str, Callable[[Reply, int], Awaitable[None]]] = {
             "solved": partial(self._vote, helped=True),
@@ -74,7 +79,7 @@ class SuggestionClicks(commands.Cog, name=cards.COG_NAME):
             "approve": partial(self._review, approved=True),
             "dismiss": partial(self._review, approved=False),
             "show": self._show_request,
-            "post": partial(self._post, message_id=message_id),
+            "post": partial(self._post, message_id=message_id, text_hash=text_hash),
             "unmark": partial(self._unmark, message_id=message_id),
         }
         await self._services.respond(
@@ -83,34 +88,44 @@ class SuggestionClicks(commands.Cog, name=cards.COG_NAME):
 
     async def _show_candidates(self, reply: Reply, message: discord.Message) -> None:
         source, guild = message.channel, reply.guild
-        is_post = isinstance(source, discord.Thread) and message.id == source.id
-        parts = [getattr(source, "name", "")] * is_post + [message.content]
+        parts = _parts_of(message)
         found = await find_answers(
             self._services, reply, parts, Trust.REPLY, _CANDIDATES, message.id
         )
         public = await showable(Audience.public(guild, source), [offer for offer, _ in found])
+        parent = channels.parent_of(source)
+        is_on = parent and parent.id in self._archive.settings.help_channels.get(guild.id, {})
         lines, view = [], discord.ui.View(timeout=None)
         for number, (offer, score) in enumerate(found, start=1):
             lines += cards.listed(offer, f"{number}. {score:.0%}", guild, reply.language)
             label = reply.say("button_post", number=number)
-            button = cards.AnswerButton("post", offer.question_id, message.id, label)
-            button.item.disabled = offer not in public
+            button = cards.AnswerButton(
+                "post", offer.question_id, message.id, label, text_hash=cards.hash_texts(offer)
+            )
+            button.item.disabled = not is_on or offer not in public
             view.add_item(button)
         footer = reply.say("note_not_postable") if len(public) < len(found) else ""
+        if not is_on:
+            footer = reply.say("posting_is_off")
         await self._services.quotes.post(reply, "candidates", lines, footer, view)
 
-    async def _post(self, reply: Reply, question_id: int, message_id: int) -> None:
+    async def _post(self, reply: Reply, question_id: int, message_id: int, text_hash: str) -> None:
         source, guild = reply.origin.channel, reply.guild
-        if not isinstance(source, discord.TextChannel | discord.VoiceChannel | discord.Thread):
+        if not isinstance(source, channels.Source) or isinstance(source, discord.ForumChannel):
             raise Refusal("server_only")
-        may = source.permissions_for(reply.member)
-        if not (
-            may.send_messages_in_threads
-            if isinstance(source, discord.Thread)
-            else may.send_messages
-        ):
+        place = channels.place_of(source)
+        help_channels = self._archive.settings.help_channels.get(guild.id, {})
+        if place.parent_id not in help_channels:
+            raise Refusal("posting_is_off")
+        if not channels.may_send(reply.member, source):
             raise Refusal("cannot_speak")
-        offers = [o for o in await self._book.answers.offers([question_id]) if not o.retired]
+        if not channels.may_send(guild.me, source) or not audience.bot_can_read(source):
+            raise Refusal("not_posted")
+        offers = [
+            offer
+            for offer in await self._book.answers.offers([question_id])
+            if not offer.retired and cards.hash_texts(offer) == text_hash
+        ]
         offers = await showable(Audience.public(guild, source), offers)
         if not offers or not await confirming.are_current(self._services, guild, offers):
             raise Refusal("suggestion_gone")
@@ -119,12 +134,19 @@ class SuggestionClicks(commands.Cog, name=cards.COG_NAME):
         except discord.NotFound:
             raise Refusal("suggestion_gone") from None
         self._posting.spend(source.id)
-        asked = Message(message.id, channels.place_of(source), message.author.id, "", "", 0)
+
+        # A moderator's click is the approval that anyone else's has to wait for.
+        is_moderator = members.is_moderator(
+            reply.member, filter(None, [channels.parent_of(source)])
+        )
+        staff_channel_id = None if is_moderator else help_channels.get(place.parent_id)
+        text = "\n".join(_parts_of(message)).strip()
         id = await self._book.suggestions.create(
-            asked,
+            Message(message.id, place, message.author.id, author_name="", text=text, seen=0),
             offers,
-            language.choose(None, self._archive.settings.languages.get(guild.id), message.content),
+            language.choose(None, self._archive.settings.languages.get(guild.id), text),
             discord.utils.utcnow().timestamp(),
+            card_channel_id=staff_channel_id,
             posted_by=reply.member.id,
         )
         if not id:
@@ -132,12 +154,17 @@ class SuggestionClicks(commands.Cog, name=cards.COG_NAME):
         await self._report_posting(reply, id)
 
     async def _report_posting(self, reply: Reply, id: int) -> None:
-        await self._services.follow()
-        posted = await self._book.suggestions.get(id)
-        await self._conclude(reply, "posted" if posted and posted.post_id else "not_posted")
+        await self._services.posts.finish(self._services.suggestions, reply.guild.id)
+        suggestion = await self._book.suggestions.get(id)
+        if suggestion and suggestion.post_id:
+            await self._conclude(reply, "posted")
+        elif suggestion and suggestion.state == "pending":
+            await self._conclude(reply, "sent_for_approval")
+        else:
+            await self._conclude(reply, "not_posted")
 
     async def _conclude(self, reply: Reply, key: str) -> None:
-        await self._services.quotes.replace(reply, reply.say(key))
+        await self._services.views.show(reply, reply.say(key))
 
     async def _suggestion(
         self, reply: Reply, id: int, state: str
@@ -163,12 +190,10 @@ class SuggestionClicks(commands.Cog, name=cards.COG_NAME):
         suggestion, offers = await self._suggestion(reply, id, "posted")
         if reply.member.id != suggestion.asker_id and not self._moderates(reply, suggestion):
             raise Refusal("asker_only")
-        voter = None if reply.member.id in self._archive.settings.opted_out else reply.member.id
         # Of several answers, which one helped is unknown, so the first gets the credit.
         answer_ids = [offer.answer_id for offer in offers][: 1 if helped else None]
-        if not await self._book.vote(suggestion, answer_ids, voter, helped):
+        if not await self._book.vote(suggestion, answer_ids, reply.member.id, helped):
             raise Refusal("nothing_left")
-        await self._services.follow()
         await self._conclude(reply, "voted_solved" if helped else "voted_rejected")
 
     async def _pending(self, reply: Reply, id: int) -> tuple[Suggestion, list[Offer]]:
@@ -185,14 +210,24 @@ class SuggestionClicks(commands.Cog, name=cards.COG_NAME):
         if not await confirming.are_current(self._services, reply.guild, offers):
             raise Refusal("suggestion_gone")
         embed = cards.request(suggestion, offers, reply.guild)
-        await reply.show(embed=embed, view=cards.buttons(suggestion, "approve", "dismiss"))
-        await self._services.suggestions.watch(suggestion, reply)
+
+        async def draw() -> discord.Embed | None:
+            """Close the view as soon as anything about the request changes."""
+            now = await self._book.suggestions.get(id)
+            return embed if now and now.version == suggestion.version else None
+
+        views = self._services.views
+        await views.show(reply, embed=embed, view=cards.buttons(suggestion, "approve", "dismiss"))
+        await views.watch(reply, (self._services.suggestions.name, id), embed, draw)
 
     async def _review(self, reply: Reply, id: int, approved: bool) -> None:
-        _, offers = await self._pending(reply, id)
+        suggestion, offers = await self._pending(reply, id)
+        help_channels = self._archive.settings.help_channels.get(reply.guild.id, {})
+        if approved and suggestion.place.parent_id not in help_channels:
+            raise Refusal("suggest_was_off")
         if approved and not await confirming.are_current(self._services, reply.guild, offers):
             raise Refusal("suggestion_gone")
-        self._services.suggestions.unwatch(id, reply)
+        self._services.views.unwatch(reply)
         if not await self._book.suggestions.decide(
             id, "pending", "posted" if approved else "dismissed"
         ):
@@ -200,9 +235,21 @@ class SuggestionClicks(commands.Cog, name=cards.COG_NAME):
         if approved:
             await self._report_posting(reply, id)
         else:
-            await self._services.follow()
             await self._conclude(reply, "dismissed")
 
     async def _unmark(self, reply: Reply, _: int, message_id: int) -> None:
-        await self._book.withdraw(reply.guild.id, message_id, "mark", reply.member.id)
+        if not (marked := await self._archive.get(message_id)):
+            raise Refusal("no_mark")
+        channel = reply.guild.get_channel(marked.place.parent_id)
+        mark = approvals.by(reply.member, channel, is_tick=False)
+        if not await self._book.withdraw(reply.guild.id, message_id, mark):
+            raise Refusal("no_mark")
         await self._conclude(reply, "unmarked")
+
+
+def _parts_of(message: discord.Message) -> list[str]:
+    """Return a question's text, after its title if it opens a forum post."""
+    thread = message.channel
+    if isinstance(thread, discord.Thread) and message.id == thread.id:
+        return [thread.name, message.content]
+    return [message.content]

@@ -26,7 +26,9 @@ from s2v_cogs.suggest import cards, marking
 from s2v_cogs.suggest.finding import find_answers
 from s2v_cogs.suggest.posts import showable
 
-_PAGE, _MAX_FILE_MB = 7, 10
+_PAGE = 7
+_MAX_FILE_MB = 10
+_ECHOED = 200
 Text = Range[str, 1, MAX_LENGTH]
 Id = Range[int, 1, None]
 
@@ -52,7 +54,7 @@ class SuggestCommands(app_commands.Group, name="suggest", description="Offer ear
             staff = await arguments.channel(reply, review.id) if review else None
             if not reading.has_intents(self._services.bot):
                 raise Refusal("missing_intent")
-            if not isinstance(helped, discord.TextChannel | discord.ForumChannel):
+            if not isinstance(helped, channels.Channel):
                 raise Refusal("suggest_kind")
             if staff and (not isinstance(staff, discord.TextChannel) or staff == helped):
                 raise Refusal("staff_kind")
@@ -111,7 +113,9 @@ class AnswerCommands(app_commands.Group, name="answers", description="Manage the
                 raise Refusal("nothing_to_match")
             added = await self._add(reply, [(question, answer)])
             await reply.show(
-                reply.say("answer_added", id=added[0]) if added else reply.say("answer_known")
+                reply.say("answer_added", id=added[0], question=escape(question[:_ECHOED]))
+                if added
+                else reply.say("answer_known")
             )
 
         await self._services.respond(origin, command, check=members.require_moderator)
@@ -132,7 +136,6 @@ class AnswerCommands(app_commands.Group, name="answers", description="Manage the
                 raise Refusal("question_is_theirs" if offer.asked_in else "nothing_to_match")
             now = discord.utils.utcnow().timestamp()
             await self._book.edit(reply.guild.id, offer, question, answer, self._author(reply), now)
-            await self._services.follow()
             await reply.show(reply.say("answer_edited", id=id))
 
         await self._services.respond(origin, command, check=members.require_moderator)
@@ -148,7 +151,6 @@ class AnswerCommands(app_commands.Group, name="answers", description="Manage the
         async def command(reply: Reply) -> None:
             await self._offer(reply, id)
             await self._book.retire(reply.guild.id, id)
-            await self._services.follow()
             await reply.show(reply.say("answer_retired", id=id))
 
         await self._services.respond(origin, command, check=members.require_moderator)
@@ -205,8 +207,7 @@ class AnswerCommands(app_commands.Group, name="answers", description="Manage the
         await self._services.respond(origin, command)
 
     def _author(self, reply: Reply) -> Author:
-        opted_out = reply.member.id in self._services.archive.settings.opted_out
-        return (None, "") if opted_out else (reply.member.id, reply.member.display_name)
+        return reply.member.id, reply.member.display_name
 
     async def _add(self, reply: Reply, pairs: list[tuple[str, str]]) -> list[int]:
         now = discord.utils.utcnow().timestamp()

@@ -11,7 +11,7 @@ from discord.ext import commands
 
 from s2v.answers.decision import may_ask
 from s2v.answers.records import Offer
-from s2v.records import Message
+from s2v.records import Approval, Message
 from s2v_cogs import approvals, channels, confirming, language, reading
 from s2v_cogs.audience import Audience
 from s2v_cogs.replies import Cooldown, Refusal
@@ -83,7 +83,7 @@ class Listening(commands.Cog, name="s2v suggestions"):
     ) -> None:
         guild, settings = source.guild, self._archive.settings
         await self._archive.catch_up()
-        if asked.author_id in settings.opted_out:
+        if not self._archive.opt_outs.allow(asked):
             return
         if not is_post and not await asyncio.to_thread(may_ask, asked.text):
             return
@@ -100,7 +100,6 @@ class Listening(commands.Cog, name="s2v suggestions"):
             discord.utils.utcnow().timestamp(),
             card_channel_id=helped[asked.place.parent_id],
         )
-        await self._services.follow()
 
     async def _offers(
         self, source: channels.Source, parts: Sequence[str], is_post: bool
@@ -121,7 +120,6 @@ class Listening(commands.Cog, name="s2v suggestions"):
         helped = self._archive.settings.help_channels.get(payload.guild_id or 0, {})
         if payload.message.edited_at and any(helped.values()) and not payload.message.author.bot:
             await self._book.suggestions.question_edited(payload.message_id)
-            await self._services.follow()
 
     @commands.Cog.listener()
     async def on_raw_reaction_add(self, payload: discord.RawReactionActionEvent) -> None:
@@ -132,32 +130,36 @@ class Listening(commands.Cog, name="s2v suggestions"):
         if stored and (stored.reply_to or stored.place.id != stored.place.parent_id):
             channel = member.guild.get_channel(stored.place.parent_id)
             tick = approvals.by(member, channel, is_tick=True)
-            await self._archive.approve(member.guild.id, stored.id, tick)
+            await self._book.approve(member.guild.id, stored.id, tick)
 
     @commands.Cog.listener()
     async def on_raw_reaction_remove(self, payload: discord.RawReactionActionEvent) -> None:
         if payload.guild_id and payload.emoji.name == approvals.TICK:
-            await self._book.withdraw(payload.guild_id, payload.message_id, "tick", payload.user_id)
+            # The event doesn't say who is a moderator, and an opted-out one's ✅ has no id.
+            may_be_anonymous = payload.user_id in self._archive.opt_outs.user_ids
+            tick = Approval(payload.user_id, "tick", by_moderator=may_be_anonymous)
+            await self._book.withdraw(payload.guild_id, payload.message_id, tick)
 
     @commands.Cog.listener()
     async def on_raw_reaction_clear_emoji(
         self, payload: discord.RawReactionClearEmojiEvent
     ) -> None:
         if payload.guild_id and payload.emoji.name == approvals.TICK:
-            await self._book.withdraw(payload.guild_id, payload.message_id, "tick", None)
+            await self._book.withdraw_all(payload.guild_id, payload.message_id, "tick")
 
     @commands.Cog.listener()
     async def on_raw_reaction_clear(self, payload: discord.RawReactionClearEvent) -> None:
         if payload.guild_id:
-            await self._book.withdraw(payload.guild_id, payload.message_id, "tick", None)
+            await self._book.withdraw_all(payload.guild_id, payload.message_id, "tick")
 
     @commands.Cog.listener()
     async def on_raw_thread_update(self, payload: discord.RawThreadUpdateEvent) -> None:
         forum = self._services.bot.get_channel(payload.parent_id)
         if not isinstance(forum, discord.ForumChannel):
             return
+        await self._book.suggestions.question_renamed(payload.thread_id, payload.data["name"])
         tags = (forum.get_tag(int(id)) for id in payload.data.get("applied_tags", ()))
         if approvals.is_solved(tags):
-            await self._archive.approve(payload.guild_id, payload.thread_id, approvals.SOLVED)
+            await self._book.approve(payload.guild_id, payload.thread_id, approvals.SOLVED)
         else:
-            await self._book.withdraw(payload.guild_id, payload.thread_id, "solved", None)
+            await self._book.withdraw_all(payload.guild_id, payload.thread_id, "solved")

@@ -11,6 +11,7 @@ import discord
 from s2v.answers.chart import stacked_bars
 from s2v.answers.near_misses import terms_of
 from s2v.answers.records import State
+from s2v.isolation import isolated
 from s2v.records import Message, time_of
 from s2v.review.desk import MAX_HISTORY
 from s2v_cogs import confirming
@@ -22,6 +23,9 @@ from s2v_cogs.services import Services
 _LISTED, _BARS, _DAY = 5, 31, 86_400
 _COLOURS = ("#78b159", "#55acee", "#dd2e44")  # those of 🟩🟦🟥, which are the legend
 _STATES: tuple[State, ...] = ("solved", "rejected", "posted", "pending", "dismissed")
+
+
+_says_something = isolated(lambda text: bool(terms_of(text).content), False)
 
 
 async def report(services: Services, reply: Reply, days: int) -> None:
@@ -80,7 +84,7 @@ async def _first(
 ) -> list[list[Message]]:
     """Return the first few sets whose question says something, and is still on Discord."""
     some = sets[: 40 * _LISTED]
-    clear = await asyncio.to_thread(lambda: [s for s in some if terms_of(s[0].text).content])
+    clear = await asyncio.to_thread(lambda: [s for s in some if _says_something(s[0].text)])
     there = await confirming.unchanged(services, guild, [s[0] for s in clear[: 2 * _LISTED]])
     return [each for each in clear if each[0] in there][:_LISTED]
 

@@ -9,13 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from s2v import encoding
+from s2v.answers.asking import Act, act_of
 from s2v.answers.decision import CANDIDATES, LEAST_SCORE, Candidate, decide
 from s2v.answers.records import Offer, State, Suggestion, Trust
 from s2v.codes import Codes
 from s2v.errors import InputError
 from s2v.indexes import Indexes
+from s2v.isolation import isolated
 from s2v.records import Approval, Match, Scope
-from s2v.store import conversations
+from s2v.store import conversations, rereadings
 from s2v.store.answers import Answers
 from s2v.store.database import Database, Session, storable
 from s2v.store.messages import Messages
@@ -35,6 +37,14 @@ class _Shelf(NamedTuple):
 
     ids: NDArray[np.int64]
     codes: Codes
+
+
+_has_terms = isolated(lambda candidate: bool(candidate.terms), False)
+
+
+def _acts_of(texts: Sequence[rereadings.StoredText]) -> list[Act]:
+    read = isolated(act_of, Act.SAYS)
+    return [read(each.text) for each in texts]
 
 
 class Book:
@@ -63,7 +73,8 @@ class Book:
     ) -> list[Offer]:
         """Return the answers that are safe to offer unasked. A post's parts are title and body."""
         found = await self.candidates(guild_id, parts, gate_ids, Trust.SOLVED)
-        chosen = await asyncio.to_thread(decide, "\n".join(parts), list(found), is_post=is_post)
+        legible = await asyncio.to_thread(lambda: list(filter(_has_terms, found)))
+        chosen = await asyncio.to_thread(decide, "\n".join(parts), legible, is_post=is_post)
         return [found[candidate] for candidate in chosen]
 
     async def candidates(
@@ -116,12 +127,21 @@ class Book:
             await conversations.approve(session, [(message_id, approval)])
             questions |= await self._pair(session, guild_id, [message_id])
 
-    async def withdraw(
-        self, guild_id: int, message_id: int, kind: str, user_id: int | None
-    ) -> None:
-        """Take back one member's approval of a kind, or with None everyone's."""
+    async def withdraw(self, guild_id: int, message_id: int, approval: Approval) -> bool:
+        """Take back one member's approval, and return whether they had given one."""
         async with self._changing(guild_id) as (session, questions):
-            if await conversations.withdraw(session, message_id, kind, user_id):
+            was_given = await conversations.withdraw(session, message_id, approval)
+            if was_given:
+                questions |= await self._pair(session, guild_id, [message_id])
+                await self._database.ledger.record("withdraw", guild_id, message_id, approval.kind)
+        return was_given
+
+    async def withdraw_all(
+        self, guild_id: int, message_id: int, kind: str, but_for: Collection[int] = ()
+    ) -> None:
+        """Take back everyone's approval of a kind, but for some members'."""
+        async with self._changing(guild_id) as (session, questions):
+            if await conversations.withdraw_all(session, message_id, kind, but_for):
                 questions |= await self._pair(session, guild_id, [message_id])
 
     async def add(
@@ -172,17 +192,26 @@ class Book:
         async with self._changing(guild_id, by_staff=True) as (session, questions):
             questions |= await self._set_retired(session, guild_id, answer_id, True)
 
+    async def retire_again(self, guild_id: int, answer_id: int, message_id: int | None) -> None:
+        """Retire in a restored store, where a message may have another number or none."""
+        async with self._changing(guild_id, by_staff=True) as (session, questions):
+            if message_id:
+                answer_id = await self.answers.id_of_message(session, guild_id, message_id)
+            elif not await self.answers.of_answer(guild_id, answer_id):
+                return
+            questions |= await self._set_retired(session, guild_id, answer_id, True)
+
     async def vote(
-        self, suggestion: Suggestion, answer_ids: Collection[int], user_id: int | None, helped: bool
+        self, suggestion: Suggestion, answer_ids: Collection[int], user_id: int, helped: bool
     ) -> bool:
-        """Settle a suggestion, and return whether it was still open. None casts no vote."""
+        """Settle a suggestion, and return whether it was still open."""
         guild_id = suggestion.place.guild_id
         state: State = "solved" if helped else "rejected"
         async with self._changing(guild_id, by_staff=not helped) as (session, questions):
             if not await self.suggestions.move(session, suggestion.id, "posted", state):
                 return False
             for id in answer_ids:
-                if user_id and await self.answers.vote(session, id, user_id, helped):
+                if await self.answers.vote(session, id, user_id, helped):
                     questions |= await self._set_retired(session, guild_id, id, True)
         return True
 
@@ -194,6 +223,16 @@ class Book:
                 for (_, id, text), new in zip(stale, encoded, strict=True):
                     await self.answers.refresh_question(session, id, text, new)
                 self._shelves.clear()
+
+    async def reread(self, guild_ids: Collection[int]) -> None:
+        """Pair anew the messages that older rules read. Safe to interrupt."""
+        for guild_id in await rereadings.guild_ids(self._database) & set(guild_ids):
+            while texts := await rereadings.next_texts(self._database, guild_id):
+                acts = await asyncio.to_thread(_acts_of, texts)
+                async with self._changing(guild_id) as (session, questions):
+                    lines = await rereadings.store_acts(session, guild_id, texts, acts)
+                    questions |= await conversations.pair_around(session, guild_id, lines)
+            await rereadings.finish(self._database, guild_id)
 
     async def forget(self, session: Session, user_id: int) -> None:
         await conversations.forget(session, user_id)

@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
 from s2v.freshness import Freshness
+from s2v.isolation import isolated
 from s2v.records import Message, Place, id_at
 from s2v.review import differences
 from s2v.review.groups import MIN_SCORE, Group, find_groups
@@ -14,6 +15,7 @@ from s2v.review.replay import PastCase, replay
 from s2v.review.reposts import LongPosts
 from s2v.review.shapes import LONG, Shape, shape_of
 from s2v.review.watch import Finding, Raid, Watch
+from s2v.store import opt_outs
 from s2v.store.cases import Cases, Marks, NewCopy
 from s2v.store.database import Database, storable
 from s2v.store.messages import Messages
@@ -21,6 +23,7 @@ from s2v.store.settings import Settings
 
 MAX_HISTORY = 100_000
 """The most posts that are grouped or replayed at once."""
+_NO_SHAPE = shape_of("")
 
 
 @dataclass
@@ -34,10 +37,16 @@ class _Server:
 
 class Desk:
     def __init__(
-        self, database: Database, messages: Messages, settings: Settings, freshness: Freshness
+        self,
+        database: Database,
+        messages: Messages,
+        settings: Settings,
+        opted_out: opt_outs.OptOuts,
+        freshness: Freshness,
     ) -> None:
         self._database, self._messages = database, messages
         self._settings, self._freshness = settings, freshness
+        self._opt_outs = opted_out
         self._servers: dict[int, _Server] = {}
         self.cases = Cases(database)
 
@@ -53,7 +62,8 @@ class Desk:
                 watch.drop(watch.recent(self._freshness.is_gone))
             there = [each for each in sightings if not self._freshness.is_gone(each.message)]
             found: dict[Raid, list[Sighting]] = defaultdict(list)
-            for finding in await asyncio.to_thread(lambda: [*map(watch.observe, there)]):
+            observe = isolated(watch.observe, None)
+            for finding in await asyncio.to_thread(lambda: [*map(observe, there)]):
                 if finding:
                     found[finding.raid] += finding.copies
             for raid, copies in found.items():
@@ -114,7 +124,7 @@ class Desk:
         groups = await asyncio.to_thread(find_groups, texts, codes, dimensions, MIN_SCORE)
 
         def worth_a_look() -> list[Group]:
-            return [g for g in groups if asking or shape_of(texts[g.members[0][0]]).weight]
+            return [g for g in groups if asking or _shape_of(texts[g.members[0][0]]).weight]
 
         return [message for message, _ in rows], await asyncio.to_thread(worth_a_look)
 
@@ -156,29 +166,31 @@ class Desk:
     async def _file(self, guild_id: int, finding: Finding, original: Message | None = None) -> None:
         raid, sightings = finding
 
-        def may_keep(sighting: Sighting) -> bool:
-            opted_out = sighting.message.author_id in self._settings.opted_out
-            return not (opted_out or sighting.forwarded)
-
         text, has_evidence = await self.cases.text(raid.case_id or 0)
-        first = original or next(filter(may_keep, sightings), sightings[0]).message
+        unforwarded = (each for each in sightings if not each.forwarded)
+        keepable = (each for each in unforwarded if self._opt_outs.allow(each.message))
+        first = original or next(keepable, sightings[0]).message
         model = text or first.text
         described = await asyncio.to_thread(lambda: [_describe(each, model) for each in sightings])
         keys = {key for sample in raid.samples for key in sample.keys}
         marks = Marks(keys, {hook for sample in raid.samples for hook in sample.hooks})
         # Deletions and opt-outs take this lock too, so what is checked here still holds.
         async with self._database.write() as session:
-            copies = [NewCopy(original, Change(0), "", is_original=True)] if original else []
-            copies = [
-                copy for copy in copies if copy.message.author_id not in self._settings.opted_out
-            ]
+            messages = [sighting.message for sighting in sightings]
+            storable_ids = await opt_outs.storable_messages(session, [first, *messages])
+            copies = []
+            if original and original.id in storable_ids:
+                copies.append(NewCopy(original, Change(0), "", is_original=True))
             # A repost may be an honest one, so its text is not kept until a moderator acts.
             needs_evidence = not has_evidence and raid.kind != "repost"
             for sighting, copy in zip(sightings, described, strict=True):
-                keep = may_keep(sighting) and not self._freshness.is_gone(copy.message)
+                is_there = not self._freshness.is_gone(copy.message)
+                keep = is_there and copy.message.id in storable_ids and not sighting.forwarded
                 is_evidence = needs_evidence and keep and bool(copy.message.text)
                 needs_evidence &= not is_evidence
-                copies.append(copy._replace(added=copy.added * keep, is_evidence=is_evidence))
+                copies.append(
+                    copy._replace(added=copy.added if keep else "", is_evidence=is_evidence)
+                )
             if copies := [copy for copy in copies if not self._freshness.is_gone(copy.message)]:
                 case_id = raid.case_id or await self.cases.open(session, guild_id, raid.kind)
                 await self.cases.add(session, case_id, copies, marks, raid.last_at)
@@ -188,9 +200,14 @@ class Desk:
 
 def _describe(sighting: Sighting, model: str) -> NewCopy:
     message = replace(sighting.message, text=storable(sighting.message.text))
-    added = differences.added_words(message.text, model)
-    return NewCopy(message, differences.changes(sighting, model), added)
+    added = isolated(differences.added_words, "")(message.text, model)
+    changes = isolated(differences.changes, Change(0))(sighting, model)
+    return NewCopy(message, changes, added)
+
+
+def _shape_of(text: str) -> Shape:
+    return isolated(shape_of, _NO_SHAPE)(text)
 
 
 def _shape(text: str, marks: Marks) -> Shape:
-    return Shape(shape_of(text).grams, frozenset(marks.keys), frozenset(marks.hooks))
+    return Shape(_shape_of(text).grams, frozenset(marks.keys), frozenset(marks.hooks))

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from s2v.isolation import isolated
 from s2v.records import Message
 from s2v.review.records import Kind, Sighting
 from s2v.review.reposts import LongPosts
@@ -23,6 +24,7 @@ async def replay(
     """A repost counts if its original is in one of `place_ids`."""
     cases: dict[Raid, PastCase] = {}
     waiting = iter(sightings)
+    observe = isolated(watch.observe, None)
 
     def note(finding: Finding | None) -> None:
         if finding:
@@ -31,7 +33,7 @@ async def replay(
 
     def until_a_long_post() -> Post | None:
         for sighting in waiting:
-            note(watch.observe(sighting))
+            note(observe(sighting))
             if (post := watch.waiting(sighting.message.id)) and len(post.shape.grams) >= LONG:
                 return post
         return None

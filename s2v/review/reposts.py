@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
+from s2v.isolation import isolated
 from s2v.records import Message, id_at
 from s2v.review.records import REPOST_AFTER, REPOST_WITHIN, Level
 from s2v.review.shapes import LONG, Shape, likeness, shape_of, sketch
@@ -58,7 +59,8 @@ class LongPosts:
 def _sketches(
     found: Sequence[tuple[int, int, str]],
 ) -> np.ndarray[tuple[int, ...], np.dtype[np.void]]:
-    grams = ((seq, id, shape_of(text).grams) for seq, id, text in found)
+    read = isolated(shape_of, None)
+    grams = ((seq, id, shape.grams) for seq, id, text in found if (shape := read(text)))
     rows = [(seq, id, sketch(each)[:_SKETCH]) for seq, id, each in grams if len(each) >= LONG * 0.7]
     return np.array(rows, _ROW)
 

@@ -7,6 +7,7 @@ from s2v.answers.records import Offer, Trust
 from s2v.records import Message, time_of
 from s2v.store.database import ANY_OF, Database, Session, id_list, storable
 from s2v.store.messages import Encoded, Messages
+from s2v.store.opt_outs import storable_id
 from s2v.store.places import gate_of
 
 _PAGE = 5000
@@ -23,7 +24,10 @@ _LEVEL = "max(CASE WHEN retired = 0 AND trust > 0 THEN 2 WHEN retired = 0 THEN 1
 
 class Answers:
     def __init__(self, database: Database, messages: Messages, model: str) -> None:
-        self._read, self._messages, self._model = database.read, messages, model
+        self._database = database
+        self._read = database.read
+        self._messages = messages
+        self._model = model
 
     async def offers(self, question_ids: Iterable[int]) -> list[Offer]:
         return await self._offers(f"q.id {ANY_OF}", id_list(question_ids))
@@ -151,12 +155,13 @@ class Answers:
     async def add_answer(
         self, session: Session, guild_id: int, text: str, author: tuple[int | None, str], at: float
     ) -> int:
+        author_id, author_name = await _credited(session, author)
         ((id,),) = await session.run(
             """
             INSERT INTO answers (guild_id, text, author_id, author_name, created_at)
             VALUES (?, ?, ?, ?, ?) RETURNING id
             """,
-            *(guild_id, storable(text), author[0], storable(author[1]), at),
+            *(guild_id, storable(text), author_id, author_name, at),
         )
         return int(id)
 
@@ -186,22 +191,36 @@ class Answers:
     async def rewrite(
         self, session: Session, answer_id: int, text: str, author: tuple[int | None, str], at: float
     ) -> None:
+        author_id, author_name = await _credited(session, author)
         await session.run(
             """
             UPDATE answers SET text = ?, author_id = ?, author_name = ?, created_at = ?
             WHERE id = ?
             """,
-            *(storable(text), author[0], storable(author[1]), at, answer_id),
+            *(storable(text), author_id, author_name, at, answer_id),
         )
 
     async def set_retired(self, session: Session, answer_id: int, retired: bool) -> None:
         """An answer that is brought back starts without the votes against it."""
-        await session.run("UPDATE answers SET retired = ? WHERE id = ?", retired, answer_id)
-        if not retired:
-            await session.run("DELETE FROM votes WHERE answer_id = ? AND helped = 0", answer_id)
+        sql = "UPDATE answers SET retired = ? WHERE id = ? RETURNING guild_id, message_id"
+        for guild_id, message_id in await session.run(sql, retired, answer_id):
+            if retired:
+                await self._database.ledger.record("retire", guild_id, answer_id, message_id)
+            else:
+                sql = "DELETE FROM votes WHERE answer_id = ? AND helped = 0"
+                await session.run(sql, answer_id)
+
+    async def id_of_message(self, session: Session, guild_id: int, message_id: int) -> int:
+        """Return a message's number as an answer, which it is given if it has none."""
+        sql = "INSERT INTO answers (guild_id, message_id) VALUES (?, ?) ON CONFLICT DO NOTHING"
+        await session.run(sql, guild_id, message_id)
+        ((id,),) = await session.run("SELECT id FROM answers WHERE message_id = ?", message_id)
+        return int(id)
 
     async def vote(self, session: Session, answer_id: int, user_id: int, helped: bool) -> bool:
         """Count each member's latest vote, and return whether the answer is to be retired."""
+        if await storable_id(session, user_id) is None:
+            return False
         await session.run(
             """
             INSERT INTO votes SELECT id, CAST(? AS INTEGER), CAST(? AS INTEGER) FROM answers
@@ -213,8 +232,13 @@ class Answers:
         failed = sum(not each for (each,) in votes)
         return failed >= _FAILURES_TO_RETIRE and failed > len(votes) - failed
 
-    async def erased(self, session: Session, message_ids: Collection[int]) -> set[int]:
-        """Drop what rested on erased messages. Return the questions that lost an answer."""
+    async def erased(
+        self, session: Session, message_ids: Collection[int], *, for_good: bool
+    ) -> set[int]:
+        """Drop what rested on erased messages. Return the questions that lost an answer.
+
+        Of a retired answer that may be stored again, the id stays, so that it is still retired.
+        """
         # A forum post's title and body share an id, and one may be left.
         left = await session.run(f"SELECT id FROM messages WHERE id {ANY_OF}", id_list(message_ids))
         ids = id_list(set(message_ids) - {id for (id,) in left})
@@ -225,9 +249,25 @@ class Answers:
             """,
             ids,
         )
-        for table in ("answers", "questions", "approvals"):
+        if for_good:
+            await self.drop(session, ids)
+        else:
+            await session.run(f"DELETE FROM answers WHERE message_id {ANY_OF} AND retired = 0", ids)
+            retired = await session.run(
+                f"""
+                UPDATE answers SET text = NULL, author_id = NULL, author_name = ''
+                WHERE message_id {ANY_OF} RETURNING id
+                """,
+                ids,
+            )
+            for table in ("questions", "votes"):
+                await session.run_many(f"DELETE FROM {table} WHERE answer_id = ?", retired)
+        for table in ("questions", "approvals"):
             await session.run(f"DELETE FROM {table} WHERE message_id {ANY_OF}", ids)
         return {id for (id,) in rows}
+
+    async def drop(self, session: Session, message_ids: Collection[int]) -> None:
+        await session.run(f"DELETE FROM answers WHERE message_id {ANY_OF}", id_list(message_ids))
 
     async def forget(self, session: Session, user_id: int) -> list[int]:
         """What a member wrote as staff is the server's, and loses their name. Return those."""
@@ -249,6 +289,14 @@ class Answers:
         ids = {id for row in rows for id in row[-2:] if id}
         found = {(m.id, m.is_title): m for m in await self._messages.by_id(list(ids))}
         return [offer for row in rows if (offer := _offer(row, found))]
+
+
+async def _credited(session: Session, author: tuple[int | None, str]) -> tuple[int | None, str]:
+    """Return the id and name to store with what staff wrote."""
+    user_id, name = author
+    if await storable_id(session, user_id) is None:
+        return None, ""
+    return user_id, storable(name)
 
 
 def _offer(row: Sequence[Any], found: Mapping[tuple[int, bool], Message]) -> Offer | None:

@@ -1,17 +1,19 @@
 """Cases, their copies, and what moderators decided.
 
-A case's evidence is the text of one of its copies, and outlasts that copy's deletion. Of the other
-copies only ids are kept here, and the few words by which each differs.
+A case's evidence is the text of one of its copies. It outlasts an edit or deletion of that copy
+only if a moderator deleted the copy, or confirmed the case as spam. Of the other copies only ids
+are kept here, and the few words by which each differs.
 """
 
 import asyncio
 import json
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
-from s2v.records import Message, Place
+from s2v.records import Message, OutdatedPost, Place
 from s2v.review.records import CASE_KEPT, MAX_COPIES, SPAM_KEPT, Case, Change, Copy, Kind, Verdict
-from s2v.store.database import ANY_OF, Database, Session, id_list
+from s2v.store.database import ANY_OF, Database, Session, id_list, storable
+from s2v.store.opt_outs import storable_id
 from s2v.store.places import gate_of
 
 _REMEMBERED = 500
@@ -20,7 +22,14 @@ _CASES = """
         card_channel_id, card_id, version
     FROM cases
 """
-_WITH_STORED = "copies c LEFT JOIN messages m ON m.id = c.message_id AND m.is_title = 0"
+_WITH_STORED = """
+    copies c LEFT JOIN messages m ON m.id = c.message_id AND m.is_title = 0 AND c.edited = 0
+"""
+_DROP_EVIDENCE = """
+    UPDATE copies SET evidence = NULL WHERE evidence IS NOT NULL AND removed = 0
+        AND NOT EXISTS (SELECT 1 FROM cases WHERE id = case_id AND verdict = 'spam')
+"""
+"""Erases the evidence that no moderator has acted on. A further condition says whose."""
 
 
 class NewCopy(NamedTuple):
@@ -71,6 +80,9 @@ class Cases:
     async def count(self, case_id: int) -> int:
         sql = "SELECT count(message_id) FROM copies WHERE case_id = ?"
         return int((await self._read(sql, case_id))[0][0])
+
+    async def has_copy(self, message_id: int) -> bool:
+        return bool(await self._read("SELECT 1 FROM copies WHERE message_id = ?", message_id))
 
     async def copies(self, case: Case) -> list[Copy]:
         rows = await self._read(
@@ -148,7 +160,8 @@ class Cases:
                 author_id, changes, added, evidence, is_original, spared)
             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
             ON CONFLICT (message_id, case_id) DO UPDATE SET changes = excluded.changes,
-                added = excluded.added, evidence = coalesce(copies.evidence, excluded.evidence)
+                added = excluded.added, edited = 0,
+                evidence = coalesce(copies.evidence, excluded.evidence)
             """,
             [
                 (
@@ -174,8 +187,12 @@ class Cases:
         async with self._database.write() as session:
             await session.run(
                 "UPDATE cases SET verdict = ?, judged_by = ?, expires_at = ? WHERE id = ?",
-                *(verdict, by, expires_at, case.id),
+                verdict,
+                await storable_id(session, by),
+                expires_at,
+                case.id,
             )
+            await self._database.ledger.record("verdict", case.guild_id, case.id, verdict, now)
             await session.run("DELETE FROM cleared WHERE case_id = ?", case.id)
             if verdict == "spam":
                 await self._keep_evidence(session, case.id)
@@ -195,10 +212,38 @@ class Cases:
                     """,
                     case.id,
                 )
+            else:
+                session.erases = True
+                await session.run(
+                    f"{_DROP_EVIDENCE} AND case_id = ? AND (deleted = 1 OR edited = 1)", case.id
+                )
+                await session.run(
+                    f"{_DROP_EVIDENCE} AND case_id = ? AND message_id IS NULL", case.id
+                )
             await self._touch(session, [(case.id,)])
 
-    async def keep_evidence(self, case_id: int) -> None:
+    async def removing(self, message_ids: Collection[int]) -> None:
+        """Keep the evidence in copies that a moderator is about to delete."""
         async with self._database.write() as session:
+            await self.removed(session, message_ids)
+
+    async def not_removed(self, message_ids: Collection[int]) -> None:
+        """Note that a moderator's deletion failed, so that these are their authors' again."""
+        async with self._database.write() as session:
+            sql = f"UPDATE copies SET removed = 0 WHERE message_id {ANY_OF} AND deleted = 0"
+            await session.run(sql, id_list(message_ids))
+
+    async def removed(self, session: Session, message_ids: Collection[int]) -> None:
+        """Note that a moderator deletes these messages. Call it while they are still stored."""
+        rows = await session.run(
+            f"""
+            UPDATE copies SET removed = 1 WHERE message_id {ANY_OF} AND deleted = 0
+                AND NOT EXISTS (SELECT 1 FROM cases WHERE id = case_id AND verdict = 'not_spam')
+            RETURNING case_id
+            """,
+            id_list(message_ids),
+        )
+        for (case_id,) in set(rows):
             await self._keep_evidence(session, case_id)
 
     async def mark(
@@ -229,21 +274,31 @@ class Cases:
                 *(case_id, last_number),
             )
 
-    async def behind(self, guild_id: int) -> list[Case]:
+    async def outdated(self) -> list[OutdatedPost]:
         """Return the cases whose message in the log is missing or out of date."""
-        rows = await self._read(f"{_CASES} WHERE guild_id = ? AND version > shown", guild_id)
-        return [Case(*row) for row in rows]
+        rows = await self._read(
+            """
+            SELECT id, guild_id, version,
+                CASE WHEN card_id > 0 THEN card_channel_id
+                    ELSE (SELECT channel_id FROM review_logs WHERE guild_id = cases.guild_id) END,
+                card_id
+            FROM cases WHERE version > shown
+            """
+        )
+        return [OutdatedPost(*row) for row in rows]
 
-    async def guilds_behind(self) -> list[int]:
-        rows = await self._read("SELECT DISTINCT guild_id FROM cases WHERE version > shown")
-        return [guild_id for (guild_id,) in rows]
-
-    async def record_card(self, case: Case, channel_id: int | None, card_id: int) -> None:
+    async def record_card(self, case: Case, channel_id: int | None, card_id: int | None) -> None:
+        """Note the message that shows this version of a case, or with None that there is none."""
         async with self._database.write() as session:
             await session.run(
                 "UPDATE cases SET card_channel_id = ?, card_id = ?, shown = ? WHERE id = ?",
-                *(channel_id, card_id, case.version, case.id),
+                channel_id,
+                card_id or 0,
+                case.version,
+                case.id,
             )
+            if card_id:
+                await self._database.ledger.record("post", case.guild_id, channel_id, card_id)
 
     async def expire(self, now: float) -> None:
         """Empty the cases whose time is up.
@@ -267,17 +322,32 @@ class Cases:
         sql = f"SELECT case_id FROM copies WHERE message_id {ANY_OF}"
         await self._touch(session, await session.run(sql, id_list(message_ids)))
 
-    async def changed(self, session: Session, message_ids: Iterable[int], *, deleted: bool) -> None:
-        """Follow the edit or deletion of messages."""
+    async def deleted(self, session: Session, message_ids: Iterable[int]) -> None:
+        """Erase the words of copies that were deleted."""
+        ids = id_list(message_ids)
+        sql = (
+            f"UPDATE copies SET added = '', deleted = 1 WHERE message_id {ANY_OF} RETURNING case_id"
+        )
+        if rows := await session.run(sql, ids):
+            session.erases = True
+            await session.run(f"{_DROP_EVIDENCE} AND message_id {ANY_OF}", ids)
+            await self._touch(session, rows)
+
+    async def edited(self, session: Session, texts: Mapping[int, str]) -> None:
+        """Erase the earlier words of copies that were edited, given what each says now."""
         rows = await session.run(
             f"""
-            UPDATE copies SET added = '', deleted = deleted | ?
-            WHERE message_id {ANY_OF} RETURNING case_id
+            UPDATE copies SET added = '', edited = 1 WHERE message_id {ANY_OF}
+            RETURNING case_id, message_id
             """,
-            *(deleted, id_list(message_ids)),
+            id_list(texts),
         )
         session.erases |= bool(rows)
-        await self._touch(session, rows)
+        await session.run_many(
+            f"{_DROP_EVIDENCE} AND message_id = ? AND evidence != ?",
+            [(message_id, storable(texts[message_id])) for _, message_id in rows],
+        )
+        await self._touch(session, [(case_id,) for case_id, _ in rows])
 
     async def forget(self, session: Session, user_id: int) -> None:
         """Confirmed spam stays, with nothing to say whose it was."""
@@ -301,7 +371,7 @@ class Cases:
     async def erase_places(
         self, session: Session, guild_id: int, erase: Callable[[Place], bool], thread_id: int | None
     ) -> list[int]:
-        """Return the places that had copies. When a public thread is deleted, evidence stays."""
+        """Return the places that had copies. Those in a deleted public thread count as deleted."""
         rows = await session.run(
             """
             SELECT DISTINCT place_id, parent_id, private_thread
@@ -315,6 +385,7 @@ class Cases:
             change = "DELETE FROM copies"
             if place.id == thread_id != place.gate_id:
                 change = "UPDATE copies SET added = '', deleted = 1"
+                await session.run(f"{_DROP_EVIDENCE} AND place_id = ?", place.id)
             sql = f"{change} WHERE place_id = ? RETURNING case_id"
             await self._touch(session, await session.run(sql, place.id))
         return [place.id for place in places]
@@ -337,16 +408,21 @@ class Cases:
                 await session.run(f"DELETE FROM {table} WHERE guild_id = ?", guild_id)
 
     async def _keep_evidence(self, session: Session, case_id: int) -> None:
-        """Give a case that has no evidence the text of a stored copy."""
+        """Make one copy's text the case's evidence: one that a moderator removed, if any is."""
         rows = await session.run(
             f"""
             SELECT coalesce(evidence, m.text), number FROM {_WITH_STORED}
             WHERE case_id = ? AND coalesce(evidence, m.text) IS NOT NULL AND is_original = 0
-            ORDER BY CASE WHEN evidence IS NULL THEN 1 ELSE 0 END, number LIMIT 1
+            ORDER BY removed DESC, CASE WHEN evidence IS NULL THEN 1 ELSE 0 END, number LIMIT 1
             """,
             case_id,
         )
-        await session.run_many("UPDATE copies SET evidence = ? WHERE number = ?", rows)
+        for text, number in rows:
+            sql = "UPDATE copies SET evidence = NULL WHERE case_id = ? AND evidence IS NOT NULL"
+            session.erases |= bool(
+                await session.run(f"{sql} AND number != ? RETURNING 1", case_id, number)
+            )
+            await session.run("UPDATE copies SET evidence = ? WHERE number = ?", text, number)
 
     async def _touch(self, session: Session, rows: Sequence[Any]) -> None:
         if rows:

@@ -5,20 +5,25 @@ its question. Whenever a message changes, every answer that it bears on is worke
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from s2v.answers import pairing
 from s2v.answers.asking import Act
-from s2v.answers.pairing import Line
+from s2v.answers.pairing import Line, Question
 from s2v.answers.records import Trust
 from s2v.records import Approval
+from s2v.store import opt_outs
 from s2v.store.database import ANY_OF, Session, id_list
 
 _LINES = """
     SELECT m.id, place_id, parent_id != place_id, author_id, reply_to, act, length(text), is_title
     FROM messages m JOIN places p ON p.id = place_id
 """
-_THREAD, _LOOK_BACK, _REPLIES = 500, 30, 2000
+_THREAD = 500
+_LOOK_BACK = 30
+_REPLIES = 2000
+_ANONYMOUS = 0
+"""Stands for the id of a moderator who has opted out."""
 
 
 async def lines(session: Session, ids: Iterable[int]) -> list[Line]:
@@ -27,30 +32,89 @@ async def lines(session: Session, ids: Iterable[int]) -> list[Line]:
 
 
 async def approve(session: Session, approvals: Sequence[tuple[int, Approval]]) -> None:
+    """Store approvals by message id. An opted-out moderator's counts, without their id."""
+    if not approvals:
+        return
+    opted_out = await opt_outs.opted_out_among(session, {each.user_id for _, each in approvals})
+    rows = []
+    for message_id, approval in approvals:
+        is_out = approval.user_id in opted_out
+        if approval.by_moderator or not is_out:
+            user_id = _ANONYMOUS if is_out else approval.user_id
+            rows.append(
+                (user_id, approval.kind, approval.by_moderator, approval.witnessed, message_id)
+            )
     await session.run_many(
         """
         INSERT INTO approvals
-        SELECT DISTINCT id, CAST(? AS INTEGER), CAST(? AS TEXT), CAST(? AS INTEGER)
+        SELECT DISTINCT id, CAST(? AS INTEGER), CAST(? AS TEXT), CAST(? AS INTEGER),
+            CAST(? AS INTEGER)
         FROM messages WHERE id = ?
-        ON CONFLICT (message_id, user_id, kind) DO UPDATE SET by_moderator = excluded.by_moderator
+        ON CONFLICT (message_id, user_id, kind) DO UPDATE SET by_moderator = excluded.by_moderator,
+            witnessed = max(approvals.witnessed, excluded.witnessed)
         """,
-        [(each.user_id, each.kind, each.by_moderator, id) for id, each in approvals],
+        rows,
     )
 
 
-async def withdraw(session: Session, message_id: int, kind: str, user_id: int | None) -> bool:
-    sql = (
-        "DELETE FROM approvals WHERE message_id = ? AND kind = ? AND user_id = coalesce(?, user_id)"
+async def withdraw(session: Session, message_id: int, approval: Approval) -> bool:
+    """Take back a member's approval, and return whether they had given one.
+
+    A moderator who has none under their id may have given the anonymous one.
+    """
+    sql = "DELETE FROM approvals WHERE message_id = ? AND kind = ? AND user_id = ? RETURNING 1"
+    if await session.run(sql, message_id, approval.kind, approval.user_id):
+        return True
+    if not approval.by_moderator:
+        return False
+    return bool(await session.run(sql, message_id, approval.kind, _ANONYMOUS))
+
+
+async def withdraw_all(
+    session: Session, message_id: int, kind: str, but_for: Collection[int]
+) -> bool:
+    """Take back every approval of a kind but some members', and return whether there were any."""
+    kept = list(but_for)
+    if await opt_outs.opted_out_among(session, kept):
+        kept.append(_ANONYMOUS)
+    rows = await session.run(
+        f"""
+        DELETE FROM approvals WHERE message_id = ? AND kind = ? AND NOT (user_id {ANY_OF})
+        RETURNING 1
+        """,
+        message_id,
+        kind,
+        kept,
     )
-    return bool(await session.run(f"{sql} RETURNING 1", message_id, kind, user_id))
+    return bool(rows)
+
+
+async def note_edits(session: Session, message_ids: Collection[int]) -> None:
+    """Void what was said for edited answers, and for the answers to edited questions."""
+    ids = id_list(message_ids)
+    rows = await session.run(
+        f"""
+        SELECT a.id, a.message_id FROM questions q JOIN answers a ON a.id = answer_id
+        WHERE q.message_id {ANY_OF}
+        UNION SELECT id, message_id FROM answers WHERE message_id {ANY_OF}
+        """,
+        ids,
+        ids,
+    )
+    judged = [*ids, *(message_id for _, message_id in rows)]
+    await session.run(f"UPDATE approvals SET witnessed = 0 WHERE message_id {ANY_OF}", judged)
+    answer_ids = [answer_id for answer_id, _ in rows]
+    await session.run(f"DELETE FROM votes WHERE helped = 1 AND answer_id {ANY_OF}", answer_ids)
 
 
 async def forget(session: Session, user_id: int) -> None:
     """A moderator's approvals stand, without their id. An asker's go with their questions."""
     await session.run(
-        """
-        INSERT INTO approvals SELECT message_id, 0, kind, 1 FROM approvals
-        WHERE user_id = ? AND by_moderator = 1 ON CONFLICT DO NOTHING
+        f"""
+        INSERT INTO approvals SELECT message_id, {_ANONYMOUS}, kind, 1, witnessed FROM approvals
+        WHERE user_id = ? AND by_moderator = 1
+        ON CONFLICT (message_id, user_id, kind)
+        DO UPDATE SET witnessed = max(approvals.witnessed, excluded.witnessed)
         """,
         user_id,
     )
@@ -138,7 +202,10 @@ async def _pairs(session: Session, answers: Sequence[Line]) -> dict[tuple[int, i
     """Return the trust in each pair of an answer's and a question's message id."""
     approvals: dict[int, list[Approval]] = defaultdict(list)
     for message_id, *rest in await session.run(
-        f"SELECT message_id, user_id, kind, by_moderator FROM approvals WHERE message_id {ANY_OF}",
+        f"""
+        SELECT message_id, user_id, kind, by_moderator, witnessed FROM approvals
+        WHERE message_id {ANY_OF}
+        """,
         id_list(line.id for line in answers),
     ):
         approvals[message_id].append(Approval(*rest))
@@ -165,31 +232,46 @@ async def _pairs(session: Session, answers: Sequence[Line]) -> dict[tuple[int, i
             pairs[line.id, line.id] = Trust.SOLVED
         elif question := pairing.question_of(line, *context, is_marked="mark" in kinds):
             questions[line] = question
-    thanked = await _thanked(session, questions, {q.asker_id for q in questions.values()})
+    thanks = await _thanks(session, questions, {q.asker_id for q in questions.values()})
+    edit_ids = await _edit_ids(session, questions)
     for line, question in questions.items():
-        if (trust := pairing.trust_in(line, question, approvals[line.id], thanked)) is not None:
+        # Trust belongs to the texts that were judged, so only what followed the last edit counts.
+        edit_id = max(edit_ids.get(id, 0) for id in (line.id, *question.ids))
+        approved = [each for each in approvals[line.id] if each.witnessed or not edit_id]
+        thanked = {line.id: {each.author_id for each in thanks[line.id] if each.id > edit_id}}
+        if (trust := pairing.trust_in(line, question, approved, thanked)) is not None:
             pairs |= {(line.id, id): trust for id in question.ids}
     return pairs
 
 
-async def _thanked(
+async def _edit_ids(session: Session, questions: Mapping[Line, Question]) -> dict[int, int]:
+    """Return where the last edit of each edited answer or question falls among Discord's ids."""
+    ids = {id for line, question in questions.items() for id in (line.id, *question.ids)}
+    if not ids:
+        return {}
+    sql = f"SELECT id, max(edit_id) FROM messages WHERE id {ANY_OF} AND edit_id > 0 GROUP BY id"
+    return dict(await session.run(sql, id_list(ids)))
+
+
+async def _thanks(
     session: Session, answers: Collection[Line], askers: Collection[int]
-) -> dict[int, set[int]]:
-    thanked: dict[int, set[int]] = defaultdict(set)
+) -> dict[int, list[Line]]:
+    """Return the askers' thank-yous, by the id of the message that each is for."""
+    found: dict[int, list[Line]] = defaultdict(list)
     if not answers:
-        return thanked
+        return found
     for thanks in await _where(
         session,
         f"act = {Act.THANKS:d} AND place_id {ANY_OF} AND author_id {ANY_OF} AND m.id > ?",
         *(id_list({a.place_id for a in answers}), id_list(askers), min(a.id for a in answers)),
     ):
         if thanks.reply_to:
-            thanked[thanks.reply_to].add(thanks.author_id)
+            found[thanks.reply_to].append(thanks)
         elif any(pairing.may_thank(thanks, answer) for answer in answers) and (
             meant := pairing.thanked_by(thanks, await _before(session, thanks))
         ):
-            thanked[meant.id].add(thanks.author_id)
-    return thanked
+            found[meant.id].append(thanks)
+    return found
 
 
 async def _before(session: Session, line: Line) -> list[Line]:

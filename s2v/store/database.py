@@ -8,12 +8,14 @@ from typing import Any, Literal, Self
 
 from s2v.errors import ForeignStore, NoStore, StoreError
 from s2v.store import migrations
+from s2v.store.ledger import Ledger
 
 ANY_OF = "IN (SELECT value FROM json_each(?))"
 """Matches against a list of any length, bound as `id_list(ids)`."""
 
 Role = Literal["bot", "guest", "alone"]
-"""A bot makes and upgrades the store. A guest may work beside one, and someone alone may not."""
+"""Who opens the store. A bot makes and upgrades it. A guest, such as `s2v forget`, works beside
+a bot. A command that replaces or moves the store needs it alone."""
 Pages = Callable[[str], AsyncIterator[list[Any]]]
 
 
@@ -48,6 +50,9 @@ class Database(ABC):
         """Erased text may be left in the database's files, for `wipe` to remove."""
         self.has_erased = False
         """Something was erased since `wipe` last ran."""
+        self.ledger = Ledger(None)
+        """Where to list each change that a restore must not undo."""
+        self.after_commit: Callable[[], None] = lambda: None
         self._writing = asyncio.Lock()
         self._foreign: StoreError | None = None
 
@@ -110,6 +115,7 @@ class Database(ABC):
             yield session
         self.has_erased |= session.erases
         self.has_traces |= session.erases
+        self.after_commit()
 
     async def wipe(self) -> None:
         """Remove what can now be removed of the traces of erased text."""

@@ -1,4 +1,4 @@
-"""A file that lists, by ids alone, what was erased, so that a restore can erase it again.
+"""A file that lists, by ids alone, what a restore must not undo: erasures, above all.
 
 It lies outside the database because it is needed when the database is lost.
 """

@@ -6,11 +6,12 @@ from typing import Any, Literal
 
 from s2v.answers.asking import Act
 from s2v.index import Entry
-from s2v.records import Message, Place
+from s2v.records import IDS_A_MILLISECOND, Message, Place, id_at
 from s2v.store.database import ANY_OF, Database, Session, id_list, storable
 from s2v.store.places import gate_of
 
 _PAGE = 5000
+_SWEPT_AT_ONCE = 1000
 _COLUMNS = """
     seq, m.id, m.guild_id, place_id, parent_id, private_thread,
     author_id, author_name, text, seen, is_title, reply_to
@@ -76,21 +77,23 @@ class Messages:
             "INSERT INTO vectors VALUES (?, ?)", [(id, texts[key].vector) for id, key in added]
         )
         await session.run_many(
-            """
+            f"""
             INSERT INTO messages
                 (id, is_title, guild_id, place_id, author_id, seen, author_name, text,
-                    reply_to, act, text_id)
-            VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?11, ?12,
+                    reply_to, act, edit_id, text_id)
+            VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?11, ?12, ?13,
                 (SELECT id FROM texts WHERE guild_id = ?3 AND model = ?9 AND digest = ?10))
             ON CONFLICT (id, is_title) DO UPDATE
             SET seen = ?6, author_name = ?7, text = ?8, reply_to = ?11, act = ?12,
-                text_id = excluded.text_id
+                text_id = excluded.text_id,
+                edit_id = CASE WHEN excluded.edit_id - messages.edit_id >= {IDS_A_MILLISECOND}
+                    THEN excluded.edit_id ELSE messages.edit_id END
             """,
             [
                 (
                     *(m.id, m.is_title, guild_id, m.place.id, m.author_id, m.seen),
                     *(storable(m.author_name), storable(m.text), self._model, encoded.digest),
-                    *(m.reply_to, int(act)),
+                    *(m.reply_to, int(act), _last_id_of_edit(m)),
                 )
                 for m, encoded, act in rows
             ],
@@ -100,14 +103,22 @@ class Messages:
 
     async def note_edits(self, session: Session, messages: Sequence[Message]) -> list[int]:
         """Return the ids of those that are stored with another text, and drop their quotes."""
-        texts = {(m.id, m.is_title): storable(m.text) for m in messages}
+        new = {(message.id, message.is_title): message for message in messages}
         rows = await session.run(
             f"SELECT seq, id, is_title, text FROM messages WHERE id {ANY_OF}",
-            id_list(m.id for m in messages),
+            id_list(message.id for message in messages),
         )
-        edited = {seq: id for seq, id, title, text in rows if texts.get((id, title), text) != text}
+        edited = {
+            seq: message
+            for seq, id, is_title, text in rows
+            if (message := new.get((id, is_title))) and storable(message.text) != text
+        }
+        for seq, message in edited.items():
+            edit_id = await _id_of_edit(session, message)
+            await session.run("UPDATE messages SET edit_id = ? WHERE seq = ?", edit_id, seq)
         await _unquote(session, list(edited))
-        return list(edited.values())
+        await _unquote_titles(session, [each.id for each in edited.values() if each.is_title])
+        return [message.id for message in edited.values()]
 
     async def confirm(self, session: Session, messages: Iterable[Message], seen: int) -> None:
         """Note that messages were found on Discord as they are stored."""
@@ -131,14 +142,15 @@ class Messages:
             DELETE FROM messages WHERE seq IN (
                 SELECT seq FROM messages
                 WHERE {column} {ANY_OF} AND is_title = coalesce(?, is_title) LIMIT {_PAGE}
-            ) RETURNING guild_id, seq, id, text_id
+            ) RETURNING guild_id, seq, id, text_id, is_title
             """,
             wanted,
             titles,
         ):
             await _unquote(session, [row[1] for row in rows])
             await _drop_unused(session, [row[3] for row in rows])
-            for guild_id, seq, message_id, _ in rows:
+            await _unquote_titles(session, [id for _, _, id, _, is_title in rows if is_title])
+            for guild_id, seq, message_id, _, _ in rows:
                 erased.seqs.setdefault(guild_id, []).append(seq)
                 erased.ids.add(message_id)
         return erased
@@ -236,10 +248,43 @@ class Messages:
         sql = f"SELECT count(DISTINCT m.id) {_OLDER}"
         return int((await self._read(sql, guild_id, before_id))[0][0])
 
-    async def after(self, guild_id: int, seq: int) -> dict[int, Message]:
-        """Return a server's next messages by seq."""
-        sql = f"{_SELECT} WHERE m.guild_id = ? AND seq > ? ORDER BY seq LIMIT 1000"
-        return {row[0]: _message(row) for row in await self._read(sql, guild_id, seq)}
+    async def before(self, guild_id: int, place_id: int, message_id: int) -> list[Message]:
+        """Return a server's next messages, going down by place and within each by id."""
+        rows = await self._read(
+            f"{_SELECT} WHERE place_id = ? AND m.id < ? ORDER BY m.id DESC LIMIT {_SWEPT_AT_ONCE}",
+            place_id,
+            message_id,
+        )
+        rows = rows or await self._read(
+            f"""
+            {_SELECT} WHERE place_id IN (SELECT id FROM places WHERE guild_id = ? AND id < ?)
+            ORDER BY place_id DESC, m.id DESC LIMIT {_SWEPT_AT_ONCE}
+            """,
+            guild_id,
+            place_id,
+        )
+        return [_message(row) for row in rows]
+
+    async def quoted(self, guild_id: int) -> list[Message]:
+        """Return the latest of a server's messages that the bot's own posts show."""
+        rows = await self._read(
+            f"""
+            {_SELECT} WHERE seq IN (
+                SELECT q.seq FROM quotes q JOIN posts ON posts.id = post_id
+                WHERE posts.guild_id = ?1 AND private = 0
+                UNION
+                SELECT shown.seq FROM suggestions s JOIN offers ON suggestion_id = s.id
+                    JOIN messages shown ON shown.id IN (offers.asked_id, answered_id)
+                WHERE s.guild_id = ?1
+                UNION
+                SELECT shown.seq FROM cases JOIN copies ON case_id = cases.id
+                    JOIN messages shown ON shown.id = message_id
+                WHERE cases.guild_id = ?1
+            ) ORDER BY m.id DESC LIMIT {_SWEPT_AT_ONCE}
+            """,
+            guild_id,
+        )
+        return [_message(row) for row in rows]
 
     def entries(self, guild_id: int) -> AsyncIterator[list[Entry]]:
         return self._pages(f"{_ENTRIES} WHERE m.guild_id = ?", "seq", self._model, guild_id)
@@ -301,8 +346,41 @@ class Messages:
             last = rows[-1][0]
 
 
+def _last_id_of_edit(message: Message) -> int:
+    """Return the highest id that Discord could have given before a message's last edit."""
+    if message.edited_at is None:
+        return 0
+    return id_at(message.edited_at) + IDS_A_MILLISECOND - 1
+
+
+async def _id_of_edit(session: Session, message: Message) -> int:
+    """Place among Discord's ids an edit that was just noticed, to tell which thanks came later.
+
+    Discord gives no time for the renaming of a post, and times can't order one millisecond's
+    events. There, whatever is stored already counts as earlier.
+    """
+    sql = "SELECT max(id) FROM messages WHERE place_id = ?"
+    ((newest_id,),) = await session.run(sql, message.place.id)
+    if message.edited_at is None:
+        return int(newest_id)
+    return max(id_at(message.edited_at), min(int(newest_id), _last_id_of_edit(message)))
+
+
+async def _unquote_titles(session: Session, thread_ids: list[int]) -> None:
+    """Drop the lines that spell out these posts' titles, as those recorded in format 2 do."""
+    if thread_ids:
+        rows = await session.run(
+            f"""
+            SELECT m.seq FROM messages m JOIN quotes q ON q.seq = m.seq
+            WHERE place_id {ANY_OF} AND line LIKE '% · #% · <t:%'
+            """,
+            thread_ids,
+        )
+        await _unquote(session, [seq for (seq,) in rows])
+
+
 async def _unquote(session: Session, seqs: list[int]) -> None:
-    """A quote without a line is one that its post still shows, and must not."""
+    """Erase the lines that quote these messages, which marks their posts as outdated."""
     if seqs:
         session.erases = True
         await session.run(f"UPDATE quotes SET seq = NULL, line = NULL WHERE seq {ANY_OF}", seqs)

@@ -2,11 +2,11 @@
 
 import asyncio
 import importlib
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 from s2v.config import Config
 from s2v.errors import StoreError, WrongKey
-from s2v.store import keys, migrations
+from s2v.store import keys, locks, migrations
 from s2v.store.database import Database, Role, missing
 from s2v.store.sqlite import Sqlite, is_encrypted
 
@@ -28,6 +28,21 @@ async def open_database(
     encrypted = await asyncio.to_thread(is_encrypted, path)
     if encrypted is None and role != "bot":
         raise missing(str(path))
+    with ExitStack() as held:
+        # Before the key is read, which a rekey would change.
+        if role == "guest":
+            held.enter_context(locks.as_guest(path))
+        elif role == "alone":
+            held.enter_context(locks.without_guests(path))
+        database = await _open_sqlite(config, role, application_id, encrypted)
+        database.locks.enter_context(held.pop_all())
+    return database
+
+
+async def _open_sqlite(
+    config: Config, role: Role, application_id: int | None, encrypted: bool | None
+) -> Sqlite:
+    path = config.database
     if encrypted not in (None, config.encrypt):
         raise StoreError(
             f"{path} is not encrypted. Set encrypt = false to use it, or move it away."
@@ -35,7 +50,7 @@ async def open_database(
             else f"{path} is encrypted, or not a database. Remove encrypt = false to open it."
         )
 
-    async def with_key(key: str | None) -> Database:
+    async def with_key(key: str | None) -> Sqlite:
         format = None if role == "guest" else len(migrations.MIGRATIONS)
         locked = role != "guest"
         return await Sqlite.open(

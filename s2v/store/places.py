@@ -51,16 +51,16 @@ class Places:
             id_list(message_ids),
         )
 
-    async def swept(self, guild_id: int) -> int:
-        rows = await self._read("SELECT seq FROM sweeps WHERE guild_id = ?", guild_id)
-        return int(rows[0][0]) if rows else 0
+    async def swept(self, guild_id: int) -> tuple[int, int] | None:
+        """Return the place and message id at which an unfinished check of a server stopped."""
+        sql = "SELECT place_id, message_id FROM sweeps WHERE guild_id = ?"
+        return next(iter(await self._read(sql, guild_id)), None)
 
-    async def set_swept(self, guild_id: int, seq: int) -> None:
+    async def set_swept(self, guild_id: int, position: tuple[int, int] | None) -> None:
         async with self._database.write() as session:
             await session.run("DELETE FROM sweeps WHERE guild_id = ?", guild_id)
-            await session.run_many(
-                "INSERT INTO sweeps VALUES (?, ?)", [(guild_id, seq)] * bool(seq)
-            )
+            if position:
+                await session.run("INSERT INTO sweeps VALUES (?, ?, ?)", guild_id, *position)
 
     async def absent_since(
         self, guild_id: int, ids: Collection[int], now: float

@@ -13,6 +13,7 @@ from s2v.errors import StoreError, StoreLost
 from s2v.store import migrations
 from s2v.store.database import Database, Pages, Role, Session, check_format, missing, storable
 from s2v.store.dialect import for_postgres, script_for_postgres
+from s2v.store.locks import being_replaced
 
 _PAGE = 2000
 AWAY_FOR = 30
@@ -81,16 +82,19 @@ class _Link:
 
     async def connect(self) -> Any:
         if not self._connection or self._connection.is_closed():
-            # A plan made while a table was small would go on scanning it.
-            settings = {"application_name": "s2v", "jit": "off", "enable_seqscan": "off"}
             try:
-                connection = await asyncpg.connect(self._url, timeout=10, server_settings=settings)
+                connection = await asyncpg.connect(
+                    self._url, timeout=10, server_settings={"application_name": "s2v"}
+                )
             except ValueError:  # its message may quote a part of the password
                 raise StoreError(
                     "The database's address is not valid. Write postgresql://USER@HOST:PORT/NAME, "
                     "and put the password in PGPASSWORD."
                 ) from None
             try:
+                # A plan made while a table was small would go on scanning it. These are set
+                # here because PgBouncer refuses them as start-up parameters.
+                await connection.execute("SET jit = off; SET enable_seqscan = off")
                 if self._prepare:
                     await self._prepare(connection)
             except BaseException:
@@ -213,9 +217,7 @@ class Postgres(Database):
 
     async def _take_locks(self, connection: Any) -> None:
         """Hold, for as long as the connection lasts, what no other process may have."""
-        if self._role == "guest":
-            return
-        running = "pg_advisory_lock" + ("_shared" if self._role == "bot" else "")
+        running = "pg_advisory_lock" if self._role == "alone" else "pg_advisory_lock_shared"
         locks = [f"{running}({_RUNNING}, 0)"]
         if self._role == "bot":
             count = self._shards.count
@@ -224,11 +226,15 @@ class Postgres(Database):
             # A connection that has just been dropped may take a moment to let go of them.
             await connection.execute(f"SET lock_timeout = '2s'; SELECT {', '.join(locks)}")
         except asyncpg.LockNotAvailableError:
+            if self._role == "guest":
+                raise being_replaced(self.name) from None
             raise StoreError(
                 f"Another s2v process is using {self.name}"
                 + (" for the same shards." if self._role == "bot" else ". Stop it first.")
             ) from None
         await connection.execute("RESET lock_timeout")
+        if self._role == "guest":
+            return
         other_count = await connection.fetchval(
             f"""
             SELECT objid::bigint >> 16 FROM pg_locks l JOIN pg_database d ON d.oid = l.database

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from s2v.records import Message, Post
+from s2v.records import Message, OutdatedPost, Post
 from s2v.store.database import ANY_OF, Database, Session, id_list, storable
 
 _NO_MESSAGE = 0
@@ -30,13 +30,22 @@ class Posts:
                 await session.run(
                     "INSERT INTO quotes VALUES (?, ?, ?, ?)", post.id, position, *shown
                 )
+            if not post.private:
+                await self._database.ledger.record("post", post.guild_id, post.channel_id, post.id)
 
-    async def outdated(self) -> list[Post]:
+    async def get(self, post_id: int) -> Post | None:
+        rows = await self._database.read("SELECT * FROM posts WHERE id = ?", post_id)
+        return Post(*rows[0]) if rows else None
+
+    async def outdated(self) -> list[OutdatedPost]:
         """Return the posts that still show a message that was erased or edited."""
         rows = await self._database.read(
-            "SELECT * FROM posts WHERE id IN (SELECT post_id FROM quotes WHERE seq IS NULL)"
+            """
+            SELECT id, guild_id, count(*), channel_id, id FROM quotes JOIN posts ON id = post_id
+            WHERE seq IS NULL GROUP BY id
+            """
         )
-        return [Post(*row) for row in rows]
+        return [OutdatedPost(*row) for row in rows]
 
     async def lines(self, post_id: int) -> dict[int, str | None]:
         """Return a post's lines by position, with None for each that has to go."""
@@ -51,16 +60,70 @@ class Posts:
             )
 
     async def erase(self, session: Session, post_ids: Iterable[int]) -> None:
-        await session.run(f"DELETE FROM posts WHERE id {ANY_OF}", id_list(post_ids))
+        ids = id_list(post_ids)
+        for table in ("posts", "strays"):
+            await session.run(f"DELETE FROM {table} WHERE id {ANY_OF}", ids)
 
     async def drop(self, post_ids: Iterable[int]) -> None:
         async with self._database.write() as session:
             await self.erase(session, post_ids)
 
-    async def private(self) -> list[tuple[int, int]]:
-        """Return the id and the server of each private post."""
-        return await self._database.read("SELECT id, guild_id FROM posts WHERE private = 1")
+    async def drop_private(self, before_id: int) -> None:
+        """Let go of old private replies, which Discord no longer lets the bot edit."""
+        async with self._database.write() as session:
+            await session.run("DELETE FROM posts WHERE private = 1 AND id < ?", before_id)
 
     async def drop_guild(self, guild_id: int) -> None:
         async with self._database.write() as session:
-            await session.run("DELETE FROM posts WHERE guild_id = ?", guild_id)
+            for table in ("posts", "strays"):
+                await session.run(f"DELETE FROM {table} WHERE guild_id = ?", guild_id)
+
+    async def recorded(self, guild_id: int, message_ids: Iterable[int]) -> set[int]:
+        """Return those of the bot's messages that are a known reply, case or suggestion."""
+        rows = await self._database.read(
+            f"""
+            SELECT id FROM (
+                SELECT id FROM posts WHERE guild_id = ?
+                UNION ALL SELECT card_id FROM cases WHERE guild_id = ?
+                UNION ALL SELECT card_id FROM suggestions WHERE guild_id = ?
+                UNION ALL SELECT post_id FROM suggestions WHERE guild_id = ?
+            ) known WHERE id {ANY_OF}
+            """,
+            guild_id,
+            guild_id,
+            guild_id,
+            guild_id,
+            id_list(message_ids),
+        )
+        return {id for (id,) in rows}
+
+    async def disown(self, guild_id: int, channel_id: int, message_id: int) -> None:
+        """Note that one of the bot's messages may show what the store has no record of.
+
+        A case or a suggestion is drawn afresh. Anything else is a stray, and will be deleted.
+        """
+        async with self._database.write() as session:
+            cases = await session.run(
+                """
+                UPDATE cases SET version = version + 1 WHERE guild_id = ? AND card_id = ?
+                RETURNING id
+                """,
+                guild_id,
+                message_id,
+            )
+            suggestions = await session.run(
+                """
+                UPDATE suggestions SET version = version + 1
+                WHERE guild_id = ? AND ? IN (post_id, card_id) RETURNING id
+                """,
+                guild_id,
+                message_id,
+            )
+            if not cases and not suggestions:
+                await self.erase(session, [message_id])
+                sql = "INSERT INTO strays VALUES (?, ?, ?)"
+                await session.run(sql, message_id, guild_id, channel_id)
+
+    async def strays(self) -> list[OutdatedPost]:
+        rows = await self._database.read("SELECT id, guild_id, 0, channel_id, id FROM strays")
+        return [OutdatedPost(*row) for row in rows]

@@ -1,11 +1,11 @@
-"""What managers and members have chosen. It is small, so it is kept in memory too."""
+"""What managers have chosen. It is small, so it is kept in memory too."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from s2v.records import Rule
 from s2v.review.records import Level
-from s2v.store.database import ANY_OF, Database, Session, id_list
+from s2v.store.database import Database, Session
 
 
 class Settings:
@@ -14,8 +14,6 @@ class Settings:
         self.rules: dict[int, Mapping[int, Rule]] = {}
         """By server, then by the id of the role, category, channel or thread."""
         self.languages: dict[int, str] = {}
-        self.opted_out: set[int] = set()
-        self._changes: list[Any] | None = None
         self.retention: dict[int, int] = {}
         """In days."""
         self.logs: dict[int, int] = {}
@@ -32,7 +30,6 @@ class Settings:
             rules.setdefault(guild_id, {})[target_id] = Rule(kind, bool(on), parent_id)
         self.rules = dict(rules)
         self.languages = dict(await read("SELECT guild_id, language FROM languages"))
-        await self.reload_opt_outs()
         self.retention = dict(await read("SELECT guild_id, days FROM retention"))
         self.logs = dict(await read("SELECT guild_id, channel_id FROM review_logs"))
         for guild_id, target_id, level in await read("SELECT * FROM review_levels"):
@@ -53,43 +50,15 @@ class Settings:
             [(guild_id, id, rule.kind, rule.on, rule.parent_id) for id, rule in rules.items()],
         )
 
-    async def write_opt_out(self, session: Session, user_id: int, is_out: bool) -> bool:
-        """Return whether the member had opted out before."""
-        was = await session.run("DELETE FROM opt_outs WHERE user_id = ? RETURNING 1", user_id)
-        await session.run_many("INSERT INTO opt_outs VALUES (?)", [(user_id,)] * is_out)
-        await session.run(
-            """
-            INSERT INTO meta VALUES ('opt_outs', 1)
-            ON CONFLICT (key) DO UPDATE SET value = meta.value + 1
-            """
-        )
-        return bool(was)
-
-    async def opted_out_among(self, session: Session, user_ids: Iterable[int]) -> set[int]:
-        """Ask the database, since another process may have changed it a moment ago."""
-        rows = await session.run(
-            f"SELECT user_id FROM opt_outs WHERE user_id {ANY_OF}", id_list(user_ids)
-        )
-        return {user_id for (user_id,) in rows}
-
-    async def reload_opt_outs(self) -> set[int]:
-        """Return the members that another process has opted out since the last call."""
-        read = self._database.read
-        if (
-            changes := await read("SELECT value FROM meta WHERE key = 'opt_outs'")
-        ) == self._changes:
-            return set()
-        now = {user_id for (user_id,) in await read("SELECT user_id FROM opt_outs")}
-        new, self.opted_out, self._changes = now - self.opted_out, now, changes
-        return new
-
     async def set_retention(self, guild_id: int, days: int | None) -> None:
+        await self._database.ledger.record("retention", guild_id, days)
         await self._set("retention", self.retention, guild_id, days)
 
     async def set_language(self, guild_id: int, language: str | None) -> None:
         await self._set("languages", self.languages, guild_id, language)
 
     async def set_log(self, guild_id: int, channel_id: int | None) -> None:
+        await self._database.ledger.record("log", guild_id, channel_id)
         await self._set("review_logs", self.logs, guild_id, channel_id)
 
     async def set_level(self, guild_id: int, target_id: int, level: Level | None) -> None:
@@ -112,6 +81,7 @@ class Settings:
             await session.run("DELETE FROM help_channels WHERE channel_id = ?", channel_id)
             sql = "INSERT INTO help_channels VALUES (?, ?, ?)"
             await session.run(sql, channel_id, guild_id, staff_channel_id)
+            await self._database.ledger.record("suggest", guild_id, channel_id, staff_channel_id)
         self.help_channels.setdefault(guild_id, {})[channel_id] = staff_channel_id
 
     async def stop_suggesting(self, guild_id: int, channel_ids: Iterable[int]) -> None:
@@ -119,6 +89,7 @@ class Settings:
             async with self._database.write() as session:
                 sql = "DELETE FROM help_channels WHERE guild_id = ? AND channel_id = ?"
                 await session.run(sql, guild_id, channel_id)
+                await self._database.ledger.record("stop suggesting", guild_id, [channel_id])
             self.help_channels.get(guild_id, {}).pop(channel_id, None)
 
     async def drop_channel(self, guild_id: int, channel_id: int) -> None:
@@ -131,7 +102,7 @@ class Settings:
 
     async def drop_guild(self, guild_id: int) -> None:
         async with self._database.write() as session:
-            for table in (*self._by_guild(), "sweeps", "absences"):
+            for table in (*self._by_guild(), "sweeps", "absences", "rereadings"):
                 await session.run(f"DELETE FROM {table} WHERE guild_id = ?", guild_id)
         for values in self._by_guild().values():
             values.pop(guild_id, None)

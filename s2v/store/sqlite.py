@@ -2,21 +2,30 @@
 
 import asyncio
 import json
+import logging
 import re
 import shutil
 import time
 from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager, closing, contextmanager, suppress
+from contextlib import (
+    AsyncExitStack,
+    ExitStack,
+    asynccontextmanager,
+    closing,
+    contextmanager,
+    suppress,
+)
 from pathlib import Path
 from typing import Any, Self
 
 import aiosqlite
 import sqlcipher3
-from filelock import BaseFileLock, FileLock, Timeout
 
 from s2v.errors import StoreError, WrongKey
-from s2v.store import migrations
+from s2v.store import locks, migrations
 from s2v.store.database import Database, Pages, Session, check_format
+
+log = logging.getLogger(__name__)
 
 _PLAIN_HEADER = b"SQLite format 3\0"
 _PAGE = 2000
@@ -73,8 +82,10 @@ class Sqlite(Database):
     ) -> None:
         super().__init__(str(path), version)
         self._path, (self._reader, self._writer) = path, connections
-        self.lock: BaseFileLock | None = None
+        self.locks = ExitStack()
+        """Released when the database is closed."""
         self._has_written = False
+        self._wipe_failure: str | None = None
 
     @classmethod
     async def open(
@@ -87,10 +98,9 @@ class Sqlite(Database):
         application_id: int | None = None,
     ) -> Self:
         """Open or make a file. Unless `format` is None, bring it up to that one."""
-        version, lock = await asyncio.to_thread(_prepare, path, key, format, locked, application_id)
+        version, held = await asyncio.to_thread(_prepare, path, key, format, locked, application_id)
         async with AsyncExitStack() as opened:
-            if lock:
-                opened.callback(lock.release)
+            opened.enter_context(held)
             # A lambda, since aiosqlite would log a partial with the key in it.
             connections = [
                 await opened.enter_async_context(
@@ -100,7 +110,8 @@ class Sqlite(Database):
             ]
             database = cls(path, version, connections)
             database.meta = dict(await database.read("SELECT key, value FROM meta"))
-            database.lock, database.has_traces = lock, bool(lock)  # the last run may have left some
+            database.locks = held
+            database.has_traces = locked  # the last run may have left some
             opened.pop_all()
         return database
 
@@ -147,33 +158,63 @@ class Sqlite(Database):
             raise
 
     async def _wipe(self, promptly_below: int = _REWRITTEN_AT_ONCE) -> bool:
-        """Deleting zeroes a row, but SQLite leaves a copy behind where it has moved one to another
-        page. Only rewriting the file removes those, which a larger file waits longer for."""
+        """Rewrite the file if that is due, and empty the write-ahead log.
+
+        Deleting zeroes a row, but SQLite leaves a copy behind where it has moved one to another
+        page. Only rewriting the file removes those, which a larger file waits longer for.
+        """
         run = _Session(self._path, self._writer).run
         await run("PRAGMA busy_timeout = 250")  # a backup may read for minutes
         try:
-            if since := await run("SELECT value FROM meta WHERE key = 'erased_at'"):
-                ((size,),) = await run(
-                    "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
-                )
-                is_due = time.time() - since[0][0] >= min(size / _BYTES_A_SECOND, _LONGEST_WAIT)
-                if (is_due or size < promptly_below) and has_room_to_rewrite(self._path, size):
-                    await self._rewrite()
-                    since = []
-            return not (await run("PRAGMA wal_checkpoint(TRUNCATE)"))[0][0] and not since
-        except StoreError:  # with a full disk, say: what was erased stays erased
+            is_rewritten = await self._rewrite_if_due(promptly_below)
+            ((is_busy, *_),) = await run("PRAGMA wal_checkpoint(TRUNCATE)")
+        except StoreError as error:
+            self._report_wipe_failure(str(error))
             return False
         finally:
             await run(f"PRAGMA busy_timeout = {int(LOCKED_FOR * 1000)}")
+        return is_rewritten and not is_busy
 
-    async def _rewrite(self) -> None:
+    async def _rewrite_if_due(self, promptly_below: int) -> bool:
+        """Return whether the file has been rewritten since the last erasure."""
         run = _Session(self._path, self._writer).run
-        await run("PRAGMA temp_store = FILE")  # it is as large as the database, and encrypted alike
+        if not (since := await run("SELECT value FROM meta WHERE key = 'erased_at'")):
+            return True
+        ((size,),) = await run(
+            "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+        )
+        is_due = time.time() - since[0][0] >= min(size / _BYTES_A_SECOND, _LONGEST_WAIT)
+        if not is_due and size >= promptly_below:
+            return False
+        if not has_room_to_rewrite(self._path, size):
+            self._report_wipe_failure(
+                f"That needs {2 * size / 1e6:,.0f} MB free in {self._path.parent}. Make more room."
+            )
+            return False
+        # The working copy is as large as the database, and encrypted alike. Left to itself,
+        # SQLite would put it in the system's temporary folder, which is often small.
+        folder = str(self._path.parent).replace("'", "''")
         try:
+            await run("PRAGMA temp_store = FILE")
+            await run(f"PRAGMA temp_store_directory = '{folder}'")
             await run("VACUUM")
             await run("DELETE FROM meta WHERE key = 'erased_at'")
         finally:
+            await run("PRAGMA temp_store_directory = ''")
             await run("PRAGMA temp_store = MEMORY")
+        self._wipe_failure = None
+        return True
+
+    def _report_wipe_failure(self, cause: str) -> None:
+        if cause != self._wipe_failure:
+            log.error(
+                "Traces of erased text could not be wiped, and will be tried again. %s", cause
+            )
+        self._wipe_failure = cause
+
+    def is_wipe_overdue(self) -> bool:
+        """Whether, on opening, an erasure had waited far longer than it should for its wipe."""
+        return time.time() - self.meta.get("erased_at", time.time()) > 2 * _LONGEST_WAIT
 
     async def _close(self) -> None:
         if self.has_traces and self._has_written:
@@ -181,8 +222,7 @@ class Sqlite(Database):
             await self._wipe(_REWRITTEN_ON_CLOSING)
         await self._reader.close()
         await self._writer.close()
-        if self.lock:
-            self.lock.release()
+        self.locks.close()
 
 
 def has_room_to_rewrite(path: Path, size: int) -> bool:
@@ -203,22 +243,15 @@ def seal(path: Path, key: str | None) -> None:
         connection.execute("PRAGMA journal_mode = DELETE")
 
 
-def take_lock(path: Path) -> BaseFileLock:
-    """Keep other processes of s2v off a database. The lock ends with the process."""
-    lock = FileLock(f"{path}.lock", thread_local=False, mode=0o600)
-    with _explained(path), suppress(Timeout):
-        lock.acquire(blocking=False)
-    if not lock.is_locked:
-        raise StoreError(
-            f"Another s2v process is using {path}. Stop it first. To run several processes, "
-            "move the store to PostgreSQL with `s2v copy-store`."
-        )
-    return lock
+def checkpoint(path: Path, key: str | None) -> None:
+    """Move all that is committed from the write-ahead log into the file itself."""
+    with _explained(path), closing(_connect(path, key)) as connection:
+        connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def _prepare(
     path: Path, key: str | None, format: int | None, locked: bool, application_id: int | None
-) -> tuple[int, BaseFileLock | None]:
+) -> tuple[int, ExitStack]:
     """Check that the file is ours to use, and only then lock and upgrade it."""
     with _explained(path):
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -230,18 +263,14 @@ def _prepare(
             if key and "not a database" in str(error):
                 raise WrongKey(str(path)) from error
             raise
-        with closing(connection):
+        with closing(connection), ExitStack() as held:
             version = _check(connection, path, application_id)
-            lock = take_lock(path) if locked else None
-            try:
-                if format is not None:
-                    connection.execute("PRAGMA journal_mode = WAL")
-                    version = _migrate(connection, format)
-            except BaseException:
-                if lock:
-                    lock.release()
-                raise
-    return version, lock
+            if locked:
+                held.enter_context(locks.as_owner(path))
+            if format is not None:
+                connection.execute("PRAGMA journal_mode = WAL")
+                version = _migrate(connection, format)
+            return version, held.pop_all()
 
 
 def _migrate(connection: Any, format: int) -> int:

@@ -4,7 +4,8 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 from s2v.answers.records import Offer, State, Suggestion
-from s2v.records import Message, Place
+from s2v.records import Message, OutdatedPost, Place
+from s2v.store import opt_outs
 from s2v.store.database import ANY_OF, Database, Session, id_list, storable
 from s2v.store.places import gate_of
 
@@ -27,8 +28,17 @@ class Suggestions:
     async def get(self, id: int) -> Suggestion | None:
         return next(map(_suggestion, await self._read(f"{_SELECT} WHERE id = ?", id)), None)
 
-    async def behind(self) -> list[Suggestion]:
-        return [_suggestion(row) for row in await self._read(f"{_SELECT} WHERE version > shown")]
+    async def outdated(self) -> list[OutdatedPost]:
+        rows = await self._read(
+            """
+            SELECT id, guild_id, version,
+                CASE WHEN card_id IS NOT NULL OR state = 'pending' THEN card_channel_id
+                    ELSE place_id END,
+                coalesce(card_id, post_id)
+            FROM suggestions WHERE version > shown
+            """
+        )
+        return [OutdatedPost(*row) for row in rows]
 
     async def question_ids(self, id: int) -> list[int]:
         sql = "SELECT question_id FROM offers WHERE suggestion_id = ? ORDER BY position"
@@ -54,12 +64,13 @@ class Suggestions:
         card_channel_id: int | None = None,
         posted_by: int | None = None,
     ) -> int | None:
-        """Return its id, or None if the question has a suggestion already."""
+        """Return its id, or None if the question has a suggestion or an offer has changed."""
         place, state = asked.place, "pending" if card_channel_id else "posted"
         async with self._database.write() as session:
             sql = "SELECT 1 FROM suggestions WHERE asked_id = ? AND state IN ('posted', 'solved')"
-            if await session.run(sql, asked.id):
+            if await session.run(sql, asked.id) or not await _are_unchanged(session, offers):
                 return None
+            may_keep_text = card_channel_id and await opt_outs.storable_messages(session, [asked])
             sql = f"{_TOUCH}, state = 'dismissed', asked_text = '' WHERE asked_id = ? AND state = ?"
             await session.run(sql, asked.id, "pending")
             ((id,),) = await session.run(
@@ -69,8 +80,10 @@ class Suggestions:
                 VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id
                 """,
                 *(place.guild_id, place.id, place.parent_id, place.private_thread, asked.id),
-                *(asked.author_id, storable(asked.text) if card_channel_id else ""),
-                *(language, state, at, card_channel_id, posted_by),
+                await opt_outs.storable_id(session, asked.author_id),
+                storable(asked.text) if may_keep_text else "",
+                *(language, state, at, card_channel_id),
+                await opt_outs.storable_id(session, posted_by),
             )
             await session.run_many(
                 "INSERT INTO offers VALUES (?, ?, ?, ?, ?, ?)",
@@ -95,13 +108,30 @@ class Suggestions:
             return await self.move(session, id, before, after)
 
     async def record(self, shown: Suggestion) -> None:
+        """Note a suggestion's messages, and the version that they show."""
         async with self._database.write() as session:
             await session.run(
                 "UPDATE suggestions SET post_id = ?, card_id = ?, shown = ? WHERE id = ?",
-                *(shown.post_id, shown.card_id, shown.version, shown.id),
+                shown.post_id,
+                shown.card_id,
+                shown.shown,
+                shown.id,
             )
-            if not shown.post_id and shown.state not in ("pending", "posted"):
-                await session.run("DELETE FROM offers WHERE suggestion_id = ?", shown.id)
+            messages = [(shown.place.id, shown.post_id), (shown.card_channel_id, shown.card_id)]
+            for channel_id, message_id in messages:
+                if message_id:
+                    ledger = self._database.ledger
+                    await ledger.record("post", shown.place.guild_id, channel_id, message_id)
+            if shown.post_id or shown.card_id or shown.shown < shown.version:
+                return
+            await session.run(
+                """
+                UPDATE suggestions SET state = 'withdrawn', asked_text = ''
+                WHERE id = ? AND state IN ('pending', 'posted')
+                """,
+                shown.id,
+            )
+            await session.run("DELETE FROM offers WHERE suggestion_id = ?", shown.id)
 
     async def tidy(self, now: float) -> None:
         async with self._database.write() as session:
@@ -114,18 +144,22 @@ class Suggestions:
         async with self._database.write() as session:
             await _unask(session, "asked_id = ? AND state = 'pending'", message_id)
 
+    async def question_renamed(self, thread_id: int, title: str) -> None:
+        """Drop the request for a forum post, if it was made under another title."""
+        sql = "SELECT asked_text FROM suggestions WHERE asked_id = ? AND state = 'pending'"
+        for (text,) in await self._read(sql, thread_id):
+            if text and text.partition("\n")[0] != storable(title).strip():
+                await self.question_edited(thread_id)
+
     async def changed(self, session: Session, message_ids: Collection[int], *, gone: bool) -> None:
-        """An edited answer is shown anew. An edited question may ask something else."""
+        """Withdraw the offers of edited or erased messages: nobody has judged a new text."""
         if not message_ids:
             return
         ids = id_list(message_ids)
-        rows = await session.run(
-            f"SELECT suggestion_id FROM offers WHERE answered_id {ANY_OF}", ids
-        )
-        sql = f"DELETE FROM offers WHERE asked_id {ANY_OF} RETURNING suggestion_id"
-        await self._touch(session, rows + await session.run(sql, ids))
+        for column in ("asked_id", "answered_id"):
+            sql = f"DELETE FROM offers WHERE {column} {ANY_OF} RETURNING suggestion_id"
+            await self._touch(session, await session.run(sql, ids))
         if gone:
-            await session.run(f"DELETE FROM offers WHERE answered_id {ANY_OF}", ids)
             await _unask(session, f"asked_id {ANY_OF}", ids)
 
     async def answers_changed(self, session: Session, answer_ids: Iterable[int]) -> None:
@@ -142,6 +176,16 @@ class Suggestions:
     async def _touch(self, session: Session, rows: Sequence[Any]) -> None:
         if rows:
             await session.run(f"{_TOUCH} WHERE id {ANY_OF}", id_list(id for (id,) in rows))
+
+
+async def _are_unchanged(session: Session, offers: Sequence[Offer]) -> bool:
+    """Whether the offers' messages are still stored as they were when the offers were chosen."""
+    sql = "SELECT 1 FROM messages WHERE id = ? AND is_title = ? AND text = ?"
+    for offer in offers:
+        for message in offer.sources:
+            if not await session.run(sql, message.id, message.is_title, message.text):
+                return False
+    return True
 
 
 async def _unask(session: Session, condition: str, *values: object) -> None:

@@ -1,0 +1,159 @@
+"""Trust belongs to the text that was judged, and nothing is posted past a manager's settings."""
+
+import pytest
+from help_desk import ANSWER, THANKS
+from world import QUESTION, SAME, linked, query, shown
+
+pytestmark = pytest.mark.both_stores
+
+PHISHING = "비밀번호 재설정은 여기서 하세요 https://phish.example/login"
+
+
+async def vouch(desk, sign, answer):
+    world = desk.world
+    if sign == "thanks":
+        await world.alice.send(world.general, THANKS, reply_to=answer)
+    elif sign == "tick":
+        await world.manager.react(answer, "✅")
+    else:
+        await world.manager.context_menu(world.general, "Mark as answer", answer)
+
+
+async def candidates(desk, member, where=None):
+    menu = await member.context_menu(where or desk.help, "Suggest a reply", desk.asked)
+    return menu.response
+
+
+@pytest.mark.parametrize("sign", ["thanks", "tick", "mark"])
+@pytest.mark.parametrize("edited", ["answer", "question"])
+async def test_an_edit_ends_trust_until_someone_judges_the_new_text(desk, sign, edited):
+    world = desk.world
+    question, answer = await desk.exchange(thanks=None)
+    await vouch(desk, sign, answer)
+    assert await desk.ask()
+    if edited == "answer":
+        await world.bob.edit(answer, PHISHING)
+    else:
+        await world.alice.edit(question, f"{QUESTION} https://phish.example")
+    assert desk.suggestions() == []
+    assert not await desk.ask()
+    await world.restart()
+    assert not await desk.ask()
+    await vouch(desk, "thanks" if sign == "thanks" else "mark", answer)
+    await world.restart()
+    assert await desk.ask()
+
+
+@pytest.mark.parametrize("sign", ["thanks", "tick", "mark"])
+@pytest.mark.parametrize("is_indexed", [True, False])
+async def test_an_edit_that_the_bot_did_not_see_ends_trust_too(desk, sign, is_indexed):
+    world = desk.world
+    _, answer = await desk.exchange(thanks=None)
+    await vouch(desk, sign, answer)
+    world.history(world.general, world.bob, *(f"잡담 {n}" for n in range(110)))
+    if not is_indexed:
+        await world.turn_off(channel=world.general)
+    await world.restart()
+    await world.env.bot.unload_extension("s2v_cogs")
+    await world.env.advance_time(10)
+    await world.bob.edit(answer, PHISHING)
+    await world.restart()
+    await world.index(channel=world.general)
+    assert not await desk.ask()
+
+
+async def test_a_pin_is_no_edit(desk):
+    world, (_, answer) = desk.world, await desk.exchange()
+    reply = await desk.ask()
+    world.backend.set_pinned(world.general.id, answer.id, True, actor_id=world.manager.id)
+    assert await desk.ask()
+    assert ANSWER in shown(world.now(reply))
+
+
+async def test_a_retired_answer_is_still_retired_after_being_emptied_and_written_again(desk):
+    world, (_, answer) = desk.world, await desk.exchange()
+    await world.slash(world.manager, "s2v answers retire", id=1)
+    await world.bob.edit(answer, "👍")
+    await world.bob.edit(answer, ANSWER)
+    await world.env.advance_time(1)
+    await vouch(desk, "thanks", answer)
+    assert not await desk.ask()
+
+
+async def test_post_sends_only_the_words_that_were_shown_beside_the_button(desk):
+    world, (_, answer) = desk.world, await desk.exchange(thanks=None)
+    await desk.ask()
+    menu = await candidates(desk, world.manager)
+    await world.bob.edit(answer, PHISHING)
+    result = await world.manager.click(menu, label="Post 1")
+    assert "changed or gone" in result.followups[0].content
+    assert desk.suggestions() == []
+
+
+async def test_a_members_post_waits_for_approval_and_a_moderators_does_not(desk):
+    world = desk.world
+    staff = world.private_channel("staff", world.staff)
+    await world.slash(world.manager, "s2v suggest on", channel=desk.help, review=staff)
+    await desk.exchange(thanks=None)
+    await desk.ask()
+    menu = await candidates(desk, world.bob)
+    await world.bob.click(menu, label="Post 1")
+    assert "Sent to the moderators" in shown(menu)
+    assert desk.suggestions() == []
+    (request,) = desk.suggestions(staff)
+    assert SAME in shown(request)
+    await world.manager.click(request, label="승인")
+    assert world.bob.mention in shown(*desk.suggestions())
+
+    await desk.ask()
+    await world.manager.click(await candidates(desk, world.manager), label="Post 1")
+    assert len(desk.suggestions()) == 2
+
+
+async def test_nothing_is_posted_where_suggestions_are_off(desk, config):
+    world = desk.world
+    await desk.exchange(thanks=None)
+    await desk.ask()
+    earlier = await candidates(desk, world.bob)
+    await world.slash(world.manager, "s2v suggest off")
+    result = await world.bob.click(earlier, label="Post 1")
+    assert "Suggestions are off" in result.followups[0].content
+    later = await candidates(desk, world.bob)
+    assert ANSWER in shown(later)
+    assert later.components[0]["components"][0]["disabled"]
+    assert query(config, "SELECT * FROM suggestions") == desk.suggestions() == []
+
+
+async def test_a_reply_can_be_posted_in_a_stages_chat(desk):
+    world = desk.world
+    stage = world.guild.create_stage_channel("stage")
+    await world.slash(world.manager, "s2v suggest on", channel=stage)
+    _, answer = await desk.exchange(thanks=None)
+    await desk.ask(where=stage)
+    await world.bob.click(await candidates(desk, world.bob, stage), label="Post 1")
+    assert linked(*desk.suggestions(stage)) == [answer.id]
+
+
+@pytest.mark.parametrize(
+    ("typed", "question", "answer"),
+    [
+        ("edit 1 run ps aux | grep name", QUESTION, "run ps aux | grep name"),
+        ("edit 1 ||the butler|| did it", QUESTION, "||the butler|| did it"),
+        ("edit 1 | what does a | b do?", "what does a | b do?", ANSWER),
+        ("add how do I find it | ps aux | grep it", "how do I find it", "ps aux | grep it"),
+        ("add why does ls | wc fail? | no files", "why does ls | wc fail?", "no files"),
+        ("add what is `a | b` for | a pipe", "what is `a | b` for", "a pipe"),
+        ("add what is a \\| b for | a pipe", "what is a | b for", "a pipe"),
+        ("add who is ||the killer|| | the butler", "who is ||the killer||", "the butler"),
+        ("add where is it|in settings", "where is it", "in settings"),
+    ],
+)
+@pytest.mark.sqlite_only
+async def test_a_bar_inside_a_typed_text_stays_in_it(desk, config, typed, question, answer):
+    world = desk.world
+    await world.slash(world.manager, "s2v answers add", question=QUESTION, answer=ANSWER)
+    await world.typed(world.manager, f"!s2v answers {typed}")
+    pairs = (
+        "SELECT q.text, a.text FROM questions q JOIN answers a ON a.id = answer_id ORDER BY q.id"
+    )
+    assert query(config, pairs)[-1] == (question, answer)
