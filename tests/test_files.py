@@ -1,4 +1,10 @@
+"""Reading files. All texts are model-written."""
+
+import gzip
 import json
+import os
+import random
+import threading
 
 import pytest
 
@@ -123,3 +129,59 @@ def test_a_file_past_the_limit_is_refused(read, monkeypatch):
 def test_the_encoding_of_a_large_file_is_told_from_all_of_it(read, encoding):
     lines = ["plain english"] * 250_000 + ["딱 좋아 똠방각하"] * 150_000
     assert read("a.txt", "\n".join(lines), encoding=encoding) == lines
+
+
+@pytest.mark.parametrize("english_lines", [0, 50])
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("It’s", "cp1252"),
+        ("Don’t use the old launcher. It’s retired", "cp1252"),
+        ("well—no", "cp1252"),
+        ("pages 3–5 cost £5", "cp1252"),
+        ("Müller’s résumé", "cp1252"),
+        ("안녕", "cp949"),
+        ("네", "cp949"),
+        ("환불 문의", "cp949"),
+        ("I forgot my 비번 and now the launcher refuses to let me in", "cp949"),
+        ("It’s 안녕 😀", "utf-8"),
+        ("It’s 안녕 😀", "utf-8-sig"),
+        ("It’s 안녕 😀 ありがとうございます 😀", "utf-16"),
+    ],
+)
+def test_a_few_letters_are_enough_to_tell_the_encoding(read, text, encoding, english_lines):
+    texts = ["the server keeps disconnecting me"] * english_lines + [text]
+    table = "id,text\r\n" + "".join(f"{n},{each}\r\n" for n, each in enumerate(texts))
+    assert read("a.csv", table, encoding=encoding) == texts
+    assert read("a.txt", "\n".join(texts), encoding=encoding) == texts
+
+
+@pytest.mark.parametrize(
+    ("last", "encoding"), [("It’s late", "cp1252"), ("늦은 인사", "cp949"), ("늦은 인사", "utf-8")]
+)
+def test_one_late_line_tells_the_encoding_of_a_large_file(read, last, encoding):
+    lines = ["plain english " * 20 + "line"] * 10_000 + [last]
+    assert read("a.txt", "\n".join(lines), encoding=encoding) == lines
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_pipe_is_read_like_a_file(tmp_path):
+    pipe = tmp_path / "pipe"
+    os.mkfifo(pipe)
+    threading.Thread(target=pipe.write_bytes, args=[CSV.encode("cp949")], daemon=True).start()
+    assert [row.text for row in read_texts(pipe, "내용")] == TEXTS
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        random.Random(0).randbytes(5000),
+        gzip.compress(CSV.encode(), mtime=0),
+        b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01",
+        bytes(5000),
+    ],
+    ids=["random", "gzip", "png", "zeros"],
+)
+def test_a_binary_file_is_refused_whatever_its_name(read, content):
+    with pytest.raises(InputError, match="it is not text"):
+        read("a.txt", content)

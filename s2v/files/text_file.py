@@ -5,13 +5,18 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-import charset_normalizer
+import chardet
 
 from s2v.errors import InputError
 
-# In order of trust. Left to its own scores, the library takes short Korean for Latin letters.
-_ENCODINGS = ["utf_16", "utf_8", "cp949", "cp1252"]
-_HEAD_BYTES, _SAMPLE_BYTES = 500_000, 2_000_000
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp949", "cp1252"]
+_HEAD_CHARACTERS = 500_000
+_CHUNK_BYTES = 250_000
+_MAX_NUL_SHARE = 0.05
+_CONTEXT_BYTES = 3
+"""With less, "It’s" passes for Korean. With more, a Korean word among English passes for Latin."""
+_ASCII_RUN = re.compile(rb"[\x00-\x7f]{%d,}" % (2 * _CONTEXT_BYTES))
+_NOT_TEXT = "it is not text in UTF-8, UTF-16, CP949 or Windows-1252. Save it as UTF-8 text or CSV."
 _EXPORT = re.compile(
     r"""
       ^\W*authorid\W+author\W+date\W | \A\s*=+\s+guild:\s  # DiscordChatExporter's CSV and text
@@ -26,17 +31,14 @@ class TextFile:
         self._path = path
         # A pipe can be read only once, so it is kept.
         self._piped = None if path.is_file() else path.read_bytes()
-        readings = charset_normalizer.from_bytes(
-            self._sample(), cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False
-        )
-        best = min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding), default=None)
-        if best is None or str(best).count("\0") > 1 + len(str(best)) / 20:
-            raise InputError(
-                "it is not text in UTF-8, UTF-16 or CP949. Save it as UTF-8 text or CSV."
-            )
-        self._encoding = best.encoding.replace("utf_8", "utf_8_sig")
+        found = chardet.detect(self._sample(), include_encodings=_ENCODINGS, no_match_encoding=None)
+        self._encoding = found["encoding"]
+        if self._encoding is None:
+            raise InputError(_NOT_TEXT)
         with self._open() as file:
-            self.head = file.read(_HEAD_BYTES)
+            self.head = file.read(_HEAD_CHARACTERS)
+        if self.head.count("\0") > 1 + len(self.head) * _MAX_NUL_SHARE:
+            raise InputError(_NOT_TEXT)
         self.is_export = bool(_EXPORT.search(self.head[:1000]))
 
     def lines(self) -> Iterator[str]:
@@ -51,12 +53,16 @@ class TextFile:
         return self._path.open("rb") if self._piped is None else io.BytesIO(self._piped)
 
     def _sample(self) -> bytes:
-        """Return the start, and later lines that are not plain ASCII: only those tell anything."""
-        sample = bytearray()
+        """Return the bytes that tell encodings apart: those beyond ASCII, wherever they stand."""
+        sample = b""
         with self._bytes() as file:
-            for line in file:
-                if len(sample) < _HEAD_BYTES or not line.isascii() or 0 in line:
-                    sample += line
-                if len(sample) > _SAMPLE_BYTES:
-                    return bytes(sample + bytes(len(sample) % 2))  # not half a UTF-16 newline
-        return bytes(sample)
+            while len(sample) <= chardet.DEFAULT_MAX_BYTES and (chunk := file.read(_CHUNK_BYTES)):
+                sample = _ASCII_RUN.sub(_ends_of, sample + chunk)
+        return b"" if sample.isascii() else sample
+
+
+def _ends_of(match: re.Match[bytes]) -> bytes:
+    """Cut out the middle of a run of ASCII. An even number of bytes goes, so UTF-16 stays valid."""
+    run = match[0]
+    tail_length = _CONTEXT_BYTES + len(run) % 2
+    return run[:_CONTEXT_BYTES] + run[-tail_length:]
