@@ -11,7 +11,15 @@ from s2v.files.rows import Listing, Row
 from s2v.files.tables import read_table
 from s2v.files.text_file import TextFile
 
-__all__ = ["MAX_BYTES", "Listing", "Row", "check_size", "open_listing", "read_texts"]
+__all__ = [
+    "MAX_BYTES",
+    "Listing",
+    "Row",
+    "check_size",
+    "errors_naming",
+    "open_listing",
+    "read_texts",
+]
 
 MAX_BYTES = 500_000_000
 """For a file that is held whole."""
@@ -35,7 +43,7 @@ def open_listing(path: Path, column: str | None = None) -> Listing:
     """Open a file to stream. Its extension says how it is read; any other is a text a line."""
     if (suffix := path.suffix.lower()) == ".json":
         check_size(path)
-    with _named(path):
+    with errors_naming(path):
         if suffix in _NOT_TEXT:
             raise InputError(f"{suffix} files are not plain text. Save it as text or CSV first.")
         reader = _READERS.get(suffix, read_table if column else read_lines)
@@ -43,7 +51,7 @@ def open_listing(path: Path, column: str | None = None) -> Listing:
         listing = reader(file, column)
 
     def rows() -> Iterator[Row]:
-        with _named(path):
+        with errors_naming(path):
             texts = (row for row in listing.rows() if row.text.strip())
             if not (first := next(texts, None)):
                 raise InputError("it holds no text.")
@@ -54,13 +62,14 @@ def open_listing(path: Path, column: str | None = None) -> Listing:
 
 
 def check_size(path: Path) -> None:
-    with _named(path):
+    with errors_naming(path):
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"it is larger than {MAX_BYTES // 10**6} MB. Split it into parts.")
 
 
 @contextmanager
-def _named(path: Path) -> Iterator[None]:
+def errors_naming(path: Path) -> Iterator[None]:
+    """Put the file's name in front of whatever goes wrong in reading it."""
     try:
         yield
     except OSError as error:

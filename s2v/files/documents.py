@@ -5,8 +5,15 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from s2v.errors import InputError
-from s2v.files.rows import Listing, Row, find_column, no_column
+from s2v.files.rows import Column, Fields, Listing, Row, no_column, text_column
 from s2v.files.text_file import TextFile
+
+
+def _as_fields(pairs: list[tuple[str, Any]]) -> Fields:
+    return Fields(pairs, tuple(key for key, _ in pairs))
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_as_fields)
 
 
 def read_lines(file: TextFile, column: str | None) -> Listing:
@@ -45,7 +52,10 @@ def read_json(file: TextFile, column: str | None) -> Listing:
 
 def json_array(items: Iterable[str]) -> Iterator[str]:
     yield "["
-    yield from (f"{',' * bool(n)}\n  {item}" for n, item in enumerate(items))
+    separator = ""
+    for item in items:
+        yield f"{separator}\n  {item}"
+        separator = ","
     yield "\n]\n"
 
 
@@ -55,9 +65,11 @@ def _dump(value: Any) -> str:
 
 def _parse(text: str, first_line: int) -> Any:
     try:
-        return json.loads(text)
+        return _DECODER.decode(text)
     except json.JSONDecodeError as error:
-        hint = " A file of one JSON value a line must end in .jsonl." * ("Extra" in error.msg)
+        hint = ""
+        if "Extra" in error.msg:
+            hint = " A file of one JSON value a line must end in .jsonl."
         line = first_line + error.lineno - 1
         raise InputError(f"line {line} is not valid JSON ({error.msg}).{hint}") from error
     except (RecursionError, ValueError) as error:
@@ -66,17 +78,20 @@ def _parse(text: str, first_line: int) -> Any:
 
 def _rows(items: Iterable[tuple[str, Any, str]], column: str | None) -> Iterator[Row]:
     """Read strings, or one key of objects. An object may lack it, but not all of them."""
-    unread, any_read = None, False
+    wanted = text_column(column)
+    unread = None
+    any_read = False
     for where, value, saved in items:
-        fields = value if isinstance(value, dict) else None
-        if isinstance(value, dict):
-            keys = list(value)
-            position = find_column(keys, column)
+        fields = value if isinstance(value, Fields) else None
+        if fields is not None:
+            position = wanted.find(fields.header)
             if position is None:
-                unread = unread or keys
+                unread = unread or fields.header
                 continue
-            column = keys[position]
-            value = value[column]
+            key = fields.header[position]
+            if not wanted.typed:
+                wanted = Column((key,))  # later objects are read by the same key
+            value = fields[key]
         if isinstance(value, dict | list):
             raise InputError(f"{where} holds a list or an object where a text should be.")
         if value is not None:

@@ -29,6 +29,7 @@ _EXPORT = re.compile(
 class TextFile:
     def __init__(self, path: Path) -> None:
         self._path = path
+        self.suffix = path.suffix.lower()
         # A pipe can be read only once, so it is kept.
         self._piped = None if path.is_file() else path.read_bytes()
         found = chardet.detect(self._sample(), include_encodings=_ENCODINGS, no_match_encoding=None)

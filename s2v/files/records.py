@@ -1,0 +1,47 @@
+"""Split the lines of a table into cells."""
+
+import csv
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice, tee
+from typing import NamedTuple
+
+from s2v.errors import InputError
+
+ONE_COLUMN = "\x1f"
+"""As a separator, this keeps each row whole."""
+
+
+class Record(NamedTuple):
+    line: int
+    cells: list[str]
+    saved: str = ""
+    """The row as the file has it. A quoted cell can make it several lines."""
+
+
+class BrokenQuotes(InputError):
+    """A quote opens a cell, and doesn't close it as CSV requires."""
+
+
+def parse_records(lines: Iterable[str], separator: str, *, quoted: bool) -> Iterator[Record]:
+    """Yield each row that isn't empty. Unless `quoted`, a quote is a character like any other."""
+    to_parse, to_keep = tee(lines)
+    reader = csv.reader(
+        to_parse,
+        delimiter=separator,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+        skipinitialspace=True,
+        strict=True,
+    )
+    line = 1
+    try:
+        for cells in reader:
+            saved = "".join(islice(to_keep, reader.line_num + 1 - line))
+            if count_filled(cells):
+                yield Record(line, cells, saved)
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise BrokenQuotes(f"line {line} is not valid CSV ({error}). Check its quotes.") from error
+
+
+def count_filled(cells: Sequence[str]) -> int:
+    return sum(bool(cell.strip()) for cell in cells)
