@@ -5,7 +5,8 @@ import sys
 from pathlib import Path
 
 from s2v.errors import InputError
-from s2v.files import read_texts
+from s2v.files import Row, read_texts
+from s2v.files.discord_files import DISCORD_MARK
 from s2v.files.spreadsheet import as_csv
 from s2v.review.groups import MIN_SCORE, codes_of, find_groups
 from s2v_bot.commands.options import Commands, add_column, add_model, number, one_model, positive
@@ -40,12 +41,7 @@ def _groups(options: argparse.Namespace) -> None:
         for group in found[: options.top]
     ]
     if options.csv:
-        lines = (
-            (n, len(group), score, row.text)
-            for n, group in enumerate(groups, start=1)
-            for row, score in group
-        )
-        sys.stdout.buffer.write(as_csv(("group", "posts", "score", "text"), lines)[0])
+        sys.stdout.buffer.write(_sheet(groups))
     elif options.json:
         show_json(
             [
@@ -66,3 +62,24 @@ def _groups(options: argparse.Namespace) -> None:
                 show(f"       {other}")
         if not groups:
             show("No two texts are alike.")
+
+
+def _sheet(groups: list[list[tuple[Row, float]]]) -> bytes:
+    """Return the groups as CSV. Discord messages are marked, so that training refuses the file."""
+    header = ["group", "posts", "score", "text"]
+    has_mark = any(_is_from_discord(row) for group in groups for row, _ in group)
+    if has_mark:
+        header.append(DISCORD_MARK)
+    lines = []
+    for group_number, group in enumerate(groups, start=1):
+        for row, score in group:
+            line = [group_number, len(group), score, row.text]
+            if has_mark:
+                line.append(_is_from_discord(row))
+            lines.append(line)
+    sheet, _ = as_csv(header, lines)
+    return sheet
+
+
+def _is_from_discord(row: Row) -> bool:
+    return DISCORD_MARK in (row.details or {})

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from s2v.errors import InputError
+from s2v.files.discord_files import DISCORD_MARK, is_from_discord
 from s2v.files.documents import read_json, read_json_lines, read_lines
 from s2v.files.rows import Listing, Row
 from s2v.files.tables import read_table
@@ -35,6 +36,7 @@ _READERS = {
 
 
 def read_texts(path: Path, column: str | None = None) -> list[Row]:
+    """Read a whole file's texts, without their other columns."""
     check_size(path)
     return [Row(row.text, row.details) for row in open_listing(path, column).rows()]
 
@@ -49,16 +51,26 @@ def open_listing(path: Path, column: str | None = None) -> Listing:
         reader = _READERS.get(suffix, read_table if column else read_lines)
         file = TextFile(path)
         listing = reader(file, column)
+    from_discord = listing.from_discord or is_from_discord(file.head)
 
     def rows() -> Iterator[Row]:
         with errors_naming(path):
             texts = (row for row in listing.rows() if row.text.strip())
+            if from_discord:
+                texts = (_marked(row) for row in texts)
             if not (first := next(texts, None)):
                 raise InputError("it holds no text.")
             yield first
             yield from texts
 
-    return replace(listing, rows=rows, from_discord=listing.from_discord or file.is_export)
+    return replace(listing, rows=rows, from_discord=from_discord)
+
+
+def _marked(row: Row) -> Row:
+    """Record that the row is from Discord, so that output made of it is recognised in turn."""
+    details = dict(row.details or {})
+    details[DISCORD_MARK] = True
+    return replace(row, details=details)
 
 
 def check_size(path: Path) -> None:

@@ -8,6 +8,8 @@ from s2v.errors import InputError
 from s2v.files.rows import Column, Fields, Listing, Row, no_column, text_column
 from s2v.files.text_file import TextFile
 
+_EXPORTED_KEYS = {"id", "type", "timestamp", "content", "author"}
+
 
 def _as_fields(pairs: list[tuple[str, Any]]) -> Fields:
     return Fields(pairs, tuple(key for key, _ in pairs))
@@ -47,7 +49,14 @@ def read_json(file: TextFile, column: str | None) -> Listing:
         messages = [row.fields for row in kept]
         yield _dump(document | {"messages": messages, "messageCount": len(messages)}) + "\n"
 
-    return Listing(lambda: iter(rows), export, from_discord=True)
+    return Listing(lambda: iter(rows), export, from_discord=_is_exporters(document))
+
+
+def _is_exporters(document: Any) -> bool:
+    """Tell the exporter's file, even a trimmed one, from other programs' lists of "messages"."""
+    if "guild" in document:
+        return True
+    return all(message.keys() <= _EXPORTED_KEYS for message in document["messages"])
 
 
 def json_array(items: Iterable[str]) -> Iterator[str]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from s2v.errors import InputError
 
+SEPARATORS = ",\t;|"
 ONE_COLUMN = "\x1f"
 """As a separator, this keeps each row whole."""
 

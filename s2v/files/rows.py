@@ -25,6 +25,7 @@ _TEXT_COLUMNS = (
     "question",
     "q",
     "질문",
+    "contents",
 )
 """Tried in this order when no column is named."""
 
@@ -91,8 +92,8 @@ class Fields(dict[str, Any]):
 @dataclass(frozen=True, slots=True)
 class Row:
     text: str
-    details: Mapping[str, str] | None = None
-    """What a Discord export says about the message: its author, date and link."""
+    details: Mapping[str, str | bool] | None = None
+    """That it is from Discord, and its author, date and link where the file gives them."""
     fields: Fields | None = None
     """All the columns or keys of the row."""
     saved: str = ""

@@ -6,12 +6,18 @@ from contextlib import suppress
 from itertools import chain, islice
 
 from s2v.errors import InputError
-from s2v.files.records import ONE_COLUMN, BrokenQuotes, Record, count_filled, parse_records
+from s2v.files.records import (
+    ONE_COLUMN,
+    SEPARATORS,
+    BrokenQuotes,
+    Record,
+    count_filled,
+    parse_records,
+)
 from s2v.files.rows import Fields, Listing, Row, no_column, one_a_line, text_column
 from s2v.files.text_file import TextFile
 from s2v.files.tsv_quoting import quotes_wrap_cells
 
-_SEPARATORS = ",\t;|"
 _TITLE_ROWS = 3
 _HEAD_ROWS = 30
 
@@ -54,7 +60,7 @@ def _check_width(record: Record, header: Record, position: int, separator: str) 
 def _layout(start: str, column: str | None) -> tuple[str, Record]:
     """Return the separator, and the row that names the column."""
     wanted = text_column(column)
-    heads = {separator: _head(start, separator) for separator in _SEPARATORS}
+    heads = {separator: _head(start, separator) for separator in SEPARATORS}
     found = [
         (separator, record)
         for separator, head in heads.items()
@@ -67,7 +73,7 @@ def _layout(start: str, column: str | None) -> tuple[str, Record]:
     for record in whole[:_TITLE_ROWS]:
         if wanted.positions(record.cells):
             return ONE_COLUMN, record
-        if any(separator in record.cells[0] for separator in _SEPARATORS):
+        if any(separator in record.cells[0] for separator in SEPARATORS):
             break
     # With no header to go by, only a file of one column is unambiguous.
     for head in heads.values():

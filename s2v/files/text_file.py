@@ -17,13 +17,6 @@ _CONTEXT_BYTES = 3
 """With less, "It’s" passes for Korean. With more, a Korean word among English passes for Latin."""
 _ASCII_RUN = re.compile(rb"[\x00-\x7f]{%d,}" % (2 * _CONTEXT_BYTES))
 _NOT_TEXT = "it is not text in UTF-8, UTF-16, CP949 or Windows-1252. Save it as UTF-8 text or CSV."
-_EXPORT = re.compile(
-    r"""
-      ^\W*authorid\W+author\W+date\W | \A\s*=+\s+guild:\s  # DiscordChatExporter's CSV and text
-    | "server_id":\s*"\d+",\s*"channel_id"                # /mydata export
-    """,
-    re.IGNORECASE | re.MULTILINE | re.VERBOSE,
-)
 
 
 class TextFile:
@@ -40,7 +33,6 @@ class TextFile:
             self.head = file.read(_HEAD_CHARACTERS)
         if self.head.count("\0") > 1 + len(self.head) * _MAX_NUL_SHARE:
             raise InputError(_NOT_TEXT)
-        self.is_export = bool(_EXPORT.search(self.head[:1000]))
 
     def lines(self) -> Iterator[str]:
         """Yield each line with its ending as it was saved."""

@@ -34,7 +34,9 @@ def _source(path: Path, column: str | None) -> Iterator[str]:
         return _wikipedia(path)
     listing = open_listing(path, column)
     if listing.from_discord:
-        raise InputError(f"{path} is a Discord export. {_RULE} Use other text.")
+        raise InputError(
+            f"{path} is a Discord export, or was made from one. {_RULE} Use other text."
+        )
     return (row.text for row in listing.rows())
 
 
