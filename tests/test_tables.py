@@ -82,6 +82,11 @@ def test_a_spreadsheets_tsv_keeps_its_cells_whole(saved, cells):
     assert texts(saved("a.tsv", spreadsheet_tsv(rows))) == cells
 
 
+def test_a_tsv_that_quotes_its_header_quotes_its_cells(saved):
+    content = '"id"\t"text"\n"1"\t"my specs\n2\tRAM"\n'
+    assert texts(saved("a.tsv", content)) == ["my specs\n2\tRAM"]
+
+
 @given(st.lists(st.text('ab1 "\n', min_size=1).map(lambda text: f"{text}.".strip()), min_size=1))
 def test_any_cells_without_tabs_survive_a_spreadsheets_tsv(saved, cells):
     rows = [("id", "text", "by")] + [(n, cell, "ann") for n, cell in enumerate(cells)]

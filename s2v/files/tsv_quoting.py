@@ -41,7 +41,8 @@ def quotes_wrap_cells(lines: Iterable[str], separator: str, header: Record) -> b
         return False
     if evidence.doubtful is None:
         return True
-    if evidence.multiline or evidence.doubled_quotes:
+    quoted_header = header.saved.startswith('"')
+    if evidence.multiline or evidence.doubled_quotes or quoted_header:
         if not evidence.bare_quotes:
             return True
     elif evidence.bare_quotes or evidence.swallowed_rows:
