@@ -1,13 +1,21 @@
 """The download and conversion, with a tiny random BERT in place of the hub's."""
 
+import errno
 import hashlib
 import json
+import os
 import shutil
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 import sentencepiece
+from filelock import FileLock
 from safetensors.numpy import save_file
 from scipy.special import erf, softmax
 
@@ -17,7 +25,9 @@ from s2v.encoders.transformer import DIMENSIONS, Transformer
 from s2v.errors import ModelError
 from s2v.vectors import unit
 
-HEADS, PIECES = 12, 40
+HEADS = 12
+PIECES = 40
+MIN_COSINE = 0.9995
 LINES = ["the server keeps disconnecting me", "how do i get a refund", "good night everyone"]
 
 
@@ -69,6 +79,15 @@ def hub(published, tmp_path, monkeypatch):
     return downloads
 
 
+@pytest.fixture
+def saturating(hub, monkeypatch):
+    """The folder that 0.2.0 cached, with every row scaled to the whole range of int8."""
+    with monkeypatch.context() as patch:
+        patch.setattr(conversion, "_quantize_linear", conversion._quantize_embeddings)
+        folder = conversion.converted_model()
+    return folder.rename(folder.with_name("minilm-e8f8c211-int8"))
+
+
 def plain_bert(weights, ids):
     def linear(x, name):
         return x @ weights[f"{name}.weight"].T + weights[f"{name}.bias"]
@@ -94,15 +113,131 @@ def plain_bert(weights, ids):
     return norm(x + linear(inner, f"{at}.output.dense"), f"{at}.output").mean(axis=0)
 
 
-def test_the_converted_model_agrees_with_plain_numpy_and_is_made_once(published, hub):
+def lowest_cosine_to_numpy(published, vectors):
     folder, weights = published
     pieces = sentencepiece.SentencePieceProcessor(str(folder / conversion.TOKENIZER_FILE))
     ids = [[0, *(piece + 1 for piece in pieces.encode(line)), 2] for line in LINES]
     expected = unit(np.array([plain_bert(weights, each) for each in ids]))
-    vectors = unit(Transformer(conversion.converted_model()).encode(LINES))
-    assert (vectors * expected).sum(axis=1).min() > 0.999
+    return (unit(vectors) * expected).sum(axis=1).min()
+
+
+def encode_without_vnni(setup=""):
+    """Encode in a process that multiplies as an x86 processor without VNNI does, on any x86."""
+    code = "\n".join(
+        [
+            "from s2v.encoders import conversion",
+            "from s2v.encoders.transformer import Transformer",
+            setup,
+            f"print(Transformer(conversion.converted_model()).encode({LINES!r}).tolist())",
+        ]
+    )
+    environment = os.environ | {
+        "CT2_USE_MKL": "0",
+        "ONEDNN_MAX_CPU_ISA": "AVX2",
+        "HF_HUB_OFFLINE": "1",
+    }
+    process = subprocess.run(
+        [sys.executable, "-c", code], env=environment, stdout=subprocess.PIPE, check=True
+    )
+    return np.array(json.loads(process.stdout))
+
+
+def read_files(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def refuse_to_write(*arguments, **options):
+    raise OSError(errno.EROFS, "Read-only file system")
+
+
+def test_the_converted_model_agrees_with_plain_numpy_and_is_made_once(published, hub):
+    vectors = Transformer(conversion.converted_model()).encode(LINES)
+    assert lowest_cosine_to_numpy(published, vectors) > MIN_COSINE
     conversion.converted_model()
     assert len(hub) == 3
+
+
+def test_the_converted_model_is_as_accurate_without_vnni(published, hub):
+    conversion.converted_model()
+    assert lowest_cosine_to_numpy(published, encode_without_vnni()) > MIN_COSINE
+
+
+def test_no_input_can_saturate_the_16_bit_sum_of_two_neighbouring_weights():
+    weight = np.random.default_rng(0).normal(size=(1000, 8)).astype(np.float32)
+    weight[0] = 0
+    weight[1] = 1  # both weights of every pair round up
+    weight[2] = -1
+    quantized, scale = conversion._quantize_linear(weight)
+    pairs = quantized.astype(int).reshape(-1, 2)
+    extreme_inputs = np.array([[255, 255], [255, 0], [0, 255]])
+    assert np.abs(pairs @ extreme_inputs.T).max() <= np.iinfo(np.int16).max
+    assert np.abs(quantized - weight * scale[:, None]).max() < 0.501
+
+
+@pytest.mark.parametrize("has_checksums", [True, False])
+def test_a_saturating_cache_is_upgraded_offline_and_left_as_it_was(
+    published, saturating, has_checksums
+):
+    before = read_files(saturating)
+    if not has_checksums:
+        (saturating / "SHA256SUMS").unlink()
+    assert conversion.cached_folder() == saturating
+    assert lowest_cosine_to_numpy(published, encode_without_vnni()) > MIN_COSINE
+    assert read_files(saturating) == before
+    assert read_files(conversion.cached_folder()).keys() == before.keys()
+    assert conversion.cached_folder() != saturating
+
+
+def test_two_starts_at_once_upgrade_the_cache_once(saturating, monkeypatch):
+    both_need_it = threading.Barrier(2, timeout=60)
+
+    def lock_after_both_have_looked(path):
+        both_need_it.wait()
+        return FileLock(path)
+
+    copy = Mock(wraps=conversion._copy_requantized)
+    monkeypatch.setattr(conversion, "FileLock", lock_after_both_have_looked)
+    monkeypatch.setattr(conversion, "_copy_requantized", copy)
+    with ThreadPoolExecutor(2) as pool:
+        starts = [pool.submit(conversion.converted_model) for _ in range(2)]
+    assert [start.result() for start in starts] == [conversion.cached_folder()] * 2
+    assert copy.call_count == 1
+
+
+def test_a_read_only_saturating_cache_gives_accurate_vectors_and_leaves_no_copy(
+    published, saturating, tmp_path, monkeypatch
+):
+    temporary = tmp_path / "temporary"
+    temporary.mkdir()
+    monkeypatch.setenv("TMPDIR", str(temporary))
+    read_only = "from unittest.mock import Mock; conversion.FileLock = Mock(side_effect=OSError)"
+    assert lowest_cosine_to_numpy(published, encode_without_vnni(read_only)) > MIN_COSINE
+    assert conversion.cached_folder() == saturating
+    assert not list(temporary.iterdir())
+
+
+def test_with_nowhere_to_write_a_saturating_cache_still_loads_and_warns(
+    published, saturating, monkeypatch, caplog
+):
+    monkeypatch.setattr(shutil, "copyfile", refuse_to_write)
+    vectors = Transformer(conversion.converted_model()).encode(LINES)
+    assert lowest_cosine_to_numpy(published, vectors) > 0.99
+    assert "less accurate" in caplog.text
+    assert [path for path in saturating.parent.iterdir() if path.is_dir()] == [saturating]
+
+
+@pytest.mark.parametrize("damage", ["flipped", "cut, with no checksums"])
+def test_a_damaged_saturating_cache_is_named_and_not_upgraded(saturating, damage):
+    with (saturating / "model.bin").open("rb+") as file:
+        file.seek(100_000)
+        if damage == "flipped":
+            file.write(b"\x7f" * 64)
+        else:
+            file.truncate()
+            (saturating / "SHA256SUMS").unlink()
+    with pytest.raises(ModelError, match=f"{saturating.name} can't be loaded"):
+        Transformer(conversion.converted_model())
+    assert conversion.cached_folder() == saturating
 
 
 def test_an_interruption_leaves_no_model_and_the_next_try_works(hub, monkeypatch):

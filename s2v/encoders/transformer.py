@@ -10,7 +10,7 @@ import numpy as np
 import sentencepiece
 from numpy.typing import NDArray
 
-from s2v.encoders.conversion import TOKENIZER_FILE, USE_LIGHT, check_files
+from s2v.encoders.conversion import TOKENIZER_FILE, USE_LIGHT, check_files, without_saturation
 from s2v.errors import ModelError
 from s2v.vectors import Floats
 
@@ -32,9 +32,10 @@ class Transformer:
             self._pieces = sentencepiece.SentencePieceProcessor(
                 model_proto=(folder / TOKENIZER_FILE).read_bytes()
             )
-            self._encoder = ctranslate2.Encoder(
-                str(folder), compute_type="int8", inter_threads=self._workers, intra_threads=1
-            )
+            with without_saturation(folder) as loadable:
+                self._encoder = ctranslate2.Encoder(
+                    str(loadable), compute_type="int8", inter_threads=self._workers, intra_threads=1
+                )
         except (OSError, RuntimeError, ValueError) as error:
             raise ModelError(
                 f"The transformer in {folder} can't be loaded: {error}\n"
