@@ -23,6 +23,8 @@ from s2v.vocabulary import Vocabulary
 BUILT_IN = ("default", "light")
 
 # Raise this whenever a change to the code changes any vector: stores then rebuild theirs.
+# Another rounding of the transformer's weights is exempt if the scores of benchmarks.quality
+# hold with old stored vectors and new queries.
 _RECIPE = 2
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 
