@@ -1,6 +1,7 @@
 import os
 
 import pytest
+from discord_spec import checked_requests  # noqa: F401 (every test uses this fixture)
 from help_desk import HelpDesk
 from hypothesis import settings
 from postgres import Server
