@@ -11,7 +11,7 @@ from s2v_cogs import channels, members
 
 TICK = "✅"
 SOLVED = Approval(0, "solved", by_moderator=True)
-REACTORS = 25
+_MOST_REACTORS = 25
 _SOLVED_TAG = re.compile(r"\b(?:solved|resolved|answered|fixed)\b|해결|답변\s?완료|^\W*완료", re.I)
 _UNSOLVED_TAG = re.compile(
     r"\b(?:not|un|to be)\b|미\s?(?:해결|완료)|안\s?[됨된]|못|중|요청|필요|법|불가", re.I
@@ -33,6 +33,12 @@ def may_be_ticked_answer(message: discord.Message, place: Place) -> bool:
     return could_answer and tick_on(message) is not None
 
 
+def reactors_read(message: discord.Message) -> int:
+    """Return how many of a ✅'s reactors to ask for. Asking for more would cost a second request."""
+    tick = tick_on(message)
+    return min(tick.normal_count or tick.count, _MOST_REACTORS) if tick else 0
+
+
 async def ticks(
     messages: Sequence[discord.Message], guild: discord.Guild, place: Place
 ) -> dict[int, tuple[Approval, ...]]:
@@ -44,7 +50,8 @@ async def ticks(
     for message in messages:
         if tick := tick_on(message):
             with suppress(discord.NotFound):
-                reactors[message.id] = [u.id async for u in tick.users(limit=REACTORS) if not u.bot]
+                users = tick.users(limit=reactors_read(message))
+                reactors[message.id] = [user.id async for user in users if not user.bot]
     found = await members.look_up(guild, (id for ids in reactors.values() for id in ids))
     channel = guild.get_channel(place.parent_id)
 

@@ -197,8 +197,7 @@ def _pay_for_ticks(ticked: Sequence[discord.Message], budget: Budget) -> list[di
     reactors = 0
     cost = 0
     for message in ticked:
-        tick = approvals.tick_on(message)
-        reactors += min(tick.count if tick else 0, approvals.REACTORS)
+        reactors += approvals.reactors_read(message)
         with_this = len(affordable) + 1 + math.ceil(reactors / members.AT_ONCE)
         if with_this > budget.left:
             budget.left = 0  # so that the check stops here, and resumes here

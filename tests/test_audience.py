@@ -177,6 +177,7 @@ async def test_no_channel_that_discord_hides_lets_a_message_out(world, seed):
 
     turned = 0
     for place, reply in replies.items():
+        await world.env.advance_time(61)  # for the cooldown
         seen = set(linked(reply))
         for _ in where:
             if "더 보기" not in str(world.now(reply).components):
@@ -187,6 +188,7 @@ async def test_no_channel_that_discord_hides_lets_a_message_out(world, seed):
                 assert not is_hidden(place) and not is_hidden(where[id])
                 assert set(viewers(place)) <= set(viewers(where[id]))
     assert turned
+    await world.env.advance_time(61)
     for member in members:
         found = await world.search(member, count=10)
         assert set(found) == {

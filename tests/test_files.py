@@ -185,3 +185,11 @@ def test_a_pipe_is_read_like_a_file(tmp_path):
 def test_a_binary_file_is_refused_whatever_its_name(read, content):
     with pytest.raises(InputError, match="it is not text"):
         read("a.txt", content)
+
+
+@pytest.mark.parametrize(
+    "tags", [("긴급", "보통"), ("완료", "대기"), ("예", "아니오"), ("남", "여")]
+)
+def test_a_few_korean_words_repeated_among_english_are_read_as_korean(read, tags):
+    texts = [f"the ticket number {n} is still open,{tags[n % 2]}" for n in range(60)]
+    assert read("a.txt", "\n".join(texts), encoding="cp949") == texts

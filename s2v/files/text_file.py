@@ -1,7 +1,9 @@
 """A text file in whatever encoding, which can be read many times without being held."""
 
+import codecs
 import io
 import re
+import string
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -12,10 +14,11 @@ from s2v.errors import InputError
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp949", "cp1252"]
 _HEAD_CHARACTERS = 500_000
 _CHUNK_BYTES = 250_000
+_SAMPLE_WORDS = 5000
 _MAX_NUL_SHARE = 0.05
-_CONTEXT_BYTES = 3
-"""With less, "It’s" passes for Korean. With more, a Korean word among English passes for Latin."""
-_ASCII_RUN = re.compile(rb"[\x00-\x7f]{%d,}" % (2 * _CONTEXT_BYTES))
+_BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_WORD_BYTES = string.ascii_letters.encode() + bytes(range(0x80, 0x100))
+_WORD = re.compile(b"[%b]+" % _WORD_BYTES)
 _NOT_TEXT = "it is not text in UTF-8, UTF-16, CP949 or Windows-1252. Save it as UTF-8 text or CSV."
 
 
@@ -46,16 +49,20 @@ class TextFile:
         return self._path.open("rb") if self._piped is None else io.BytesIO(self._piped)
 
     def _sample(self) -> bytes:
-        """Return the bytes that tell encodings apart: those beyond ASCII, wherever they stand."""
-        sample = b""
+        """Return what tells encodings apart: a byte order mark, or each word beyond ASCII once."""
+        words: dict[bytes, None] = {}
+        unfinished = b""
         with self._bytes() as file:
-            while len(sample) <= chardet.DEFAULT_MAX_BYTES and (chunk := file.read(_CHUNK_BYTES)):
-                sample = _ASCII_RUN.sub(_ends_of, sample + chunk)
-        return b"" if sample.isascii() else sample
-
-
-def _ends_of(match: re.Match[bytes]) -> bytes:
-    """Cut out the middle of a run of ASCII. An even number of bytes goes, so UTF-16 stays valid."""
-    run = match[0]
-    tail_length = _CONTEXT_BYTES + len(run) % 2
-    return run[:_CONTEXT_BYTES] + run[-tail_length:]
+            start = file.read(len(codecs.BOM_UTF8))
+            if marks := [mark for mark in _BYTE_ORDER_MARKS if start.startswith(mark)]:
+                return marks[0]
+            file.seek(0)
+            while len(words) < _SAMPLE_WORDS and (chunk := file.read(_CHUNK_BYTES)):
+                chunk = unfinished + chunk
+                whole = chunk.rstrip(_WORD_BYTES) or chunk
+                unfinished = chunk[len(whole) :]
+                if not whole.isascii():
+                    words |= {word: None for word in _WORD.findall(whole) if not word.isascii()}
+        if not unfinished.isascii():
+            words[unfinished] = None
+        return b"\n".join([b"", *words, b""])
