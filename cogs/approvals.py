@@ -34,7 +34,7 @@ def may_be_ticked_answer(message: discord.Message, place: Place) -> bool:
 
 
 def reactors_read(message: discord.Message) -> int:
-    """Return how many of a ✅'s reactors to ask for. Asking for more would cost a second request."""
+    """Return how many of a ✅'s reactors to ask for. More than it has would cost a request."""
     tick = tick_on(message)
     return min(tick.normal_count or tick.count, _MOST_REACTORS) if tick else 0
 

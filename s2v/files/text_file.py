@@ -65,4 +65,4 @@ class TextFile:
                     words |= {word: None for word in _WORD.findall(whole) if not word.isascii()}
         if not unfinished.isascii():
             words[unfinished] = None
-        return b"\n".join([b"", *words, b""])
+        return b"\n".join([b"", *words, b""]) if words else b""
