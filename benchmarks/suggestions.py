@@ -3,7 +3,8 @@
     python -m benchmarks.suggestions --data DIR [--model light] [--sample N] [--json]
 
 The sets of near misses and of asking, beside this file, are model-written. The rules were
-adjusted on the first of each pair, and not on the one named blind.
+adjusted on the first of each pair, and not on the one named blind. The exchanges are model-written
+too, and split at random: the rules were not adjusted on the half that is held out.
 """
 
 import argparse
@@ -29,6 +30,9 @@ from s2v.config import load_config
 
 GATES = frozenset(place.id for place in CHANNELS)
 PLAIN_CUT = 0.62
+EXCHANGED_AT = 1_800_000_000
+ASKER = 1
+HELPER = 2
 _guild_ids = count(100)
 
 
@@ -114,6 +118,37 @@ def asking():
     return report
 
 
+async def is_trusted(archive, row):
+    """Store a question, a reply and the asker's response, and see if the reply is trusted."""
+    guild_id = next(_guild_ids)
+    place = replace(CHANNELS[0], id=guild_id, parent_id=guild_id, guild_id=guild_id)
+    turns = [(ASKER, row["question"]), (HELPER, row["reply"]), (ASKER, row["response"])]
+    previous_id = None
+    for author, text in turns:
+        message = message_at(EXCHANGED_AT, author, text, place, archive.freshness.now())
+        await archive.add(guild_id, [replace(message, reply_to=previous_id)])
+        previous_id = message.id
+    return bool(await archive.book.answers.latest(guild_id, 1 << 62, 1))
+
+
+async def exchanges(archive, name):
+    rows = rows_of(name)
+    totals = Counter(row["trusted"] for row in rows)
+    trusted = Counter()
+    wrong = Counter()
+    for row in rows:
+        outcome = await is_trusted(archive, row)
+        trusted[row["trusted"]] += outcome
+        wrong[row["kind"]] += outcome != (row["trusted"] == "1")
+    return {
+        name: {
+            "answers_trusted": percent(trusted["1"], totals["1"]),
+            "others_trusted": percent(trusted["0"], totals["0"]),
+            "wrong": dict(+wrong),
+        }
+    }
+
+
 async def irc(archive, data, sample):
     """Replay the logs as one channel. Only their later lines have reply links."""
     guild_id, tally, spoken = next(_guild_ids), Counter(), []
@@ -148,6 +183,8 @@ async def run(options):
             report |= await labelled(archive, options.data / "dev" / f"{name}.jsonl")
         for name in ("near_misses", "near_misses_blind"):
             report |= await near_misses(archive, name)
+        for name in ("exchanges", "exchanges_held_out"):
+            report |= await exchanges(archive, name)
         return report | asking() | await irc(archive, options.data, options.sample)
 
 
