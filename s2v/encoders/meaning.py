@@ -34,7 +34,9 @@ def as_written(sentence: Sentence) -> str:
     "i forgot my password", and 0.98 with the stop.
     """
     text = sentence.text.rstrip(_TRAILING_OFF) or sentence.text
-    return text + (".?"[is_question(text)] if text[-1].isalnum() else "")
+    if not text[-1:].isalnum():
+        return text
+    return text + ("?" if is_question(text) else ".")
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import regex
 
-from s2v.text.disguises import skeleton
+from s2v.text.disguises import skeleton, without_markup
 from s2v.text.folding import fold
 from s2v.text.passages import LOG_MARK, own_lines
 
@@ -70,7 +70,9 @@ def is_small_talk(text: str) -> bool:
 def without_borrowed(text: str) -> str:
     """Drop quotes, code blocks and the lines of a log."""
     text = _BORROWED.sub("\n", text)
-    if any(map(LOG_MARK.search, text.casefold().split("\n"))):
+    # A mention or an emoji at the start of a line would pass for the <nickname> of a chat log.
+    lines = without_markup(text).casefold().split("\n")
+    if any(map(LOG_MARK.search, lines)):
         return "\n".join(own_lines(text, len(fold(text))))
     return text
 

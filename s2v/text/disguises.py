@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import regex
 
-from s2v.text.folding import FREE_JAMO, MAX_CHARACTERS
+from s2v.text.folding import COMMAND_MENTION, FREE_JAMO, MAX_CHARACTERS
 
 INVISIBLE = regex.compile(r"[\p{Default_Ignorable_Code_Point}\p{Cf}\p{Cs}\u2800\x00]+")
 LINK = regex.compile(
@@ -15,7 +15,7 @@ LINK = regex.compile(
     """,
     regex.VERBOSE | regex.IGNORECASE | regex.ASCII,
 )
-_MARKUP = regex.compile(r"<(?:@[!&]?|#|a?:\w{1,32}:|t:)\d+(?::\w)?>|@everyone|@here")
+_MARKUP = regex.compile(r"<(?:@[!&]?|#|a?:\w{1,32}:|t:-?)\d+(?::\w)?>|@everyone|@here")
 _RUN = regex.compile(r"(.)\1+")
 _DRAWN_LETTER = regex.compile(r"(?:LATIN|REGIONAL INDICATOR) .*(?:LETTER|CAPITAL) ([A-Z])\b")
 # Digits and signs stand in for letters, and Latin letters for jamo: fr33, ㅋr톡.
@@ -36,7 +36,8 @@ def visible(text: str) -> str:
 
 def without_markup(text: str) -> str:
     """Drop what changes from copy to copy at no cost: links, mentions and custom emoji."""
-    return LINK.sub(" ", _MARKUP.sub(" ", visible(text)))
+    text = COMMAND_MENTION.sub(r"\1", visible(text))
+    return LINK.sub(" ", _MARKUP.sub(" ", text))
 
 
 def skeleton(text: str) -> str:

@@ -16,7 +16,7 @@ _PICTOGRAPHS = regex.compile(r"\p{Extended_Pictographic}+")
 _STACKED_MARKS = regex.compile(r"(\p{M}{3})\p{M}+")
 # NFKC would join the free letters of "ㅋㅠ" into the syllable "큐", so it passes them by.
 _AROUND_FREE_JAMO = regex.compile(r"[^\u3131-\u318e\uffa1-\uffdc]+")
-_COMMAND_MENTION = regex.compile(r"<(/[\w -]{1,100}):\d+>")
+COMMAND_MENTION = regex.compile(r"<(/[\w -]{1,100}):\d+>")
 _MASKED_LINK = regex.compile(r"\[([^\[\]]{1,300})\]\(<?https?://[^\s)]{1,2000}\)")
 _MARKUP = regex.compile(
     r"""
@@ -69,11 +69,12 @@ def _without_markup(text: str) -> str:
     text = _STACKED_MARKS.sub(r"\1", text)
     text = _AROUND_FREE_JAMO.sub(lambda run: unicodedata.normalize("NFKC", run[0]), text)
     text = text.translate(FREE_JAMO).casefold()
-    text = _MASKED_LINK.sub(r"\1", _COMMAND_MENTION.sub(r"\1", text))
+    text = _MASKED_LINK.sub(r"\1", COMMAND_MENTION.sub(r"\1", text))
     return _EMPHASIS.sub("", _MARKUP.sub(" ", text))
 
 
 def spelled(text: str) -> NDArray[np.uint64]:
     """Return code points, with Hangul letter by letter: those of 어울려 are ㅇㅓㅇㅜㄹㄹㅕ."""
-    codes = np.frombuffer(unicodedata.normalize("NFD", text).encode("utf-32-le"), "<u4")
+    encoded = unicodedata.normalize("NFD", text).encode("utf-32-le", errors="replace")
+    codes = np.frombuffer(encoded, "<u4")
     return np.where(codes >> 8 == 0x11, _FREE_CODES[codes & 0xFF], codes)

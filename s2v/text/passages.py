@@ -61,8 +61,10 @@ def passages(text: str) -> list[Passage]:
 def own_lines(text: str, length: int) -> list[str]:
     """Return the folded lines that were written, not pasted."""
     lines = [line for line in map(fold, _FENCED.sub("\n", text).split("\n")) if line]
+    if not lines:
+        return []
     # A paste may begin on the question's own line.
-    first = lines[0] if lines and len(lines[0]) < min(length / 3, 1000) else ""
+    first = lines[0] if len(lines[0]) < min(length / 3, 1000) else ""
     cut = _LEAVING_KOREAN.search(first) or LOG_MARK.search(first)
     if cut and _is_prose(first[: cut.start()]):
         lines[:1] = filter(None, map(fold, [first[: cut.start()], first[cut.start() :]]))

@@ -60,9 +60,7 @@ def typed_forms(sentence: Sentence) -> dict[str, str]:
 
 def morphemes(text: str) -> list[str]:
     """Return every morpheme as it was typed, particles and endings too."""
-    with _lock:
-        analysis: str = _tagger().parse(text.replace("\0", " ").encode(errors="replace").decode())
-    return [line.partition("\t")[0] for line in analysis.split("\n") if "\t" in line]
+    return [line.partition("\t")[0] for line in _parse(text) if "\t" in line]
 
 
 def korean_share(text: str) -> float:
@@ -83,14 +81,24 @@ def tagged(text: str) -> list[tuple[str, str]]:
 
 def english_stem(word: str) -> str:
     with _lock:
-        return str(_english.stemWord(word))
+        return str(_english.stemWord(_encodable(word)))
 
 
 def _analysis(text: str) -> list[str]:
     # Chat leaves out the full stop, and without one mecab takes 아파요 for a noun.
+    return _parse(f"{text}." if text[-1:].isalpha() else text)
+
+
+def _parse(text: str) -> list[str]:
+    """Return the lines of mecab's output."""
     with _lock:
-        analysis: str = _tagger().parse(f"{text}." if text[-1:].isalpha() else text)
+        analysis: str = _tagger().parse(_encodable(text))
     return analysis.split("\n")
+
+
+def _encodable(text: str) -> str:
+    """Replace what a C library can't be given: null characters and lone surrogates."""
+    return text.replace("\0", " ").encode(errors="replace").decode()
 
 
 def _korean_stems(text: str) -> dict[str, float]:
