@@ -14,6 +14,8 @@ _SURE, _ALSO = 0.62, 0.75
 _RIVAL_FROM = 0.55
 _SUPPORT = (1.0, 0.6)
 """What the second and third questions with the same answer add, for their lead over any rival."""
+_TIE = 0.001
+"""Questions about C# and C++ may have one vector, and scores that differ only by rounding."""
 _SAME_QUESTION, _SAME_ANSWER = 0.88, 0.55
 
 
@@ -77,7 +79,7 @@ def decide(text: str, candidates: Sequence[Candidate], *, is_post: bool = False)
 
 def _vies(candidate: Candidate, apt: Sequence[Candidate]) -> bool:
     """A near miss of the question is no rival, unless it is the nearer."""
-    return candidate in apt or candidate.score > apt[0].score
+    return candidate in apt or candidate.score > apt[0].score + _TIE
 
 
 def _agree(a: Candidate, b: Candidate) -> bool:

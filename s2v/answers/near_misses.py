@@ -16,6 +16,7 @@ import regex
 from s2v.answers.asking import own_words
 from s2v.encoders.weights import BUNDLED, Weights
 from s2v.text.folding import fold
+from s2v.text.names import letter_names, spell_symbols, symbol_names
 from s2v.text.tokens import english_stem, tagged
 from s2v.vocabulary import Vocabulary
 
@@ -38,6 +39,9 @@ _FRAME = 2
 _SYNONYM, _COMMON = 0.5, 20_000
 """The cosine of two words that may mean the same, and the rank past which a noun may be a name."""
 _PARTICLES = ("on", "off", "in", "out", "up")
+_CONTENT_TAGS = ("NNG", "NNP", "VV", "VA", "XR", "SL", "UN")
+_WORD_TAGS = (*_CONTENT_TAGS, "N", "V", "MM", "MAG")
+"""A content word that wasn't also a word would be found missing from its own question."""
 _UNDOING_PREFIXES = ("un", "de", "dis", "in", "im", "non", "언")
 
 _SHORT_NOT = regex.compile(r"\b(?:can|won)'t\b|n't\b")
@@ -73,6 +77,10 @@ class Terms:
     """Its words in order, without the empty ones."""
     nouns: frozenset[str]
     names: frozenset[str]
+    short_names: frozenset[str]
+    """Those that are one letter or have a symbol: R, and C# as "csharp"."""
+    bare_names: frozenset[str]
+    """The names with a symbol, without it: the "notepad" of Notepad++."""
     negated: frozenset[str]
     numbers: frozenset[str]
     codes: frozenset[str]
@@ -85,16 +93,14 @@ class Terms:
 
 def terms_of(text: str) -> Terms:
     own = own_words(text)[:1000]
+    with_symbols = symbol_names(own)
+    letters = letter_names(own, text)
+    short_names = letters.union(map(english_stem, with_symbols))
+    own = spell_symbols(own)
     parts = list(_parts(own))
-    words = [w for w, tag in parts if tag.startswith(("N", "V", "XR", "SL", "MM", "MAG"))]
+    words = [word for word, tag in parts if tag.startswith(_WORD_TAGS)]
     korean = any(tag != "SL" and word.isalpha() for word, tag in parts)
-    content = [
-        word
-        for word, tag in parts
-        if tag.startswith(("NNG", "NNP", "VV", "VA", "XR", "SL", "UN"))
-        and word not in _EMPTY | _NEGATIONS
-        and (len(word) > 1 or not word.isascii())
-    ]
+    content = [word for word, tag in parts if word in letters or _is_content(word, tag)]
     phrases = {
         f"{word}_{particle}"
         for at, word in enumerate(words)
@@ -103,6 +109,7 @@ def terms_of(text: str) -> Terms:
     }
     names = {english_stem(name.casefold()) for name in _CAPITALISED.findall(text)}
     names |= {w for w, tag in parts if tag == "NNP" or (korean and tag == "SL")}
+    names |= short_names
     numbers = {
         *_NUMBER.findall(_THOUSANDS.sub("", own)),
         *(_COUNTS[w] for w in words if w in _COUNTS),
@@ -114,18 +121,26 @@ def terms_of(text: str) -> Terms:
     codes |= {n for n in _NUMBER.findall(fold(text)) if n.startswith("0x") and len(n) <= 10}
     codes |= {n for n in numbers if _ERROR_NUMBER.match(n) and _ERROR_WORD.search(own)}
     return Terms(
-        frozenset({*words, *phrases, *(w for w in _UNDOING if len(w) == 2 and w in own)}),
-        tuple(dict.fromkeys(content)),
-        frozenset(word for word, tag in parts if tag.startswith(("NN", "SL", "UN"))),
-        frozenset(names & {*content}),
-        frozenset(_negated(parts)),
-        frozenset(numbers),
-        frozenset(codes),
-        frozenset(name for name, pattern in _SOUGHT_PATTERNS.items() if pattern.search(own)),
-        frozenset(_targets(parts, content)),
-        korean,
-        own.replace(" ", ""),
+        words=frozenset({*words, *phrases, *(w for w in _UNDOING if len(w) == 2 and w in own)}),
+        content=tuple(dict.fromkeys(content)),
+        nouns=frozenset(word for word, tag in parts if tag.startswith(("NN", "SL", "UN"))),
+        names=frozenset(names & {*content}),
+        short_names=frozenset(short_names),
+        bare_names=frozenset(map(english_stem, with_symbols.values())),
+        negated=frozenset(_negated(parts)),
+        numbers=frozenset(numbers),
+        codes=frozenset(codes),
+        sought=frozenset(name for name, pattern in _SOUGHT_PATTERNS.items() if pattern.search(own)),
+        targets=frozenset(_targets(parts, content)),
+        korean=korean,
+        flat=own.replace(" ", ""),
     )
+
+
+def _is_content(word: str, tag: str) -> bool:
+    if not tag.startswith(_CONTENT_TAGS) or word in _EMPTY or word in _NEGATIONS:
+        return False
+    return not _is_letter(word)
 
 
 def _parts(own: str) -> Iterator[tuple[str, str]]:
@@ -178,6 +193,8 @@ def near_miss(asked: Terms, known: Terms) -> str | None:
         return "opposite"
     if asked.sought and known.sought and not asked.sought & known.sought:
         return "sought"
+    if any(_has_other_short_name(a, b) for a, b in _ways(asked, known)):
+        return "product"
     for family in _FAMILIES:
         a, b = ({n for n, member in enumerate(family) if member & t.words} for t in (asked, known))
         if a - b and b - a:
@@ -213,10 +230,23 @@ def _is_opposite(a: Terms, b: Terms) -> bool:
     return bool(a.targets & b.words - b.targets and b.targets & a.words - a.targets)
 
 
+def _has_other_short_name(a: Terms, b: Terms) -> bool:
+    """Whether one has C# where the other has C++, or Notepad++ where the other has Notepad."""
+    # Disney+ may be written "disney plus".
+    missing = [
+        name for name in a.short_names - b.short_names if len(name) == 1 or name not in b.flat
+    ]
+    if not missing:
+        return False
+    has_bare_name = any(len(name) > 1 and name in b.flat for name in a.bare_names - b.bare_names)
+    return has_bare_name or bool(b.short_names - a.short_names)
+
+
 def _is_negation(a: Terms, b: Terms) -> bool:
     """Where both are negative, chat is too loose about which word is negated."""
     # mecab may read the negated verb as another word when it stands alone: 나요, 안 나요.
-    is_added = any(word in a.words and a.flat.replace(word, "", 1) == b.flat for word in "안못")
+    typed = [word for word in "안못" if word in a.words and word in a.flat]
+    is_added = any(a.flat.replace(word, "", 1) == b.flat for word in typed)
     return is_added or (bool(a.negated & b.words) and not b.negated and not b.words & _FAILURES)
 
 
@@ -227,8 +257,8 @@ def _is_swap(a: Terms, b: Terms) -> bool:
         b.words - a.words
     )
     only_a, only_b = (
-        [w for w in these if not _has_synonym(w, those)]
-        for these, those in [(only_a, only_b), (only_b, only_a)]
+        [w for w in these if w in terms.short_names or not _has_synonym(w, those)]
+        for terms, these, those in [(a, only_a, only_b), (b, only_b, only_a)]
     )
     if not only_a or not only_b:
         return False
@@ -254,10 +284,15 @@ def _has_synonym(word: str, others: Sequence[str]) -> bool:
     ):
         return True
     vocabulary = _vocabulary()
-    known = [other for other in others if other in vocabulary.rows]
+    # The vector of a letter says little about what the letter names.
+    known = [other for other in others if other in vocabulary.rows and not _is_letter(other)]
     if word not in vocabulary.rows or not known:
         return False
     return bool(np.max(vocabulary.directions(known) @ vocabulary.directions([word])[0]) >= _SYNONYM)
+
+
+def _is_letter(word: str) -> bool:
+    return len(word) == 1 and word.isascii()
 
 
 @cache
