@@ -22,7 +22,7 @@ from pathlib import Path
 
 from benchmarks.measuring import show
 from benchmarks.traffic import CHANNELS, irc_logs, message_at
-from s2v.answers.asking import Act, act_of
+from s2v.answers.asking import ASKING, act_of
 from s2v.answers.decision import may_ask
 from s2v.answers.records import Trust
 from s2v.archive import Archive
@@ -110,7 +110,7 @@ def asking():
     report = {}
     for name in ("asking", "asking_blind"):
         rows = rows_of(name)
-        taken = Counter((row["asks"], act_of(row["text"]) == Act.ASKS) for row in rows)
+        taken = Counter((row["asks"], act_of(row["text"]) in ASKING) for row in rows)
         report[name] = {
             "questions_recognised": percent(taken["1", True], taken["1", True] + taken["1", False]),
             "others_taken": percent(taken["0", True], taken["0", True] + taken["0", False]),

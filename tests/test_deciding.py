@@ -16,10 +16,8 @@ from s2v_bot.cli import main
 @pytest.mark.parametrize(
     ("act", "text"),
     [
-        *(
-            (Act.ASKS, t)
-            for t in ["비번 어케 바꿈", "환불 되나요", "로그인이 안돼요ㅠㅠ", "설치법 좀"]
-        ),
+        *((Act.ASKS, t) for t in ["비번 어케 바꿈", "환불 되나요", "설치법 좀"]),
+        *((Act.ASKS_OR_ANSWERS, t) for t in ["로그인이 안돼요ㅠㅠ", "the map doesn't load"]),
         *((Act.ASKS, t) for t in ["hi all, how do i mute a channel", "my game keeps crashing"]),
         *((Act.SAYS, t) for t in ["어제 비밀번호 바꿨어요", "왜 안 되는지 알았어요", "what a day"]),
         *((Act.SAYS, t) for t in ["that's how to do it", "have you tried turning it off?"]),

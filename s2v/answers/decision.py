@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from s2v.answers.asking import Act, act_of
+from s2v.answers.asking import ASKING, Act, act_of
 from s2v.answers.near_misses import Terms, near_miss, terms_of
 from s2v.vectors import Floats
 
@@ -14,6 +14,7 @@ _SURE, _ALSO = 0.62, 0.75
 _RIVAL_FROM = 0.55
 _SUPPORT = (1.0, 0.6)
 """What the second and third questions with the same answer add, for their lead over any rival."""
+_MAY_ASK = (*ASKING, Act.INSTRUCTS)
 _TIE = 0.001
 """Questions about C# and C++ may have one vector, and scores that differ only by rounding."""
 _SAME_QUESTION, _SAME_ANSWER = 0.88, 0.55
@@ -36,7 +37,7 @@ class Candidate:
 
 def may_ask(text: str) -> bool:
     """Whether a message in a channel is worth looking up at all."""
-    return act_of(text) in (Act.ASKS, Act.INSTRUCTS) and bool(terms_of(text).content)
+    return act_of(text) in _MAY_ASK and bool(terms_of(text).content)
 
 
 def decide(text: str, candidates: Sequence[Candidate], *, is_post: bool = False) -> list[Candidate]:
@@ -47,7 +48,7 @@ def decide(text: str, candidates: Sequence[Candidate], *, is_post: bool = False)
     """
     asked, act = terms_of(text), Act.ASKS if is_post else act_of(text)
     ranked = sorted(candidates, key=lambda candidate: -candidate.score)[:CANDIDATES]
-    if not asked.content or act not in (Act.ASKS, Act.INSTRUCTS):
+    if not asked.content or act not in _MAY_ASK:
         return []
     apt = [c for c in ranked if c.terms.content and not near_miss(asked, c.terms)]
     if not apt:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from s2v.answers.asking import Act
+from s2v.answers.asking import ASKING, Act
 from s2v.answers.records import Trust
 from s2v.records import Approval, time_of
 
@@ -44,7 +44,7 @@ def question_of(
 ) -> Question | None:
     """`heads` share the id of the line's thread: a post's title and body, or its starter."""
     thread = _thread_question(line, heads, opening, is_marked)
-    asking = [each for each in ancestors if each.act == Act.ASKS]
+    asking = [each for each in ancestors if each.act in ASKING]
     if is_marked and not asking and not thread:
         asking = list(ancestors[:1])
     # In a thread, replies to its asker, and to whoever asks them for details, serve the thread.
@@ -63,7 +63,7 @@ def _thread_question(
     ids = tuple(dict.fromkeys(head.id for head in heads))
     if not heads or line.id in ids:
         return None
-    if not is_marked and not any(head.is_title or head.act == Act.ASKS for head in heads):
+    if not is_marked and not any(head.is_title or head.act in ASKING for head in heads):
         return None
     return Question(ids, heads[0].author_id, line in opening)
 
@@ -73,13 +73,16 @@ def trust_in(
 ) -> Trust | None:
     """`thanked` gives the authors who thanked each message."""
     if any(each.by_moderator or each.user_id == question.asker_id for each in approvals):
-        is_answer = line.author_id != question.asker_id or line.act != Act.ASKS
+        is_answer = line.author_id != question.asker_id or line.act not in ASKING
         return Trust.MARKED if is_answer else None
     if line.author_id == question.asker_id or line.act in (Act.ASKS, Act.SHRUGS):
         return None
     if question.asker_id in thanked.get(line.id, ()):
         return Trust.THANKED
-    return Trust.REPLY if question.is_plain_reply and line.act != Act.THANKS else None
+    # Only the asker's thanks show that "it doesn't work" was the answer, and no new complaint.
+    if line.act in (Act.THANKS, Act.ASKS_OR_ANSWERS):
+        return None
+    return Trust.REPLY if question.is_plain_reply else None
 
 
 def may_thank(thanks: Line, line: Line) -> bool:
