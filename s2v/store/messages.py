@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from s2v.answers.asking import Act
+from s2v.answers.asking import ASKING
 from s2v.index import Entry
 from s2v.records import IDS_A_MILLISECOND, Message, Place, id_at
 from s2v.store.database import ANY_OF, Database, Session, id_list, storable
@@ -309,7 +309,8 @@ class Messages:
         """
         kind = "is_title = 0"
         if asking:
-            kind = f"""(is_title = 1 OR act = {Act.ASKS:d} AND reply_to IS NULL
+            acts = ", ".join(f"{act:d}" for act in ASKING)
+            kind = f"""(is_title = 1 OR act IN ({acts}) AND reply_to IS NULL
                 AND place_id = (SELECT parent_id FROM places WHERE id = place_id))"""
         ids: list[int] = []
         for place in places:
