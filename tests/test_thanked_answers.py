@@ -20,6 +20,7 @@ ANSWERS = [
     "저도 써봤는데 안전해요",
     "모르겠으면 설정을 초기화해 보세요",
     "정확히는 몰라요 아마 방화벽 때문일 거예요",
+    "잘 모르겠는데 https://wiki.example/passwords 여기요",
     "버전이 뭐예요? 일단 업데이트 해보세요",
     "Controllers don't work, and the beta can't use them either",
     "No, isn't supported yet",

@@ -95,20 +95,17 @@ def act_of(text: str) -> Act:
 
 
 def _act_without_question(text: str, words: str, sentences: Sequence[str]) -> Act:
-    advises = _advises(words)
+    advises = _advises(text, words)
     if _any(_UNSURE, sentences):
         return Act.ASKS_OR_ANSWERS if advises else Act.ASKS
     if _any(_THANKS, sentences) and _is_satisfied(words, advises):
         asks_too = any(_REQUEST.search(s) and not _THANKS.search(s) for s in sentences)
         return Act.ASKS if asks_too else Act.THANKS
-    # Beside a problem, a link or code is its evidence. Beside a shrug alone, it is advice.
-    has_problem = _has_problem(words)
-    if not has_problem and _POINTER.search(text[:MAX_CHARACTERS]):
-        advises = True
     if _opens_with_shrug(words) and not advises:
         return Act.SHRUGS
     if _any(_REQUEST, sentences):
         return Act.ASKS
+    has_problem = _has_problem(words)
     shrugs = not advises and _shrugs(words, has_problem)
     if has_problem and not _any(_SETTLED_OR_ADVICE, sentences):
         is_own = not advises and _any(_OWN_PROBLEM, sentences)
@@ -149,9 +146,12 @@ def _has_problem(words: str) -> bool:
     return _any(_PROBLEM, _sentences(_NO_NEGATION.sub("_", words)))
 
 
-def _advises(words: str) -> bool:
+def _advises(text: str, words: str) -> bool:
     """Whether anything beside a shrug tells the reader what to do, or where or why."""
     rest = _REFERRAL.sub(".", _NO_IDEA.sub(".", words))
+    # Beside a problem, a link or code is only its evidence.
+    if _POINTER.search(text[:MAX_CHARACTERS]) and not _has_problem(rest):
+        return True
     return any(_ADVICE.search(s) and not _IN_VAIN.search(s) for s in _clauses(rest))
 
 
