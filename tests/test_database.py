@@ -169,3 +169,23 @@ async def test_a_migration_applies_whole_or_not_at_all(config, monkeypatch):
     async with opened(config) as archive:
         assert await found(archive) == [1]
     assert query(config, "SELECT extra FROM messages") == [(None,)]
+
+
+async def test_an_upgrade_pairs_stored_messages_by_the_present_rules(config):
+    lines = [("패드로 할 수 있나요?", 5, None), ("패드는 안돼요", 6, 1), ("감사합니다", 5, 2)]
+    async with opened(config) as archive:
+        await archive.add(
+            GUILD,
+            [
+                replace(message(archive, id, text, author=author), reply_to=reply_to)
+                for id, (text, author, reply_to) in enumerate(lines, start=1)
+            ],
+        )
+    query(config, "UPDATE messages SET act = 1 WHERE id = 2")  # as format 2 read it
+    query(config, "DELETE FROM questions")
+    query(config, "INSERT INTO rereadings SELECT guild_id, max(seq) FROM messages GROUP BY 1")
+    async with opened(config) as archive:
+        await archive.rebuild()
+        (offer,) = await archive.book.answers.of_message(2)
+    assert offer.trust == Trust.THANKED
+    assert query(config, "SELECT * FROM rereadings") == []

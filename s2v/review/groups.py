@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from s2v.codes import Coder, Codes, code_size
+from s2v.isolation import isolated
 from s2v.review.shapes import Grams, grams_of, overlap, sketch
 from s2v.sentence2vec import Sentence2Vec
 from s2v.text.disguises import LINK, skeleton, visible
@@ -47,7 +48,7 @@ def find_groups(
 ) -> list[Group]:
     """Return the groups of two or more, largest first. `codes` are the texts' vectors' codes."""
     repeats: dict[str, list[int]] = defaultdict(list)
-    skeletons = [skeleton(text) for text in texts]
+    skeletons = list(map(isolated(skeleton, ""), texts))
     for position, text in enumerate(texts):
         if letters := skeletons[position] or " ".join(m[0] for m in LINK.finditer(visible(text))):
             repeats[letters].append(position)
