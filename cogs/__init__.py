@@ -18,6 +18,7 @@ from s2v_cogs.ingest import Ingest
 from s2v_cogs.manage import Manage
 from s2v_cogs.metrics import Metrics
 from s2v_cogs.mydata import MyData
+from s2v_cogs.names import MemberNames
 from s2v_cogs.posts.private_views import PrivateViews
 from s2v_cogs.posts.strays import Strays
 from s2v_cogs.posts.updater import PostUpdater
@@ -74,9 +75,10 @@ def _services(bot: commands.Bot, config: Config, archive: Archive) -> Services:
     writer = PostWriter(bot, outbox)
     views = PrivateViews()
     strays = Strays(bot, config.shards, archive.posts, outbox, writer)
-    quotes = Quotes(archive.posts, writer, views)
+    names = MemberNames()
+    quotes = Quotes(archive.posts, writer, views, names)
     log = Log(archive.cases, archive.settings)
-    suggestions = SuggestionPosts(archive.book.answers, archive.book.suggestions)
+    suggestions = SuggestionPosts(archive.book.answers, archive.book.suggestions, names)
     posts = PostUpdater(bot, background, writer, views, [strays, quotes, log, suggestions])
     archive.database.after_commit = posts.wake
     return Services(

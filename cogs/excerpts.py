@@ -6,6 +6,8 @@ from collections.abc import Iterator
 import discord
 
 SPOILER = "▒▒▒"
+DESCRIPTION_LIMIT = 4096
+"""Of an embed."""
 _LEAST_ROOM = 20
 
 _FENCE = re.compile(r"```(?:[a-z+]{1,12}\n)?")
@@ -79,8 +81,7 @@ def _pieces(line: str, guild: discord.Guild, longest_link: int) -> Iterator[str]
             role = guild.get_role(id)
             yield escape(f"@{role.name}") if role else token[0]
         elif kind:
-            # Without the Members intent few members are known, and readers' clients name the rest.
-            # A mention inside an embed pings nobody.
+            # `MemberNames` looks up those who aren't cached. In an embed a mention pings nobody.
             member = guild.get_member(id)
             yield escape(f"@{member.display_name}") if member else f"<@{id}>"
         elif token[0] in "#+-" and token.start():

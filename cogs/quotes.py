@@ -9,14 +9,14 @@ import discord
 from s2v.records import Match, Message, OutdatedPost, Post
 from s2v.store.posts import Posts
 from s2v_cogs.channels import Source, link_to
-from s2v_cogs.excerpts import escape, excerpt, length
+from s2v_cogs.excerpts import DESCRIPTION_LIMIT, escape, excerpt, length
 from s2v_cogs.language import say
+from s2v_cogs.names import MemberNames
 from s2v_cogs.posts.kinds import Look, Revision
 from s2v_cogs.posts.private_views import PrivateViews
 from s2v_cogs.posts.writer import PLACEHOLDER, PostWriter, can_find_posts
 from s2v_cogs.replies import Refusal, Reply
 
-_DESCRIPTION_LIMIT = 4096
 _EXCERPT_LIMIT = 240
 
 
@@ -26,7 +26,10 @@ class Quotes:
     name = "reply"
     seconds_apart = 0.0
 
-    def __init__(self, posts: Posts, writer: PostWriter, views: PrivateViews) -> None:
+    def __init__(
+        self, posts: Posts, writer: PostWriter, views: PrivateViews, names: MemberNames
+    ) -> None:
+        self._names = names
         self._posts = posts
         self._writer = writer
         self._views = views
@@ -40,7 +43,7 @@ class Quotes:
         labels: Sequence[str],
     ) -> None:
         """Each match's line starts with its label."""
-        room = _DESCRIPTION_LIMIT // len(matches) - len("\n\n")
+        room = DESCRIPTION_LIMIT // len(matches) - len("\n\n")
         labelled = zip(matches, labels, strict=True)
         lines = [_line(*each, reply.guild, reply.language, room) for each in labelled]
         quoted = [(match.message, line) for match, line in zip(matches, lines, strict=True)]
@@ -60,7 +63,11 @@ class Quotes:
         if not isinstance(channel, Source):
             raise Refusal("server_only")
         post = Post(0, reply.guild.id, channel.id, reply.private, reply.language, footer, title)
-        embed = _embed(post, [line for _, line in lines])
+        texts = [text for _, text in lines]
+        room = DESCRIPTION_LIMIT - length("\n\n".join(texts))
+        texts = await self._names.fill_in(reply.guild, texts, room)
+        lines = [(message, text) for (message, _), text in zip(lines, texts, strict=True)]
+        embed = _embed(post, texts)
         if reply.private:
             post = replace(
                 post, id=await self._views.show(reply, embed=embed, view=view, file=file)

@@ -2,6 +2,7 @@
 
 from concurrent.futures import Executor
 from dataclasses import dataclass
+from functools import lru_cache
 
 import faiss
 import numpy as np
@@ -59,14 +60,21 @@ def code_size(dimensions: int) -> int:
     return -(-dimensions // 64) * 8
 
 
+@lru_cache(maxsize=2)
+def _rotation(dimensions: int) -> Floats:
+    """Return the rotation that spreads each part's weight over all bits.
+
+    Codes are stored, so it comes from RandomState, whose stream numpy never changes.
+    """
+    axes, triangle = np.linalg.qr(np.random.RandomState(0).normal(size=(dimensions, dimensions)))
+    return np.asarray(axes * np.sign(np.diag(triangle)), np.float32)
+
+
 class Coder:
     """Keeps one bit of each dimension. Codes that differ in few bits are of like vectors."""
 
     def __init__(self, dimensions: int) -> None:
-        # The rotation spreads each part's weight over all bits. Codes are stored, so it comes
-        # from RandomState, whose stream numpy never changes.
-        axes, triangle = np.linalg.qr(np.random.RandomState(0).normal(size=(dimensions,) * 2))
-        self._rotation = (axes * np.sign(np.diag(triangle))).astype(np.float32)
+        self._rotation = _rotation(dimensions)
         self.size = code_size(dimensions)
 
     def encode(self, vectors: Floats) -> list[bytes]:

@@ -181,11 +181,12 @@ async def test_the_bot_sends_nothing_where_it_may_not(desk, review):
     assert len(review.cards) == 1
 
 
-async def test_a_mention_in_a_quote_is_left_for_the_readers_client_to_name(world):
-    await world.index()
-    await world.alice.send(world.general, f"{world.manager.mention} {QUESTION}")
+async def test_a_mention_in_a_quote_shows_the_members_name(desk):
+    world = desk.world
+    await desk.exchange(answer=f"{world.manager.mention} 님이 재설정 메일을 보내 줍니다")
     await world.restart()
-    reply = await world.typed(world.bob, f"!similar {SAME}")
-    assert "…" not in shown(reply)
-    assert world.manager.mention in shown(reply) or "manager" in shown(reply)
-    assert not world.backend.get_message(world.general.id, reply.id).ping_user_ids
+    for post in (
+        await world.typed(world.bob, "!similar 재설정 메일을 보내 줍니다"),
+        await desk.ask(),
+    ):
+        assert "@\u200bmanager 님이" in shown(post)

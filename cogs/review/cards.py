@@ -10,13 +10,12 @@ from discord import ButtonStyle
 
 from s2v.review.records import Change, Copy
 from s2v_cogs.channels import link_to
-from s2v_cogs.excerpts import excerpt, length
+from s2v_cogs.excerpts import DESCRIPTION_LIMIT, excerpt, length
 from s2v_cogs.language import say
 from s2v_cogs.review.buttons import PAGE, CaseControl, Spot
 from s2v_cogs.review.dossier import Dossier
 
 _TEXT_LIMIT, _ADDED_LIMIT, _ADDED_SHOWN, _MENTIONS = 600, 70, 5, 20
-_DESCRIPTION_LIMIT = 4096
 _NO_LINKS = 0
 """Only a link's host is shown, so that no moderator opens a scam by mistake."""
 
@@ -38,7 +37,7 @@ def embed(dossier: Dossier, guild: discord.Guild, language: str, page: int = 0) 
     if dossier.hidden:
         lines.append(say(language, "case_hidden", count=dossier.hidden))
     if copies:
-        room = min(_TEXT_LIMIT, _DESCRIPTION_LIMIT - length("\n".join(lines)) - 10)
+        room = min(_TEXT_LIMIT, DESCRIPTION_LIMIT - length("\n".join(lines)) - 10)
         quoted = excerpt(dossier.text, guild, room, _NO_LINKS)
         lines.insert(0, f"> {quoted}\n" if quoted else say(language, "case_no_text") + "\n")
         accounts = dict.fromkeys(f"<@{copy.author_id}>" for copy in copies)

@@ -11,6 +11,8 @@ from s2v.store.answers import Answers
 from s2v.store.suggestions import Suggestions
 from s2v_cogs import channels
 from s2v_cogs.audience import Audience
+from s2v_cogs.excerpts import DESCRIPTION_LIMIT, length
+from s2v_cogs.names import MemberNames
 from s2v_cogs.posts.kinds import Look, Revision
 from s2v_cogs.suggest import cards
 
@@ -30,7 +32,8 @@ class SuggestionPosts:
     name = "suggestion"
     seconds_apart = 0.0
 
-    def __init__(self, answers: Answers, suggestions: Suggestions) -> None:
+    def __init__(self, answers: Answers, suggestions: Suggestions, names: MemberNames) -> None:
+        self._names = names
         self._answers = answers
         self._suggestions = suggestions
 
@@ -54,10 +57,16 @@ class SuggestionPosts:
         where = await channels.find(guild, suggestion.place.gate_id)
         offers = await showable(Audience.public(guild, where), await self.offers(suggestion))
         if suggestion.state == "pending":
-            return await self._request(guild, suggestion, offers)
-        if suggestion.card_id:
-            return self._without_request(suggestion)
-        return self._post(guild, suggestion, offers)
+            revision = await self._request(guild, suggestion, offers)
+        elif suggestion.card_id:
+            revision = self._without_request(suggestion)
+        else:
+            revision = self._post(guild, suggestion, offers)
+        if revision.look and (text := revision.look.embed.description):
+            room = DESCRIPTION_LIMIT - length(text)
+            named = await self._names.fill_in(guild, [text], room, but_for=[suggestion.posted_by])
+            revision.look.embed.description = named[0]
+        return revision
 
     def _post(
         self, guild: discord.Guild, suggestion: Suggestion, offers: Sequence[Offer]
