@@ -20,13 +20,16 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.measuring import show
-from s2v import encoding
-from s2v.archive import Archive
+from s2v.app import Archive
 from s2v.config import load_config
-from s2v.encoders.other_transformer import EVERYDAY
-from s2v.records import Gap, Message, Place, Progress, Scope
-from s2v.store import keys, ledger
-from s2v.store.sqlite import Sqlite
+from s2v.models.transformer.pytorch import EVERYDAY
+from s2v.records.history import Gap, Progress
+from s2v.records.message import Message, Place
+from s2v.records.search import Scope
+from s2v.search import stored_vectors
+from s2v.store import ledger
+from s2v.store.backends import keys
+from s2v.store.backends.sqlite import Sqlite
 
 PHASES = ("ingest", "backfill", "re-encoding", "erasure", "migration")
 GUILD, PLACE, AUTHORS, PAGE = 1, Place(1, 10, 10), 40, 100
@@ -66,9 +69,11 @@ async def do(archive, step):
     if deed in ("delete", "forget"):
         await getattr(archive, deed)(what)
         return
-    seen = archive.freshness.now()
-    progress = [Progress(PLACE, seen, 10**6, Gap(0, min(what)))] if deed == "page" else []
-    messages = [Message(id, PLACE, 1 + id % AUTHORS, "", text, seen) for id, text in what.items()]
+    read_at = archive.freshness.now()
+    progress = [Progress(PLACE, read_at, 10**6, Gap(0, min(what)))] if deed == "page" else []
+    messages = [
+        Message(id, PLACE, 1 + id % AUTHORS, "", text, read_at) for id, text in what.items()
+    ]
     await archive.add(GUILD, messages, progress)
 
 
@@ -150,7 +155,7 @@ async def _check_index(archive, stored):
     assert {entry[1] for entry in entries} == stored.keys()
     for _, id, _, _, _, text_id, _ in random.Random(0).sample(entries, min(20, len(entries))):
         vector = await archive.vector(stored[id])
-        (kept,) = encoding.unpack(
+        (kept,) = stored_vectors.unpack(
             [(await archive.messages.vectors([text_id]))[text_id]], len(vector)
         )
         assert np.allclose(kept, vector, atol=1e-3), "a message has another text's vector"

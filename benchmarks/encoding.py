@@ -16,10 +16,11 @@ import numpy as np
 from benchmarks.lines import mixed_lines
 from benchmarks.measuring import in_new_process, milliseconds, peak_megabytes, show, timed
 from s2v import Sentence2Vec
-from s2v.encoders.conversion import converted_model
-from s2v.encoders.transformer import Transformer
-from s2v.models import BUILT_IN, load_model
-from s2v.vectors import unit
+from s2v.models.loading import load_model
+from s2v.models.transformer.conversion import converted_model
+from s2v.models.transformer.int8 import Transformer
+from s2v.models.vectors import unit
+from s2v.records.model_names import BUILT_IN
 
 ROUNDS, BATCH, SINGLES, WARM_UP = 3, 2000, 200, 50
 PEER = "sentence_transformers"

@@ -22,10 +22,10 @@ import simcord
 from benchmarks.lines import SHARES, read_source
 from benchmarks.measuring import in_new_process, megabytes, milliseconds
 from s2v import Sentence2Vec
-from s2v.archive import Archive
+from s2v.app import Archive
 from s2v.config import load_config
-from s2v.ranking import MIN_SCORE, repeat_key
-from s2v.records import Scope
+from s2v.records.search import MIN_SCORE, Scope
+from s2v.search.ranking import repeat_key
 from s2v_bot import create_bot
 
 QUERIES = 60
@@ -172,13 +172,13 @@ def compare_with_scan(model, texts, answers):
     }
 
 
-def archive_memory(config, guild_id, gate_ids, queries):
+def archive_memory(config, guild_id, access_channel_ids, queries):
     """Open the store as a restarted bot would, and search it."""
 
     async def search():
         archive = await Archive.open(load_config(config))
         for text in queries:
-            await archive.search(guild_id, await archive.vector(text), Scope(gate_ids))
+            await archive.search(guild_id, await archive.vector(text), Scope(access_channel_ids))
         used = megabytes()
         await archive.close()
         return used
@@ -207,9 +207,9 @@ def main():
         config.write_text(f"model = {json.dumps(options.model)}")
         report, server, answers = asyncio.run(run(config, history, held_back))
         texts, queries = server.texts, held_back[:QUERIES]
-        gate_ids = frozenset(channel.id for channel in server.guild.channels.values())
+        access_channel_ids = frozenset(channel.id for channel in server.guild.channels.values())
         report["megabytes"] = in_new_process(
-            archive_memory, config, server.guild.id, gate_ids, queries
+            archive_memory, config, server.guild.id, access_channel_ids, queries
         )
         report["scan_megabytes"] = in_new_process(scan_memory, options.model, len(texts), queries)
         size = sum(path.stat().st_size for path in (config.parent / "s2v-data").iterdir())

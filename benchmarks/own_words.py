@@ -14,9 +14,9 @@ import numpy as np
 
 from benchmarks.measuring import show
 from s2v import Sentence2Vec
-from s2v.evaluation import read_records
-from s2v.models import BUILT_IN
-from s2v.training.own import train
+from s2v.analysis.evaluation import read_records
+from s2v.records.model_names import BUILT_IN
+from s2v.training.train_word2vec import train
 
 
 def neighbours_on_topic(model, texts, labels):

@@ -8,11 +8,11 @@ from gensim.models import Word2Vec
 from nltk.tokenize import NLTKWordTokenizer
 
 from benchmarks.lines import read_source
-from s2v.encoders.conversion import REPOSITORY, REVISION
-from s2v.evaluation import by_vectors
+from s2v.analysis.evaluation import by_vectors
+from s2v.models.transformer.conversion import REPOSITORY, REVISION
+from s2v.models.vectors import unit
 from s2v.text.folding import fold
 from s2v.text.tokens import analyze
-from s2v.vectors import unit
 
 _PLAIN_LINES = 50_000
 

@@ -17,9 +17,10 @@ import numpy as np
 from benchmarks import peers
 from benchmarks.lines import read_source
 from benchmarks.retyping import carelessly, retyped, with_log
-from s2v import evaluation
-from s2v.models import BUILT_IN, load_model
-from s2v.ranking import MIN_SCORE
+from s2v.analysis import evaluation
+from s2v.models.loading import load_model
+from s2v.records.model_names import BUILT_IN
+from s2v.records.search import MIN_SCORE
 
 IN_THE_MEAN = ["pairs-korsts", "pairs-stsb", "search-parakqc", "search-qpair", "search-banking"]
 SUGGEST = ["suggest-parakqc", "suggest-clinc"]

@@ -20,11 +20,11 @@ from pathlib import Path
 from benchmarks.disguising import disguised
 from benchmarks.measuring import show
 from benchmarks.traffic import CHANNELS, GUILD, irc_days, korean_days, message_at
-from s2v.archive import Archive
+from s2v.app import Archive
 from s2v.config import load_config
-from s2v.records import time_of
-from s2v.review.records import WINDOW, Sighting
-from s2v.review.watch import Watch
+from s2v.records.case import WINDOW, Sighting
+from s2v.records.ids import time_of
+from s2v.review.detector import RaidDetector
 
 COPIES, BY_COPY, RAIDERS = 10, 4, 10**9
 LEVELS = ("normal", "low", "high")
@@ -55,7 +55,7 @@ class Repeats:
 
 class Ours:
     def __init__(self, level):
-        self._level, self._watch = level, Watch()
+        self._level, self._watch = level, RaidDetector()
 
     def observe(self, message):
         found = self._watch.observe(Sighting(message, time_of(message.id), self._level))

@@ -22,13 +22,15 @@ from tqdm import tqdm
 
 from benchmarks.lines import SHARES, read_source
 from benchmarks.measuring import in_new_process, megabytes, milliseconds, show, timed, timed_async
-from s2v import Sentence2Vec, encoding
-from s2v.archive import Archive
+from s2v import Sentence2Vec
+from s2v.app import Archive
 from s2v.config import load_config
-from s2v.ranking import repeat_key
-from s2v.records import Message, Place, Scope
-from s2v.store.messages import Messages
-from s2v.store.opening import open_database
+from s2v.records.message import Message, Place
+from s2v.records.search import Scope
+from s2v.search import stored_vectors
+from s2v.search.ranking import repeat_key
+from s2v.store.backends.opening import open_database
+from s2v.store.tables.messages import Messages
 
 GUILD, QUERIES, TURN, PAGE = 1, 300, 30, 2000
 CHANNELS = range(1, 41)
@@ -89,7 +91,7 @@ async def read_vectors(config, model, count):
     async for entries in store.entries(GUILD):
         _, ids, places, _, _, text_ids, _ = zip(*entries, strict=True)
         stored, rows = await store.vectors(text_ids), np.array(ids) - 1
-        vectors[rows] = encoding.unpack([stored[id] for id in text_ids], model.dimensions)
+        vectors[rows] = stored_vectors.unpack([stored[id] for id in text_ids], model.dimensions)
         channels[rows] = places
     await database.close()
     return vectors, channels

@@ -20,10 +20,11 @@ from pathlib import Path
 
 from benchmarks.lines import SHARES, read_source
 from benchmarks.measuring import in_new_process, megabytes, milliseconds, show, timed_async
-from s2v.archive import Archive
+from s2v.app import Archive
 from s2v.config import Shards, load_config
-from s2v.records import Message, Place, Scope
-from s2v.store.copying import is_empty
+from s2v.records.message import Message, Place
+from s2v.records.search import Scope
+from s2v.store.backends.copying import is_empty
 
 SERVERS, PAGE, SEARCHES, CHANNELS = 1000, 100, 1000, 5
 HALVES = [Shards((0, 1, 2, 3), 8), Shards((4, 5, 6, 7), 8)]

@@ -22,11 +22,12 @@ from pathlib import Path
 
 from benchmarks.measuring import show
 from benchmarks.traffic import CHANNELS, irc_logs, message_at
-from s2v.answers.asking import ASKING, act_of
+from s2v.answers.asking import act_of
 from s2v.answers.decision import may_ask
-from s2v.answers.records import Trust
-from s2v.archive import Archive
+from s2v.app import Archive
 from s2v.config import load_config
+from s2v.records.answer import Trust
+from s2v.records.conversation import ASKING
 
 GATES = frozenset(place.id for place in CHANNELS)
 PLAIN_CUT = 0.62

@@ -16,10 +16,10 @@ from gensim.models import Word2Vec
 
 from benchmarks.measuring import show
 from s2v import Sentence2Vec
-from s2v.encoders.classic import TOKENIZERS
-from s2v.evaluation import read_records
-from s2v.models import BUILT_IN
-from s2v.topics import THRESHOLD, Subjects, sample_of
+from s2v.analysis.evaluation import read_records
+from s2v.analysis.topics import THRESHOLD, Subjects, sample_of
+from s2v.models.classic.encoders import TOKENIZERS
+from s2v.records.model_names import BUILT_IN
 
 TOP, RARE = 300, 30
 

@@ -6,7 +6,8 @@ import random
 from itertools import count, groupby
 
 from benchmarks.lines import read_source
-from s2v.records import Message, Place, id_at
+from s2v.records.ids import id_at
+from s2v.records.message import Message, Place
 
 GUILD = 1
 START, DAY = 1_700_000_000, 86_400

@@ -13,10 +13,10 @@ from discord.ext import commands
 
 from s2v.config import Config, load_config
 from s2v.errors import ConfigError, S2VError
-from s2v_cogs.audience import READ
-from s2v_cogs.replies import may_answer
-from s2v_cogs.status import TO_ANSWER
+from s2v_cogs.access.permission_proof import READ
+from s2v_cogs.settings.status import TO_ANSWER
 from s2v_cogs.translator import KoreanNames
+from s2v_cogs.ui.reply import may_answer
 
 log = logging.getLogger(__name__)
 

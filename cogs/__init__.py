@@ -7,35 +7,35 @@ from dataclasses import replace
 import discord
 from discord.ext import commands
 
-from s2v.archive import Archive
+from s2v.app import Archive
 from s2v.config import Config, Shards, load_config
-from s2v.replaying import take_over_opt_outs
+from s2v.operations.ledger_replay import take_over_opt_outs
 from s2v.store.outbox import Outbox
-from s2v_cogs.backfill import Backfill
+from s2v_cogs.access.spoilers import SpoilerChannels
+from s2v_cogs.answers.clicks import SuggestionClicks
+from s2v_cogs.answers.listening import Listening
+from s2v_cogs.answers.posts import SuggestionPosts
 from s2v_cogs.background import Background
-from s2v_cogs.compare import free_forms
-from s2v_cogs.ingest import Ingest
-from s2v_cogs.manage import Manage
+from s2v_cogs.ingest.backfill import Backfill
+from s2v_cogs.ingest.events import Ingest
+from s2v_cogs.ingest.retry_queue import RetryQueue
+from s2v_cogs.lifecycle import Upkeep
 from s2v_cogs.metrics import Metrics
 from s2v_cogs.mydata import MyData
-from s2v_cogs.names import MemberNames
 from s2v_cogs.posts.private_views import PrivateViews
+from s2v_cogs.posts.quotes import Quotes
 from s2v_cogs.posts.strays import Strays
 from s2v_cogs.posts.updater import PostUpdater
 from s2v_cogs.posts.writer import PostWriter
-from s2v_cogs.quotes import Quotes
-from s2v_cogs.replies import Reporting, Responder
 from s2v_cogs.review.clicks import Clicks
 from s2v_cogs.review.log import Log
 from s2v_cogs.review.watching import Watching
+from s2v_cogs.search.compare import free_forms
+from s2v_cogs.search.similar import Similar
 from s2v_cogs.services import Load, Services
-from s2v_cogs.setbacks import Setbacks
-from s2v_cogs.similar import Similar
-from s2v_cogs.spoilers import SpoilerChannels
-from s2v_cogs.suggest.clicks import SuggestionClicks
-from s2v_cogs.suggest.listening import Listening
-from s2v_cogs.suggest.posts import SuggestionPosts
-from s2v_cogs.upkeep import Upkeep
+from s2v_cogs.settings.commands import Manage
+from s2v_cogs.ui.member_names import MemberNames
+from s2v_cogs.ui.reply import Reporting, Responder
 
 
 async def setup(bot: commands.Bot) -> None:
@@ -69,7 +69,7 @@ def _shards_of(bot: commands.Bot) -> Shards:
 
 
 def _services(bot: commands.Bot, config: Config, archive: Archive) -> Services:
-    background, setbacks = Background(), Setbacks(archive.freshness)
+    background, setbacks = Background(), RetryQueue(archive.freshness)
     backfill = Backfill(bot, archive, background)
     outbox = Outbox(config.data_dir)
     writer = PostWriter(bot, outbox)

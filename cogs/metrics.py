@@ -10,7 +10,7 @@ from prometheus_client import CollectorRegistry, Gauge, Histogram, ProcessCollec
 from prometheus_client.core import CounterMetricFamily
 from prometheus_client.registry import Collector
 
-from s2v.archive import Archive
+from s2v.app import Archive
 from s2v.errors import ConfigError, StoreError
 from s2v_cogs.services import Services
 

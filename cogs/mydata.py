@@ -9,11 +9,13 @@ import discord
 from discord import app_commands
 from discord.ext import commands
 
-from s2v.records import Message, OutdatedPost
-from s2v_cogs import channels
-from s2v_cogs.language import POLICIES
-from s2v_cogs.replies import FILE_BYTES, Context, Cooldown, Refusal, Reply
+from s2v.records.message import Message, Part
+from s2v.records.post import OutdatedPost
+from s2v_cogs.access import channels
+from s2v_cogs.refusal import Refusal
 from s2v_cogs.services import Services
+from s2v_cogs.ui.language import POLICIES
+from s2v_cogs.ui.reply import FILE_BYTES, Context, Cooldown, Reply
 
 _LINKED_POSTS = 10
 
@@ -147,7 +149,7 @@ def _as_json(kind: str, messages: Sequence[Message]) -> list[bytes]:
                 "channel_id": str(message.place.id),
                 "message_id": str(message.id),
                 "sent_at": discord.utils.snowflake_time(message.id).isoformat(),
-                "kind": "title" if message.is_title else kind,
+                "kind": "title" if message.part == Part.TITLE else kind,
                 "author_id": str(message.author_id),
                 "author_name": message.author_name,
                 "text": message.text,

@@ -3,7 +3,7 @@
 import discord
 from discord import app_commands
 
-from s2v_cogs.language import CATALOGS
+from s2v_cogs.ui.language import CATALOGS
 
 
 class KoreanNames(app_commands.Translator):

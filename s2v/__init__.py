@@ -1,6 +1,6 @@
 """Find the texts that say the same thing, in casual Korean and English."""
 
 from s2v.errors import S2VError
-from s2v.sentence2vec import Sentence2Vec
+from s2v.models.sentence2vec import Sentence2Vec
 
 __all__ = ["S2VError", "Sentence2Vec"]

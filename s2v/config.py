@@ -10,8 +10,8 @@ from typing import Any
 import platformdirs
 
 from s2v.errors import ConfigError
-from s2v.models import locate
-from s2v.ranking import MIN_SCORE
+from s2v.records.model_names import locate
+from s2v.records.search import MIN_SCORE
 
 KEYS: dict[str, tuple[tuple[type, ...], str]] = {
     "data_dir": ((str,), "a folder in quotes"),

@@ -9,10 +9,10 @@ from reviewing import Reviewed
 from world import World, repair_simcord
 
 from s2v import Sentence2Vec
-from s2v.archive import Archive
+from s2v.app import Archive
 from s2v.config import load_config
-from s2v.encoders.weights import BUNDLED, Weights
 from s2v.errors import ModelError
+from s2v.models.blend.weights import BUNDLED, Weights
 from s2v_bot import create_bot
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

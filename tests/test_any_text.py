@@ -12,20 +12,21 @@ from test_excerpts import EmptyGuild
 from test_raids import NITRO, RANT, sighting
 
 import s2v.text
-from s2v.answers.asking import Act, act_of
+from s2v.analysis.comparison import compare
+from s2v.answers.asking import act_of
 from s2v.answers.decision import Candidate, decide, may_ask
 from s2v.answers.near_misses import near_miss, terms_of
-from s2v.codes import Coder
-from s2v.comparison import compare
-from s2v.encoders.meaning import as_written
-from s2v.ranking import repeat_key
-from s2v.review import differences, excuses
+from s2v.models.blend.meaning import as_written
+from s2v.records.conversation import Act
+from s2v.review import benign_repeats, differences
+from s2v.review.detector import RaidDetector
+from s2v.review.fingerprints import Weight, fingerprint_of
 from s2v.review.groups import MIN_SCORE, find_groups
-from s2v.review.shapes import Weight, shape_of
-from s2v.review.watch import Watch
+from s2v.search.quantize import BinaryQuantizer
+from s2v.search.ranking import repeat_key
 from s2v.text import folding, passages, tokens
 from s2v.text.disguises import skeleton
-from s2v_cogs import excerpts
+from s2v_cogs.ui import excerpts
 
 MARKUP = [
     "<:wave:912345678901234567>",
@@ -114,7 +115,7 @@ def public_functions(module):
 def text_functions():
     """Find them by looking, so that a new one is covered, or fails until it is in CALLS."""
     names = [module.name for module in pkgutil.iter_modules(s2v.text.__path__, "s2v.text.")]
-    modules = [*map(importlib.import_module, names), excuses]
+    modules = [*map(importlib.import_module, names), benign_repeats]
     return [function for module in modules for function in public_functions(module)]
 
 
@@ -132,7 +133,7 @@ def test_every_text_function_takes_any_message_raw_or_folded(text):
 
 @pytest.mark.parametrize("text", WORDLESS, ids=ascii)
 def test_a_message_without_words_is_a_copy_of_nothing(text):
-    shape = shape_of(text)
+    shape = fingerprint_of(text)
     assert shape.weight == Weight.NONE
     assert not shape.keys
     assert not len(shape.grams)
@@ -141,8 +142,8 @@ def test_a_message_without_words_is_a_copy_of_nothing(text):
 @pytest.mark.parametrize("markup", MARKUP)
 @pytest.mark.parametrize("text", [NITRO, RANT])
 def test_markup_at_the_start_of_a_post_does_not_make_it_a_quoted_log(markup, text):
-    shape = shape_of(f"{markup} {text}")
-    assert shape.keys == shape_of(text).keys
+    shape = fingerprint_of(f"{markup} {text}")
+    assert shape.keys == fingerprint_of(text).keys
     assert not shape.quotes
 
 
@@ -152,7 +153,7 @@ def test_the_id_in_a_command_mention_is_not_text():
 
 @given(st.lists(MESSAGES, min_size=1, max_size=4))
 def test_review_takes_any_messages(texts):
-    watch = Watch()
+    watch = RaidDetector()
     for number, text in enumerate(texts * 4):
         watch.observe(sighting(number, text))
     for text in texts:
@@ -162,17 +163,17 @@ def test_review_takes_any_messages(texts):
 
 
 @pytest.fixture(scope="module")
-def coder(light):
-    return Coder(light.dimensions)
+def quantizer(light):
+    return BinaryQuantizer(light.dimensions)
 
 
 @settings(max_examples=50)
 @given(st.lists(MESSAGES, max_size=5))
 @example(WORDLESS)
 @example(LINKS)
-def test_any_messages_can_be_grouped(light, coder, texts):
+def test_any_messages_can_be_grouped(light, quantizer, texts):
     texts = texts * 2
-    codes = coder.encode(light.encode(texts))
+    codes = quantizer.encode(light.encode(texts))
     groups = find_groups(texts, codes, light.dimensions, MIN_SCORE)
     positions = [position for group in groups for position, _ in group.members]
     assert len(positions) == len(set(positions))

@@ -7,10 +7,12 @@ import numpy as np
 import pytest
 from world import OTHER, QUESTION, SAME, query
 
-from s2v.archive import Archive
-from s2v.encoders.other_transformer import EVERYDAY
-from s2v.records import Cursor, Gap, Message, Place, Progress, Scope
-from s2v.store.messages import Messages
+from s2v.app import Archive
+from s2v.models.transformer.pytorch import EVERYDAY
+from s2v.records.history import Cursor, Gap, Progress
+from s2v.records.message import Message, Place
+from s2v.records.search import Scope
+from s2v.store.tables.messages import Messages
 
 pytestmark = pytest.mark.both_stores
 
@@ -155,7 +157,7 @@ async def test_a_reading_from_before_an_erasure_brings_nothing_back(archive):
 
 
 async def test_a_rebuild_is_partial_until_done_and_resumes(config, default, monkeypatch):
-    monkeypatch.setattr("s2v.archive._BATCH", 2)
+    monkeypatch.setattr("s2v.app._BATCH", 2)
     async with opened(config) as archive:
         await archive.add(GUILD, [message(archive, n, f"{SAME} {n}") for n in range(1, 6)])
     changed = replace(config, model="default")

@@ -13,17 +13,17 @@ from simcord.backend.access import channel_accessible
 from simcord.enums import OverwriteType
 from world import QUESTION, linked
 
-from s2v_cogs.audience import (
+from s2v_cogs.access.permission_proof import (
     ADMINISTRATOR,
     CONNECT,
     MANAGE_THREADS,
     READ,
     VIEW,
-    Door,
     Overwrite,
+    Overwrites,
     Server,
     all_viewers_have,
-    has,
+    has_permissions,
 )
 
 GUILD, OWNER, ROLES, MEMBERS, STRANGER = 1, 2, (10, 11, 12, 13, 14), (20, 21), 22
@@ -50,18 +50,22 @@ def random_door(rng, like=None):
         return inherited | {id: overwrite() for id in ids if rng.random() < chance}
 
     if like:
-        return Door(like.everyone, some(ROLES, 0.2, like.roles), some(MEMBERS, 0.1, like.members))
-    return Door(overwrite(), some(ROLES, 0.4, {}), some(MEMBERS, 0.3, {}))
+        return Overwrites(
+            like.everyone, some(ROLES, 0.2, like.roles), some(MEMBERS, 0.1, like.members)
+        )
+    return Overwrites(overwrite(), some(ROLES, 0.4, {}), some(MEMBERS, 0.3, {}))
 
 
-def oracle(server, door, roles, member):
+def oracle(server, overwrites, roles, member):
     guild = models.Guild(id=GUILD, name="", owner_id=OWNER)
     for id, value in {GUILD: server.everyone, **server.roles}.items():
         guild.roles[id] = models.Role(id=id, name="", permissions=value)
     guild.members[member] = models.Member(user_id=member, role_ids=list(roles))
-    by_role = {GUILD: door.everyone, **door.roles}
+    by_role = {GUILD: overwrites.everyone, **overwrites.roles}
     overwrites = [models.Overwrite(id, OverwriteType.ROLE, *o) for id, o in by_role.items()]
-    overwrites += [models.Overwrite(id, OverwriteType.MEMBER, *o) for id, o in door.members.items()]
+    overwrites += [
+        models.Overwrite(id, OverwriteType.MEMBER, *o) for id, o in overwrites.members.items()
+    ]
     channel = models.Channel(id=3, type=0, overwrites=overwrites)
     return permissions.compute(guild, member, channel, now=NOW)
 
@@ -90,10 +94,10 @@ def test_the_proof_agrees_with_trying_every_member_with_every_mix_of_roles():
 @given(st.randoms(use_true_random=True), st.sets(st.sampled_from(ROLES)), st.sampled_from(BITS))
 def test_one_members_access_agrees_with_discords_algorithm(rng, mix, needed):
     roles = {id: some_bits(rng, 0.3) | ADMINISTRATOR * (rng.random() < 0.1) for id in ROLES}
-    server, door = Server(some_bits(rng, 0.5), roles), random_door(rng)
+    server, overwrites = Server(some_bits(rng, 0.5), roles), random_door(rng)
     for member in (*MEMBERS, STRANGER):
-        expected = bool(oracle(server, door, mix, member) & needed)
-        assert has(server, door, mix, member, needed) == expected
+        expected = bool(oracle(server, overwrites, mix, member) & needed)
+        assert has_permissions(server, overwrites, mix, member, needed) == expected
 
 
 @pytest.mark.parametrize("seed", range(8))

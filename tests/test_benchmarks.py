@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from s2v.encoders.other_transformer import EVERYDAY
+from s2v.models.transformer.pytorch import EVERYDAY
 
 LINES = EVERYDAY.read_text("utf-8").splitlines()
 

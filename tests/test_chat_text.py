@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from test_archive import GUILD, found, message
 
-from s2v.ranking import MIN_SCORE
+from s2v.records.search import MIN_SCORE
 from s2v.text.folding import fold
 from s2v.text.passages import passages
 from s2v.text.shorthand import spell_out

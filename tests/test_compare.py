@@ -6,7 +6,7 @@ import pytest
 from gensim.models import KeyedVectors
 from scipy.stats import spearmanr
 
-from s2v.comparison import compare
+from s2v.analysis.comparison import compare
 from s2v_bot.cli import main
 
 A, B = "서버 접속이 자꾸 끊겨요", "서버 연결이 계속 끊김"

@@ -20,10 +20,10 @@ from safetensors.numpy import save_file
 from scipy.special import erf, softmax
 
 from s2v import Sentence2Vec
-from s2v.encoders import conversion
-from s2v.encoders.transformer import DIMENSIONS, Transformer
 from s2v.errors import ModelError
-from s2v.vectors import unit
+from s2v.models.transformer import conversion
+from s2v.models.transformer.int8 import DIMENSIONS, Transformer
+from s2v.models.vectors import unit
 
 HEADS = 12
 PIECES = 40

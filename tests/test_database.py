@@ -10,11 +10,11 @@ import pytest
 from test_archive import GUILD, HERE, found, message, opened
 from world import SAME, query
 
-from s2v.answers.records import Trust
-from s2v.archive import Archive
-from s2v.encoding import pack
+from s2v.app import Archive
 from s2v.errors import StoreError
-from s2v.records import Cursor, Gap, Rule
+from s2v.records.answer import Trust
+from s2v.records.history import Cursor, Gap, Rule
+from s2v.search.encode_queue import pack
 from s2v.store import migrations
 
 
@@ -147,10 +147,12 @@ async def test_a_database_in_format_2_opens_whole(config, monkeypatch):
         ((guild_id, levels),) = archive.settings.levels.items()
         assert (levels, archive.settings.retention) == ({guild_id: "high"}, {guild_id: 36_500})
         assert archive.settings.logs and archive.settings.help_channels
-        gate_ids = frozenset(await archive.places.gate_ids(guild_id))
-        (offer,) = await archive.book.suggest(guild_id, [SAME], gate_ids)
+        access_channel_ids = frozenset(await archive.places.access_channel_ids(guild_id))
+        (offer,) = await archive.book.suggest(guild_id, [SAME], access_channel_ids)
         assert (offer.trust, offer.helped) == (Trust.MARKED, 1)
-        (offer,) = await archive.book.suggest(guild_id, ["환불 신청 어디서 해요"], gate_ids)
+        (offer,) = await archive.book.suggest(
+            guild_id, ["환불 신청 어디서 해요"], access_channel_ids
+        )
         assert offer.answer == "상점 메뉴에서요"
         assert (await archive.book.suggestions.get(1)).state == "solved"
         assert (await archive.cases.get(1)).verdict == "spam"

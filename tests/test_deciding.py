@@ -7,9 +7,10 @@ import pytest
 from help_desk import ANSWER
 from world import QUESTION, SAME
 
-from s2v.answers.asking import Act, act_of
+from s2v.answers.asking import act_of
 from s2v.answers.decision import Candidate, decide
 from s2v.answers.near_misses import near_miss, terms_of
+from s2v.records.conversation import Act
 from s2v_bot.cli import main
 
 
@@ -22,7 +23,7 @@ from s2v_bot.cli import main
         *((Act.SAYS, t) for t in ["어제 비밀번호 바꿨어요", "왜 안 되는지 알았어요", "what a day"]),
         *((Act.SAYS, t) for t in ["that's how to do it", "have you tried turning it off?"]),
         *((Act.THANKS, t) for t in ["ㄱㅅㄱㅅ", "thanks, that worked", "덕분에 해결했습니다"]),
-        *((Act.SHRUGS, t) for t in ["same here", "저도 궁금해요"]),
+        *((Act.NO_ANSWER, t) for t in ["same here", "저도 궁금해요"]),
         (Act.INSTRUCTS, "재부팅 해보세요"),
     ],
 )

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from s2v_cogs.excerpts import SPOILER, excerpt, length
+from s2v_cogs.ui.excerpts import SPOILER, excerpt, length
 
 
 class EmptyGuild:

@@ -13,11 +13,11 @@ from test_benchmarks import run
 from world import OTHER, QUESTION, SAME, shown
 
 from s2v import Sentence2Vec
-from s2v.archive import Archive
+from s2v.app import Archive
 from s2v.config import load_config
-from s2v.encoders.conversion import converted_model
 from s2v.errors import ModelError, StoreError
-from s2v.store import sqlite
+from s2v.models.transformer.conversion import converted_model
+from s2v.store.backends import sqlite
 from s2v_bot.cli import main
 
 

@@ -5,19 +5,19 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
-from s2v.codes import Coder
-from s2v.encoders.other_transformer import EVERYDAY
-from s2v.encoding import pack, unpack
-from s2v.index import Index
-from s2v.records import Scope
-from s2v.vectors import unit
+from s2v.models.transformer.pytorch import EVERYDAY
+from s2v.models.vectors import unit
+from s2v.records.search import Scope
+from s2v.search.encode_queue import pack, unpack
+from s2v.search.quantize import BinaryQuantizer
+from s2v.search.vector_index import Index
 
 
 class Entry(NamedTuple):
     seq: int
     message_id: int
     channel_id: int
-    gate_id: int
+    access_channel_id: int
     author_id: int
     text_id: int
     code: bytes | None
@@ -34,10 +34,10 @@ def helper():
 def test_the_shortlist_is_the_nearest_distinct_texts_in_scope_after_any_changes(
     seed, sample, monkeypatch, helper
 ):
-    monkeypatch.setattr("s2v.codes._BLOCK", sample)
-    monkeypatch.setattr("s2v.index._SAMPLE", sample)
-    rng, coder = random.Random(seed), Coder(128)
-    index, codes, entries = Index(coder.size, helper), {}, {}
+    monkeypatch.setattr("s2v.search.quantize._BLOCK", sample)
+    monkeypatch.setattr("s2v.search.vector_index._SAMPLE", sample)
+    rng, quantizer = random.Random(seed), BinaryQuantizer(128)
+    index, codes, entries = Index(quantizer.size, helper), {}, {}
     for seq in range(1, 900):
         in_use = [entry.text_id for entry in entries.values()]
         if entries and rng.random() < 0.25:
@@ -67,14 +67,14 @@ def test_the_shortlist_is_the_nearest_distinct_texts_in_scope_after_any_changes(
         for entry in sorted(entries.values(), key=lambda entry: entry.message_id):
             if (
                 entry.code
-                and entry.gate_id in scope.gate_ids
+                and entry.access_channel_id in scope.access_channel_ids
                 and scope.thread_id in (None, entry.channel_id)
                 and scope.author_id in (None, entry.author_id)
                 and entry.message_id > scope.after_id
                 and entry.message_id not in scope.without_ids
             ):
                 copies.setdefault(entry.text_id, []).append(entry.seq)
-        query = coder.query(unit(np.array([rng.gauss() for _ in range(128)])))
+        query = quantizer.query(unit(np.array([rng.gauss() for _ in range(128)])))
         code = int.from_bytes(query.code.tobytes())
         distance = {id: (code ^ int.from_bytes(codes[id])).bit_count() for id in copies}
         found = index.shortlist(query, scope, 8)
@@ -87,26 +87,27 @@ def test_the_shortlist_is_the_nearest_distinct_texts_in_scope_after_any_changes(
 
 
 def test_an_estimate_is_as_near_to_the_score_as_its_stated_error():
-    coder, rng = Coder(300), np.random.default_rng(0)
+    quantizer, rng = BinaryQuantizer(300), np.random.default_rng(0)
     vector = unit(rng.normal(size=300))
     stored = unit(rng.normal(size=(2000, 300)) + vector * rng.uniform(0, 15, (2000, 1)))
-    codes = np.frombuffer(b"".join(coder.encode(stored)), np.uint8).reshape(2000, -1)
-    query = coder.query(vector)
+    codes = np.frombuffer(b"".join(quantizer.encode(stored)), np.uint8).reshape(2000, -1)
+    query = quantizer.query(vector)
     errors = query.estimates(codes) - stored @ vector
     assert abs(errors.mean()) < query.error / 4
     assert query.error / 2 < errors.std() < query.error * 1.05
 
 
 def test_codes_keep_near_vectors_near_and_are_the_same_in_every_release():
-    coder, rng = Coder(100), np.random.default_rng(0)
+    quantizer, rng = BinaryQuantizer(100), np.random.default_rng(0)
     vector, other = unit(rng.normal(size=(2, 100)))
     base, near, far = map(
-        int.from_bytes, coder.encode(np.array([vector, vector + other / 4, other]))
+        int.from_bytes, quantizer.encode(np.array([vector, vector + other / 4, other]))
     )
     assert (base ^ near).bit_count() < 20 < (base ^ far).bit_count()
     # Stored codes are useless if the rotation changes. If it must, raise the model's recipe.
     assert (
-        coder.encode(np.ones((1, 100), np.float32))[0].hex() == "24f21ffc2231dc831213721b00000000"
+        quantizer.encode(np.ones((1, 100), np.float32))[0].hex()
+        == "24f21ffc2231dc831213721b00000000"
     )
 
 

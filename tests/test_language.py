@@ -5,7 +5,7 @@ import pytest
 from simcord import interactions
 from world import QUESTION, SAME, shown
 
-from s2v_cogs.language import CATALOGS
+from s2v_cogs.ui.language import CATALOGS
 
 
 @pytest.fixture

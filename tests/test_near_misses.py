@@ -11,7 +11,7 @@ from test_archive import GUILD
 
 from s2v.answers.decision import Candidate, decide, may_ask
 from s2v.answers.near_misses import near_miss, terms_of
-from s2v.ranking import repeat_key
+from s2v.search.ranking import repeat_key
 
 LANGUAGES = ["C", "C#", "C++", "F#", "R", "D", ".NET", "Python"]
 FRAMES = ["How do I split a string in {}?", "{}에서 문자열 어떻게 나눠요?"]

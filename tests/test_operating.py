@@ -17,12 +17,12 @@ import simcord
 from test_archive import GUILD, HERE, THERE, found, message, opened
 from world import OTHER, QUESTION, SAME, World, query
 
-from s2v import operating
 from s2v.errors import StoreError
-from s2v.records import Gap, Rule
-from s2v.store import keys
-from s2v.store.opening import open_database
-from s2v_bot import create_bot, starts
+from s2v.operations import commands
+from s2v.records.history import Gap, Rule
+from s2v.store.backends import keys
+from s2v.store.backends.opening import open_database
+from s2v_bot import create_bot, restart_backoff
 from s2v_bot.cli import main
 
 USER = 123456789012345678
@@ -88,7 +88,7 @@ async def test_a_backup_is_of_one_moment_while_messages_arrive(config, tmp_path)
             )
             id += 50
             if id == 500:
-                backing_up = asyncio.create_task(operating.back_up(config, tmp_path / "copy"))
+                backing_up = asyncio.create_task(commands.back_up(config, tmp_path / "copy"))
     copied, _ = backing_up.result()
     assert 500 <= copied < id and copied % 50 == 0
     copy = replace(config, postgres=None, database=tmp_path / "copy")
@@ -164,13 +164,17 @@ async def test_a_new_key_opens_the_store_and_old_backups_still_restore(
 
 @pytest.mark.parametrize(
     "step",
-    ["s2v.store.keys.write_pending_key", "s2v.store.keys.adopt_pending_key", "s2v.operating.copy"],
+    [
+        "s2v.store.backends.keys.write_pending_key",
+        "s2v.store.backends.keys.adopt_pending_key",
+        "s2v.operations.commands.copy",
+    ],
 )
 async def test_a_change_of_key_that_is_cut_short_loses_nothing(config, monkeypatch, step):
     await fill(config)
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
         patch.setattr(step, lambda *_: 1 / 0)
-        await operating.rekey(config)
+        await commands.rekey(config)
     async with opened(config) as archive:
         assert await found(archive) == [1]
     assert not keys.pending_key(config)
@@ -227,16 +231,16 @@ async def test_health_and_metrics_hold_counts_and_no_text(config_file):
 
 def test_failed_starts_wait_longer_and_longer_until_one_ends_well(config, monkeypatch):
     waits = []
-    monkeypatch.setattr(starts.time, "sleep", waits.append)
+    monkeypatch.setattr(restart_backoff.time, "sleep", waits.append)
     for _ in range(12):
-        with pytest.raises(ZeroDivisionError), starts.backing_off(config):
+        with pytest.raises(ZeroDivisionError), restart_backoff.backing_off(config):
             _ = 1 / 0
     assert waits == [10, 20, 40, 80, 160, 320, 640, 900, 900]
     for _ in range(2):
-        with starts.backing_off(config):
+        with restart_backoff.backing_off(config):
             pass
     assert len(waits) == 10
-    assert all(86_400 / starts.wait_after(99, n) * n < 1000 for n in (1, 8, 200))
+    assert all(86_400 / restart_backoff.wait_after(99, n) * n < 1000 for n in (1, 8, 200))
 
 
 @pytest.mark.skipif(os.name != "posix", reason="a shell script")
@@ -260,8 +264,8 @@ async def test_a_forget_is_refused_while_the_store_is_replaced(
     if config.postgres and command == "rekey":
         pytest.skip("PostgreSQL has no key")
     await fill(config)
-    await operating.back_up(config, tmp_path / "copy")
-    copy, attempts = operating.copy, []
+    await commands.back_up(config, tmp_path / "copy")
+    copy, attempts = commands.copy, []
 
     async def copy_and_forget(*arguments):
         counts = await copy(*arguments)
@@ -271,24 +275,24 @@ async def test_a_forget_is_refused_while_the_store_is_replaced(
             attempts.append(await asyncio.to_thread(subprocess.run, forget, capture_output=True))
         return counts
 
-    monkeypatch.setattr(operating, "copy", copy_and_forget)
+    monkeypatch.setattr(commands, "copy", copy_and_forget)
     if command == "restore":
-        await operating.restore(config, tmp_path / "copy", [])
+        await commands.restore(config, tmp_path / "copy", [])
     else:
-        await operating.rekey(config)
+        await commands.rekey(config)
     assert attempts[0].returncode == 1
     assert b"Nothing was changed: try again" in attempts[0].stderr
-    await operating.forget(config, USER)
+    await commands.forget(config, USER)
     assert query(config, "SELECT user_id FROM opt_outs") == [(USER,)]
 
 
 @pytest.mark.both_stores
 async def test_the_store_is_not_replaced_under_a_guest(config, tmp_path):
     await fill(config)
-    await operating.back_up(config, tmp_path / "copy")
+    await commands.back_up(config, tmp_path / "copy")
     async with await open_database(config, "guest"), await open_database(config, "guest"):
         with pytest.raises(StoreError, match="Another s2v process"):
-            await operating.restore(config, tmp_path / "copy", [])
+            await commands.restore(config, tmp_path / "copy", [])
 
 
 KILLED_AT_A_RENAME = """
@@ -313,7 +317,7 @@ async def test_a_restore_that_is_killed_at_any_rename_leaves_a_whole_store(
     config, config_file, tmp_path
 ):
     await fill(config)
-    await operating.back_up(config, tmp_path / "copy")
+    await commands.back_up(config, tmp_path / "copy")
     async with opened(config) as archive:
         await archive.add(GUILD, [message(archive, 2, QUESTION)])
     for renames in count():

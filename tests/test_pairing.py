@@ -8,8 +8,9 @@ from help_desk import ANSWER, THANKS
 from test_archive import GUILD, HERE
 from world import QUESTION, query
 
-from s2v.answers.records import Trust
-from s2v.records import Approval, Message, Place, id_at
+from s2v.records.answer import Trust
+from s2v.records.ids import id_at
+from s2v.records.message import Approval, Message, Part, Place
 
 pytestmark = pytest.mark.both_stores
 
@@ -25,7 +26,7 @@ def said(number, author, text, reply_to=None, place=HERE, **options):
 
 
 ASKED, REPLIED = said(1, ASKER, QUESTION), said(2, HELPER, ANSWER, 1)
-TITLE = said(1, ASKER, "비밀번호 분실", place=THREAD, is_title=True)
+TITLE = said(1, ASKER, "비밀번호 분실", place=THREAD, part=Part.TITLE)
 IN_THREAD = said(2, HELPER, ANSWER, place=THREAD)
 CONVERSATIONS = {
     "a plain reply": ([ASKED, REPLIED], {(2, 1): Trust.REPLY}),

@@ -81,7 +81,7 @@ async def test_a_host_keeps_its_own_compare_command():
 
     async with simcord.run(bot):
         await bot.load_extension("s2v_cogs")
-        assert bot.tree.get_command("compare").module == "s2v_cogs.compare"
+        assert bot.tree.get_command("compare").module == "s2v_cogs.search.compare"
         await bot.unload_extension("s2v_cogs")
         assert bot.get_command("compare") is compare
 

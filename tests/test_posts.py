@@ -5,7 +5,7 @@ import asyncio
 import pytest
 from world import QUESTION, SAME, everything, shown
 
-from s2v import operating
+from s2v.operations import commands
 
 DAY = 86_400
 
@@ -74,7 +74,7 @@ async def test_a_restore_leaves_no_post_that_an_erasure_cannot_reach(
     await desk.exchange()
     await review.raid()
     older = await world.typed(world.bob, f"!similar {SAME}")
-    await operating.back_up(config, tmp_path / "backup")
+    await commands.back_up(config, tmp_path / "backup")
     await world.typed(world.bob, f"!similar {SAME}")
     await desk.ask()
     await review.raid(authors=[world.alice])
@@ -87,7 +87,7 @@ async def test_a_restore_leaves_no_post_that_an_erasure_cannot_reach(
 
 async def restore(world, config, backup):
     await world.env.bot.unload_extension("s2v_cogs")
-    await operating.restore(config, backup, [])
+    await commands.restore(config, backup, [])
     await world.restart()
 
 
@@ -100,7 +100,7 @@ async def test_a_restore_offers_no_answer_that_staff_had_stopped(desk, config, t
     marked = await world.typed(world.manager, "!s2v answers mark", reply_to=answer)
     if since == "edited and thanked":
         await world.slash(world.manager, "s2v answers retire", id=1)
-    await operating.back_up(config, tmp_path / "backup")
+    await commands.back_up(config, tmp_path / "backup")
     if since == "retired":
         await world.slash(world.manager, "s2v answers retire", id=1)
     elif since == "edited and thanked":
@@ -122,7 +122,7 @@ async def test_a_restore_offers_no_answer_that_staff_had_stopped(desk, config, t
 async def test_a_restore_brings_back_no_evidence_of_what_is_not_spam(review, config, tmp_path):
     await review.raid()
     await review.delete(3)
-    await operating.back_up(config, tmp_path / "backup")
+    await commands.back_up(config, tmp_path / "backup")
     await review.click("Not spam")
     await restore(review.world, config, tmp_path / "backup")
     assert "nitro" not in shown(review.card) + everything(config)

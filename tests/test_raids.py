@@ -8,11 +8,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from s2v.records import Message, Place, id_at
-from s2v.review import differences, watch
-from s2v.review.records import WINDOW, Change, Sighting
-from s2v.review.shapes import grams_of, overlap, shape_of
-from s2v.review.watch import Watch
+from s2v.records.case import WINDOW, Change, Sighting
+from s2v.records.ids import id_at
+from s2v.records.message import Message, Place
+from s2v.review import detector, differences
+from s2v.review.detector import RaidDetector
+from s2v.review.fingerprints import fingerprint_of, grams_of, overlap
 from s2v.text.disguises import skeleton
 
 NITRO = "Free nitro for everyone, claim your gift before it ends https://gift.example/a"
@@ -29,8 +30,8 @@ def sighting(number, text, author=None, channel=1, at=None, **options):
 
 def cases(sightings, watch=None):
     """Return each case's kind with the numbers of its copies."""
-    watch, found = Watch() if watch is None else watch, {}
-    for finding in filter(None, map(watch.observe, sightings)):
+    watch, found = RaidDetector() if watch is None else watch, {}
+    for finding in filter(None, map(detector.observe, sightings)):
         numbers = [copy.message.id - id_at(NOW) for copy in finding.copies]
         found.setdefault(finding.raid, []).extend(numbers)
     return [(raid.kind, numbers) for raid, numbers in found.items()]
@@ -62,7 +63,7 @@ def test_a_disguise_leaves_the_skeleton_as_it_was(plain, disguised):
 
 @given(st.text(), st.lists(st.text(max_size=40), max_size=5))
 def test_any_text_has_a_shape_and_overlap_is_the_cosine_of_gram_sets(text, others):
-    shape_of(text + "\ud800")
+    fingerprint_of(text + "\ud800")
     grams, sets = grams_of(skeleton(text)), [grams_of(skeleton(each + text)) for each in others]
     exact = [len({*grams} & {*s}) / max(len(grams) * len(s), 1) ** 0.5 for s in sets]
     assert np.allclose(overlap(grams, sets), exact)
@@ -176,15 +177,15 @@ def test_two_raids_at_once_make_two_cases_without_bystanders():
 
 
 def test_a_cleared_text_is_excused_until_it_gains_a_link():
-    cleared = Watch()
-    cleared.cleared = [shape_of(RANT)]
+    cleared = RaidDetector()
+    cleared.cleared = [fingerprint_of(RANT)]
     assert cases((sighting(n, f"{RANT} {n}") for n in range(5)), cleared) == []
     assert cases((sighting(n, f"{RANT} https://a.example") for n in range(5, 8)), cleared)
 
 
 def test_a_flood_of_distinct_posts_keeps_memory_bounded(monkeypatch):
-    monkeypatch.setattr(watch, "MAX_POSTS", 100)
-    rng, flooded = random.Random(0), Watch()
+    monkeypatch.setattr(detector, "MAX_POSTS", 100)
+    rng, flooded = random.Random(0), RaidDetector()
 
     def held_after(numbers):
         for n in numbers:

@@ -7,8 +7,8 @@ import pytest
 from reviewing import SPAM
 from world import everything, linked, query, shown
 
-from s2v.review import groups, shapes
-from s2v.review.records import CASE_KEPT, SPAM_KEPT
+from s2v.records.case import CASE_KEPT, SPAM_KEPT
+from s2v.review import fingerprints, groups
 from s2v_cogs.review.log import SECONDS_APART
 
 pytestmark = pytest.mark.both_stores
@@ -263,14 +263,14 @@ async def test_turning_review_on_says_what_the_bot_lacks(review):
 
 @pytest.mark.sqlite_only
 async def test_a_message_that_the_check_fails_on_costs_no_other(review, monkeypatch, caplog):
-    world, skeleton = review.world, shapes.skeleton
+    world, skeleton = review.world, fingerprints.skeleton
 
     def failing(text):
         if "poison" in text:
             raise IndexError(text)
         return skeleton(text)
 
-    for module in (shapes, groups):
+    for module in (fingerprints, groups):
         monkeypatch.setattr(module, "skeleton", failing)
     raiders = [review.raider() for _ in range(3)]
     await world.env.settle()

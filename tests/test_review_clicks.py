@@ -79,7 +79,7 @@ async def test_the_bots_own_lack_of_permission_is_reported(review):
 async def test_two_moderators_act_once(review, monkeypatch):
     world, other = review.world, review.world.member("other", review.mods)
     await review.raid()
-    members = sys.modules["s2v_cogs.members"]  # each bot loads its own
+    members = sys.modules["s2v_cogs.access.members"]  # each bot loads its own
     look_up, held = members.look_up, asyncio.Event()
 
     async def slowly(*arguments):

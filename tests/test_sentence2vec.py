@@ -14,12 +14,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from s2v import Sentence2Vec
-from s2v.encoders.other_transformer import EVERYDAY
-from s2v.encoders.weights import BUNDLED, FILE
-from s2v.encoders.words import WordVectors
 from s2v.errors import ModelError
-from s2v.models import load_model
-from s2v.ranking import MIN_SCORE
+from s2v.models.blend.weights import BUNDLED, FILE
+from s2v.models.blend.words import WordVectors
+from s2v.models.loading import load_model
+from s2v.models.transformer.pytorch import EVERYDAY
+from s2v.records.search import MIN_SCORE
 from s2v.text.folding import fold
 from s2v.text.tokens import analyze
 from s2v.training.__main__ import main as build

@@ -12,11 +12,12 @@ from reviewing import Reviewed
 from test_archive import EVERYWHERE, GUILD, found, message, opened
 from world import OTHER, QUESTION, SAME, World, query, shown
 
-from s2v import Sentence2Vec, operating
-from s2v.archive import Archive
+from s2v import Sentence2Vec
+from s2v.app import Archive
 from s2v.config import Shards, load_config
 from s2v.errors import ConfigError, StoreError
-from s2v.records import Place
+from s2v.operations import commands
+from s2v.records.message import Place
 from s2v.store import migrations
 from s2v_bot.commands.run import read_shards
 from s2v_bot.standalone import bot_for
@@ -106,7 +107,7 @@ async def test_a_restart_of_the_database_loses_nothing(world, postgres_server, m
     await world.index()
     doomed = await world.alice.send(world.general, OTHER)
     for n, patience in enumerate([30, 0]):
-        monkeypatch.setattr("s2v.store.postgres.AWAY_FOR", patience)
+        monkeypatch.setattr("s2v.store.backends.postgres.AWAY_FOR", patience)
         await asyncio.to_thread(postgres_server.stop, "immediate")
         back = (
             asyncio.get_running_loop().run_in_executor(None, postgres_server.start)
@@ -131,11 +132,11 @@ async def test_a_store_moves_to_postgres_with_everything_in_it(world, config_fil
     await review.raid()
     config = load_config(config_file)
     with pytest.raises(StoreError, match="Another s2v process"):
-        await operating.copy_store(config, postgres_url)
+        await commands.copy_store(config, postgres_url)
     await world.env.bot.unload_extension("s2v_cogs")
-    assert (await operating.copy_store(config, postgres_url))["messages"] == 6
+    assert (await commands.copy_store(config, postgres_url))["messages"] == 6
     with pytest.raises(StoreError, match="holds a store already"):
-        await operating.copy_store(config, postgres_url)
+        await commands.copy_store(config, postgres_url)
     config_file.write_text(f'model = "light"\ndatabase = "{postgres_url}"')
     await world.restart()
     assert ANSWER in shown(await desk.ask())
@@ -150,9 +151,9 @@ async def test_a_copy_that_differs_is_reported(config, postgres_url, monkeypatch
     async def spoil(_, session):
         await session.run("UPDATE messages SET text = 'other'")
 
-    monkeypatch.setattr("s2v.store.postgres.Postgres.after_copy", spoil)
+    monkeypatch.setattr("s2v.store.backends.postgres.Postgres.after_copy", spoil)
     with pytest.raises(StoreError, match="differs in messages"):
-        await operating.copy_store(config, postgres_url)
+        await commands.copy_store(config, postgres_url)
 
 
 @pytest.mark.parametrize("password", ["hunter2", "hunter2/x", "hunter2#x"])

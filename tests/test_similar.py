@@ -4,8 +4,8 @@ import discord
 import pytest
 from world import OTHER, QUESTION, SAME, linked, shown
 
-from s2v_cogs.excerpts import length
-from s2v_cogs.replies import COMMANDS_A_MINUTE
+from s2v_cogs.ui.excerpts import length
+from s2v_cogs.ui.reply import COMMANDS_A_MINUTE
 
 
 @pytest.fixture

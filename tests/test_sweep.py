@@ -57,7 +57,7 @@ async def test_the_pass_keeps_to_its_budget_and_erases_nothing_on_an_error(world
     await world.index()
     world.delete_unseen(messages[-1])
     await world.restart()
-    sys.modules["s2v_cogs.sweep"].REQUESTS_A_ROUND = 2
+    sys.modules["s2v_cogs.ingest.sweep"].REQUESTS_A_ROUND = 2
     world.env.inject_error("GET", "/channels/*/messages*", status=500, times=2)
     for _ in range(2):
         before = world.requests("GET", r".*/messages(/\d+)?")
@@ -136,7 +136,7 @@ async def test_ticks_and_members_are_looked_up_within_the_budget(world, config, 
     for answer in answers:
         world.backend.add_reaction(thread.id, answer.id, "✅", world.manager.id)
     await world.restart()
-    sys.modules["s2v_cogs.sweep"].REQUESTS_A_ROUND = 6
+    sys.modules["s2v_cogs.ingest.sweep"].REQUESTS_A_ROUND = 6
     look_ups, query_members = [], discord.Guild.query_members
     monkeypatch.setattr(
         discord.Guild, "query_members", lambda *a, **k: look_ups.append(1) or query_members(*a, **k)
@@ -155,6 +155,6 @@ async def test_the_pass_begins_with_what_the_bots_posts_quote(world):
     reply = await world.typed(world.bob, f"!similar {QUESTION}")
     world.delete_unseen(quoted)
     await world.restart()
-    sys.modules["s2v_cogs.sweep"].REQUESTS_A_ROUND = 2
+    sys.modules["s2v_cogs.ingest.sweep"].REQUESTS_A_ROUND = 2
     await world.env.advance_time(301)
     assert SAME not in shown(world.now(reply))

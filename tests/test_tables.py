@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from s2v.errors import InputError
 from s2v.files import read_texts
-from s2v.files.answered import read_answered
+from s2v.files.faq_table import read_answered
 from s2v.files.labelled import read_labelled
 
 STRAY_QUOTES = ['"Lovely sound', "where is my parcel", 'the shelf is 30"']

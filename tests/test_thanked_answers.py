@@ -6,10 +6,11 @@ from test_archive import HERE
 from test_pairing import ASKED, ASKER, HELPER, OTHER, keep, pairs, said
 from world import QUESTION
 
-from s2v.answers.asking import Act, act_of
+from s2v.answers.asking import act_of
 from s2v.answers.decision import may_ask
 from s2v.answers.near_misses import terms_of
-from s2v.answers.records import Trust
+from s2v.records.answer import Trust
+from s2v.records.conversation import Act
 
 ANSWERS = [
     "패드는 안돼요",

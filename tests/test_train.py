@@ -15,7 +15,7 @@ from gensim.models.doc2vec import TaggedDocument
 from made_up import SUBJECTS, sentences
 
 from s2v import Sentence2Vec
-from s2v.comparison import nearest_words
+from s2v.analysis.comparison import nearest_words
 from s2v.errors import ModelError
 from s2v.training.sources import training_texts, write_corpus
 from s2v_bot.cli import main

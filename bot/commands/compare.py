@@ -3,7 +3,7 @@
 import argparse
 from dataclasses import asdict
 
-from s2v.comparison import compare, nearest_words
+from s2v.analysis.comparison import compare, nearest_words
 from s2v_bot.commands.options import Commands, add_model, models, one_model, positive, typed
 from s2v_bot.commands.terminal import one_line, show, show_json
 

@@ -10,11 +10,12 @@ from collections.abc import Callable
 
 from s2v import Sentence2Vec
 from s2v.config import Config
-from s2v.encoders.conversion import cached_folder
 from s2v.errors import ConfigError, NoStore, S2VError
-from s2v.store import keys, migrations
-from s2v.store.opening import open_database
-from s2v.store.sqlite import Sqlite, has_room_to_rewrite, is_encrypted
+from s2v.models.transformer.conversion import cached_folder
+from s2v.store import migrations
+from s2v.store.backends import keys
+from s2v.store.backends.opening import open_database
+from s2v.store.backends.sqlite import Sqlite, has_room_to_rewrite, is_encrypted
 from s2v_bot.commands.options import Commands, add_config, config_of
 from s2v_bot.commands.terminal import show
 

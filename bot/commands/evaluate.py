@@ -26,7 +26,7 @@ def add_to(commands: Commands) -> None:
 
 
 def _evaluate(options: argparse.Namespace) -> None:
-    from s2v.evaluation import SCORERS, by_vectors  # scipy is slow to import, and large
+    from s2v.analysis.evaluation import SCORERS, by_vectors
 
     kind, records = read_labelled(options.file, options.columns)
     scores = {

@@ -9,12 +9,12 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
+from s2v.analysis.topics import LEAST_TEXTS, THRESHOLD, Subjects, sample_of
 from s2v.errors import InputError
 from s2v.files import Listing, Row, open_listing, read_texts
 from s2v.files.documents import json_array
 from s2v.files.rows import MissingColumn
-from s2v.topics import LEAST_TEXTS, THRESHOLD, Subjects, sample_of
-from s2v.vectors import Floats
+from s2v.models.vectors import Floats
 from s2v_bot.commands.options import (
     Commands,
     add_column,

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from pathlib import Path
 
-from s2v import operating
 from s2v.config import POSTGRES
 from s2v.errors import ConfigError, StoreError
+from s2v.operations import commands
 from s2v_bot.commands.options import Commands, add_config, config_of
 from s2v_bot.commands.terminal import log_to_terminal, show
 
@@ -66,7 +66,7 @@ def _back_up(options: argparse.Namespace) -> None:
     config, folder_or_file = config_of(options), options.file or Path()
     name = f"s2v-{datetime.now(UTC):%Y%m%d-%H%M%S}.backup"
     file = folder_or_file / name if folder_or_file.is_dir() else folder_or_file
-    messages, key = asyncio.run(operating.back_up(config, file))
+    messages, key = asyncio.run(commands.back_up(config, file))
     show(f"Backed up {messages:,} messages to {file}.")
     show(f"It is encrypted, and useless without the key in {key}. Keep that apart from it.")
     show(f"A restore also needs the ledger {config.ledger}, as it is at that time.")
@@ -74,7 +74,7 @@ def _back_up(options: argparse.Namespace) -> None:
 
 def _restore(options: argparse.Namespace) -> None:
     ledgers = None if options.no_ledger else options.ledger
-    done = asyncio.run(operating.restore(config_of(options), options.file, ledgers))
+    done = asyncio.run(commands.restore(config_of(options), options.file, ledgers))
     show(f"Restored {done.messages:,} messages, after replaying {done.replayed:,} ledger entries.")
     if done.previous:
         show(f"The replaced store is now {done.previous}. No erasure reaches it: delete it soon.")
@@ -82,7 +82,7 @@ def _restore(options: argparse.Namespace) -> None:
 
 def _rekey(options: argparse.Namespace) -> None:
     config = config_of(options)
-    if old := asyncio.run(operating.rekey(config)):
+    if old := asyncio.run(commands.rekey(config)):
         show(f"The new key is in {config.key_file}. Back it up, apart from the data.")
         show(f"Earlier backups need the old one, which is now {old}. Delete it along with them.")
     else:
@@ -91,7 +91,7 @@ def _rekey(options: argparse.Namespace) -> None:
 
 
 def _forget(options: argparse.Namespace) -> None:
-    count = asyncio.run(operating.forget(config_of(options), options.user))
+    count = asyncio.run(commands.forget(config_of(options), options.user))
     show(f"Erased {count:,} messages of {options.user}, who is now opted out.")
     show("The bot takes their quotes out of its posts within five minutes, or when it next starts.")
 
@@ -101,7 +101,7 @@ def _copy(options: argparse.Namespace) -> None:
     url = options.url or config.postgres or ""
     if not url.startswith(POSTGRES):
         raise ConfigError("Give the new database's postgresql:// address.")
-    counts = asyncio.run(operating.copy_store(config, url))
+    counts = asyncio.run(commands.copy_store(config, url))
     show(
         f"Copied and verified {sum(counts.values()):,} rows, with {counts['messages']:,} messages."
     )

@@ -9,9 +9,9 @@ from typing import TypeAlias
 
 from s2v import Sentence2Vec
 from s2v.config import Config, load_config
-from s2v.encoders.classic import FILE_TOKENS
 from s2v.errors import ModelError
-from s2v.models import BUILT_IN
+from s2v.models.classic.encoders import FILE_TOKENS
+from s2v.records.model_names import BUILT_IN
 from s2v_bot.commands.terminal import log_to_terminal
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"

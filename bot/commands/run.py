@@ -8,12 +8,12 @@ from dataclasses import replace
 import discord
 
 from s2v.config import Shards
-from s2v.encoders.conversion import converted_model
 from s2v.errors import ConfigError
+from s2v.models.transformer.conversion import converted_model
 from s2v_bot import standalone
 from s2v_bot.commands.options import Commands, add_config, config_of, positive
 from s2v_bot.commands.terminal import log_to_terminal
-from s2v_bot.starts import backing_off
+from s2v_bot.restart_backoff import backing_off
 
 _MAX_SHARDS = 10_000
 

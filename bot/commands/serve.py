@@ -4,7 +4,7 @@ import argparse
 import asyncio
 
 from s2v.errors import InputError
-from s2v.sentence2vec import Sentence2Vec
+from s2v.models.sentence2vec import Sentence2Vec
 from s2v_bot.commands.options import Commands, add_model, models
 from s2v_bot.commands.terminal import show
 from s2v_bot.page import serving

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from s2v.answers.decision import CANDIDATES, LEAST_SCORE, Candidate, decide
-from s2v.files.answered import read_answered
+from s2v.files.faq_table import read_answered
 from s2v_bot.commands.options import Commands, add_model, one_model, typed
 from s2v_bot.commands.terminal import one_line, printable, show, show_json
 

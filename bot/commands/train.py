@@ -5,11 +5,11 @@ import json
 import sys
 from pathlib import Path
 
-from s2v.encoders.classic import FILE_TOKENS
 from s2v.errors import InputError
-from s2v.training.own import train
+from s2v.models.classic.encoders import FILE_TOKENS
 from s2v.training.pickles import convert
 from s2v.training.sources import training_texts
+from s2v.training.train_word2vec import train
 from s2v.training.whiten import whiten
 from s2v_bot.commands.options import Commands, add_column, number
 from s2v_bot.commands.terminal import show

@@ -12,7 +12,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from s2v import Sentence2Vec
-from s2v.comparison import compare
+from s2v.analysis.comparison import compare
 from s2v.text.tokens import morphemes
 
 MAX_CHARACTERS = 4000

@@ -6,7 +6,7 @@ from typing import Protocol
 
 import discord
 
-from s2v.records import OutdatedPost
+from s2v.records.post import OutdatedPost
 
 
 @dataclass(frozen=True)

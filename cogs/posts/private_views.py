@@ -9,7 +9,7 @@ from weakref import WeakValueDictionary
 
 import discord
 
-from s2v_cogs.replies import Reply
+from s2v_cogs.ui.reply import Reply
 
 Subject = tuple[str, int]
 """The name of a kind of post, and the id of one."""

@@ -10,11 +10,11 @@ from datetime import timedelta
 import discord
 
 from s2v.config import Shards
-from s2v.records import OutdatedPost
+from s2v.records.post import OutdatedPost
 from s2v.store.outbox import Outbox, Sending, hash_title
-from s2v.store.posts import Posts
-from s2v_cogs import channels
-from s2v_cogs.channels import Source
+from s2v.store.tables.posts import Posts
+from s2v_cogs.access import channels
+from s2v_cogs.access.channels import Source
 from s2v_cogs.posts.kinds import Revision
 from s2v_cogs.posts.writer import PostWriter, can_find_posts
 

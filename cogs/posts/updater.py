@@ -14,12 +14,12 @@ from typing import NamedTuple, TypeVar
 import discord
 
 from s2v.errors import StoreError
-from s2v.records import OutdatedPost
+from s2v.records.post import OutdatedPost
 from s2v_cogs.background import Background
 from s2v_cogs.posts.kinds import PostKind
 from s2v_cogs.posts.private_views import PrivateViews, Subject
 from s2v_cogs.posts.writer import PostWriter
-from s2v_cogs.replies import Muted
+from s2v_cogs.refusal import Muted
 
 log = logging.getLogger(__name__)
 

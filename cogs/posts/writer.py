@@ -9,10 +9,11 @@ from weakref import WeakValueDictionary
 import discord
 
 from s2v.store.outbox import Outbox, Sending, hash_title
-from s2v_cogs import channels
-from s2v_cogs.channels import Source
+from s2v_cogs.access import channels
+from s2v_cogs.access.channels import Source
 from s2v_cogs.posts.kinds import Look, Revision
-from s2v_cogs.replies import NO_PINGS, Muted, Refusal
+from s2v_cogs.refusal import Muted, Refusal
+from s2v_cogs.ui.reply import NO_PINGS
 
 PLACEHOLDER = "…"
 """Sent first where the bot can't read history, and so couldn't find a post that it lost."""

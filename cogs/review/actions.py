@@ -7,10 +7,10 @@ from datetime import timedelta
 
 import discord
 
-from s2v.records import time_of
-from s2v.review.records import Copy
-from s2v_cogs import members
-from s2v_cogs.review.dossier import Dossier
+from s2v.records.case import Copy
+from s2v.records.ids import time_of
+from s2v_cogs.access import members
+from s2v_cogs.review.visible_case import VisibleCase
 from s2v_cogs.services import Services
 
 TIME_OUT = timedelta(hours=1)
@@ -33,11 +33,13 @@ def may_delete(member: discord.Member, copy: Copy) -> bool:
     return channel is not None and channel.permissions_for(member).manage_messages
 
 
-async def delete_copies(services: Services, moderator: discord.Member, dossier: Dossier) -> Outcome:
+async def delete_copies(
+    services: Services, moderator: discord.Member, visible: VisibleCase
+) -> Outcome:
     guild, outcome = moderator.guild, Outcome()
-    copies = await _deletable(moderator, dossier, outcome)
+    copies = await _deletable(moderator, visible, outcome)
     await services.archive.cases.removing([copy.message_id for copy in copies])
-    reason = _reason(moderator, dossier)
+    reason = _reason(moderator, visible)
     failure = None
     for batch in _batches(guild, copies):
         # Without two-factor authentication every further request would be refused too.
@@ -54,9 +56,11 @@ async def delete_copies(services: Services, moderator: discord.Member, dossier: 
     return outcome
 
 
-async def _deletable(moderator: discord.Member, dossier: Dossier, outcome: Outcome) -> list[Copy]:
+async def _deletable(
+    moderator: discord.Member, visible: VisibleCase, outcome: Outcome
+) -> list[Copy]:
     """Return the chosen copies that may be deleted, and note why the others may not."""
-    copies = [copy for copy in dossier.chosen if not copy.deleted]
+    copies = [copy for copy in visible.chosen if not copy.deleted]
     authors = await members.look_up(moderator.guild, (copy.author_id for copy in copies))
     deletable = []
     for copy in copies:
@@ -133,16 +137,16 @@ def _failure(error: discord.HTTPException) -> str:
     return "failed_two_factor" if error.code == _TWO_FACTOR_REQUIRED else "failed_discord"
 
 
-async def time_out(services: Services, moderator: discord.Member, dossier: Dossier) -> Outcome:
+async def time_out(services: Services, moderator: discord.Member, visible: VisibleCase) -> Outcome:
     guild, cases, outcome = moderator.guild, services.archive.cases, Outcome()
     numbers: dict[int, list[int]] = defaultdict(list)
-    for copy in dossier.chosen:
+    for copy in visible.chosen:
         if not copy.timed_out:
             numbers[copy.author_id].append(copy.number)
     accounts, until = await members.look_up(guild, numbers), discord.utils.utcnow() + TIME_OUT
     for account_id, theirs in numbers.items():
         account = accounts.get(account_id)
-        case = await cases.get(dossier.case.id)
+        case = await cases.get(visible.case.id)
         if not case or case.verdict == "not_spam":  # another moderator has said so meanwhile
             break
         obstacle = _obstacle(moderator, account) if account else "failed_left"
@@ -152,7 +156,7 @@ async def time_out(services: Services, moderator: discord.Member, dossier: Dossi
         try:
             # A longer time-out is never cut short.
             if account and not obstacle and (account.timed_out_until or until) <= until:
-                await account.timeout(until, reason=_reason(moderator, dossier))
+                await account.timeout(until, reason=_reason(moderator, visible))
         except discord.HTTPException as error:
             obstacle = _failure(error)
         if obstacle:
@@ -174,5 +178,5 @@ def _obstacle(moderator: discord.Member, account: discord.Member) -> str | None:
     return "failed_my_rank" if members.rank(account) >= members.rank(me) else None
 
 
-def _reason(moderator: discord.Member, dossier: Dossier) -> str:
-    return f"s2v case {dossier.case.id}, by {moderator.name} ({moderator.id})"
+def _reason(moderator: discord.Member, visible: VisibleCase) -> str:
+    return f"s2v case {visible.case.id}, by {moderator.name} ({moderator.id})"

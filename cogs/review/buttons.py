@@ -11,7 +11,7 @@ PAGE = 20
 
 
 @dataclass(frozen=True)
-class Spot:
+class CasePage:
     """Where in a case a reader is."""
 
     case_id: int
@@ -30,20 +30,22 @@ class CaseControl(
     template=r"s2v:case:(?P<action>\w+):(?P<case>\d+):(?P<page>\d+):(?P<last>\d+):(?P<choosing>[01])",
 ):
     def __init__(
-        self, item: discord.ui.Button[Any] | discord.ui.Select[Any], action: str, spot: Spot
+        self,
+        item: discord.ui.Button[Any] | discord.ui.Select[Any],
+        action: str,
+        case_page: CasePage,
     ) -> None:
-        item.custom_id = (
-            f"s2v:case:{action}:{spot.case_id}:{spot.page}:{spot.last_number}:{spot.choosing:d}"
-        )
+        numbers = (case_page.case_id, case_page.page, case_page.last_number, case_page.choosing)
+        item.custom_id = ":".join(["s2v:case", action, *(f"{each:d}" for each in numbers)])
         super().__init__(item)
-        self._action, self._spot = action, spot
+        self._action, self._spot = action, case_page
 
     @classmethod
     async def from_custom_id(
         cls, interaction: discord.Interaction, item: Any, match: re.Match[str], /
     ) -> Self:
         numbers = (int(match["case"]), int(match["page"]), int(match["last"]))
-        return cls(item, match["action"], Spot(*numbers, match["choosing"] == "1"))
+        return cls(item, match["action"], CasePage(*numbers, match["choosing"] == "1"))
 
     async def callback(self, interaction: discord.Interaction[Any]) -> None:
         chosen, offered = [], []

@@ -8,18 +8,19 @@ from functools import partial
 import discord
 from discord.ext import commands
 
-from s2v.review.records import Verdict
-from s2v_cogs import members
-from s2v_cogs.replies import Refusal, Reply
+from s2v.records.case import Verdict
+from s2v_cogs.access import members
+from s2v_cogs.refusal import Refusal
 from s2v_cogs.review import actions, cards
-from s2v_cogs.review.buttons import COG_NAME, PAGE, CaseControl, Spot
-from s2v_cogs.review.dossier import Dossier, dossier_for
+from s2v_cogs.review.buttons import COG_NAME, PAGE, CaseControl, CasePage
+from s2v_cogs.review.visible_case import VisibleCase, visible_case_for
 from s2v_cogs.services import Services
+from s2v_cogs.ui.reply import Reply
 
 _VERDICTS: dict[str, Verdict | None] = {"spam": "spam", "not_spam": "not_spam", "undo": None}
 _NAMED_FAILURES = 10
 
-Action = Callable[[Services, discord.Member, Dossier], Awaitable[actions.Outcome]]
+Action = Callable[[Services, discord.Member, VisibleCase], Awaitable[actions.Outcome]]
 
 
 class Clicks(commands.Cog, name=COG_NAME):
@@ -39,93 +40,100 @@ class Clicks(commands.Cog, name=COG_NAME):
         self,
         interaction: discord.Interaction,
         action: str,
-        spot: Spot,
+        case_page: CasePage,
         chosen: Sequence[int],
         offered: Sequence[int],
     ) -> None:
         async def command(reply: Reply) -> None:
             # After a restore, a number may have gone to another case than this message's.
-            case = None if reply.on_button else await self._cases.get(spot.case_id)
+            case = None if reply.on_button else await self._cases.get(case_page.case_id)
             if case and interaction.message and case.card_id not in (None, interaction.message.id):
                 raise Refusal("case_emptied")
             if action in _VERDICTS:
-                await self._judge(reply, spot.case_id, _VERDICTS[action])
+                await self._judge(reply, case_page.case_id, _VERDICTS[action])
             elif action == "time_out":
-                await self._act(reply, spot, "timed_out", actions.time_out)
+                await self._act(reply, case_page, "timed_out", actions.time_out)
             elif action == "delete_now":
-                await self._act(reply, spot, "deleted", actions.delete_copies)
+                await self._act(reply, case_page, "deleted", actions.delete_copies)
             elif action == "choose":
-                await self._choose(reply, spot, chosen, offered)
+                await self._choose(reply, case_page, chosen, offered)
             elif action == "delete":
-                await self._show(reply, Spot(spot.case_id, choosing=True))
+                await self._show(reply, CasePage(case_page.case_id, choosing=True))
             elif action in ("open", "cancel"):
-                await self._show(reply, Spot(chosen[0] if chosen else spot.case_id))
+                await self._show(reply, CasePage(chosen[0] if chosen else case_page.case_id))
             else:
-                await self._show(reply, spot)
+                await self._show(reply, case_page)
 
         await self._services.respond(interaction, command, aside=True)
 
-    async def _dossier(self, reply: Reply, spot: Spot) -> Dossier:
-        case = await self._cases.get(spot.case_id)
+    async def _dossier(self, reply: Reply, case_page: CasePage) -> VisibleCase:
+        case = await self._cases.get(case_page.case_id)
         if not case or case.guild_id != reply.guild.id:
             raise Refusal("case_emptied")
-        dossier = await dossier_for(reply.audience, self._cases, case, spot.last_number)
-        if dossier.expired:
+        visible = await visible_case_for(reply.audience, self._cases, case, case_page.last_number)
+        if visible.expired:
             raise Refusal("case_emptied")
-        if dossier.hidden and not dossier.copies:
+        if visible.hidden and not visible.copies:
             raise Refusal("case_unreadable")
-        return dossier
+        return visible
 
-    async def _to_delete_from(self, reply: Reply, spot: Spot) -> Dossier:
-        dossier = await self._dossier(reply, spot)
-        if not any(actions.may_delete(reply.member, copy) for copy in dossier.copies):
-            raise Refusal("needs_manage_messages" if dossier.copies else "case_emptied")
-        return dossier
+    async def _to_delete_from(self, reply: Reply, case_page: CasePage) -> VisibleCase:
+        visible = await self._dossier(reply, case_page)
+        if not any(actions.may_delete(reply.member, copy) for copy in visible.copies):
+            raise Refusal("needs_manage_messages" if visible.copies else "case_emptied")
+        return visible
 
-    async def _show(self, reply: Reply, spot: Spot) -> None:
-        dossier = await (self._to_delete_from if spot.choosing else self._dossier)(reply, spot)
-        spot = replace(spot, last_number=max((c.number for c in dossier.copies), default=0))
-        content, view = None, cards.controls(dossier, reply.language, spot, private=True)
-        if spot.choosing:
-            page = dossier.copies[spot.page * PAGE :][:PAGE]
+    async def _show(self, reply: Reply, case_page: CasePage) -> None:
+        visible = await (self._to_delete_from if case_page.choosing else self._dossier)(
+            reply, case_page
+        )
+        case_page = replace(
+            case_page, last_number=max((c.number for c in visible.copies), default=0)
+        )
+        content, view = None, cards.controls(visible, reply.language, case_page, private=True)
+        if case_page.choosing:
+            page = visible.copies[case_page.page * PAGE :][:PAGE]
             found = await members.look_up(reply.guild, (copy.author_id for copy in page))
             names = {id: member.display_name for id, member in found.items()}
-            content, view = reply.say("choose"), cards.choices(dossier, reply.language, spot, names)
-        embed = cards.embed(dossier, reply.guild, reply.language, spot.page)
+            content, view = (
+                reply.say("choose"),
+                cards.choices(visible, reply.language, case_page, names),
+            )
+        embed = cards.embed(visible, reply.guild, reply.language, case_page.page)
         await self._views.show(reply, content, embed=embed, view=view)
-        subject = (self._services.log.name, spot.case_id)
-        await self._views.watch(reply, subject, embed, partial(self._draw, reply, spot))
+        subject = (self._services.log.name, case_page.case_id)
+        await self._views.watch(reply, subject, embed, partial(self._draw, reply, case_page))
 
-    async def _draw(self, reply: Reply, spot: Spot) -> discord.Embed | None:
-        if not (case := await self._cases.get(spot.case_id)):
+    async def _draw(self, reply: Reply, case_page: CasePage) -> discord.Embed | None:
+        if not (case := await self._cases.get(case_page.case_id)):
             return None
-        dossier = await dossier_for(reply.audience, self._cases, case, spot.last_number)
-        return cards.embed(dossier, reply.guild, reply.language, spot.page)
+        visible = await visible_case_for(reply.audience, self._cases, case, case_page.last_number)
+        return cards.embed(visible, reply.guild, reply.language, case_page.page)
 
     async def _answer(self, reply: Reply, lines: Sequence[str]) -> None:
         await self._views.show(reply, "\n".join(lines))
 
     async def _choose(
-        self, reply: Reply, spot: Spot, chosen: Sequence[int], offered: Sequence[int]
+        self, reply: Reply, case_page: CasePage, chosen: Sequence[int], offered: Sequence[int]
     ) -> None:
-        dossier = await self._to_delete_from(reply, spot)
-        theirs = {c.number for c in dossier.copies if actions.may_delete(reply.member, c)}
-        await self._cases.mark(spot.case_id, "spared", theirs & set(offered) - set(chosen))
-        await self._cases.mark(spot.case_id, "spared", theirs & set(chosen), False)
-        await self._show(reply, spot)
+        visible = await self._to_delete_from(reply, case_page)
+        theirs = {c.number for c in visible.copies if actions.may_delete(reply.member, c)}
+        await self._cases.mark(case_page.case_id, "spared", theirs & set(offered) - set(chosen))
+        await self._cases.mark(case_page.case_id, "spared", theirs & set(chosen), False)
+        await self._show(reply, case_page)
 
-    async def _act(self, reply: Reply, spot: Spot, name: str, action: Action) -> None:
+    async def _act(self, reply: Reply, case_page: CasePage, name: str, action: Action) -> None:
         if name == "timed_out" and not reply.member.guild_permissions.moderate_members:
             raise Refusal("needs_moderate_members")
-        with self._alone(spot.case_id, name):
-            dossier = await (self._to_delete_from if name == "deleted" else self._dossier)(
-                reply, spot
+        with self._alone(case_page.case_id, name):
+            visible = await (self._to_delete_from if name == "deleted" else self._dossier)(
+                reply, case_page
             )
-            if dossier.case.verdict == "not_spam":
+            if visible.case.verdict == "not_spam":
                 raise Refusal("already_not_spam")
-            outcome = await action(self._services, reply.member, dossier)
-            if outcome.done and not dossier.hidden and not outcome.failed.keys() - {"failed_left"}:
-                await self._cases.mark_handled(spot.case_id, dossier.copies[-1].number)
+            outcome = await action(self._services, reply.member, visible)
+            if outcome.done and not visible.hidden and not outcome.failed.keys() - {"failed_left"}:
+                await self._cases.mark_handled(case_page.case_id, visible.copies[-1].number)
         lines = [reply.say(f"done_{name}", count=outcome.done)]
         if not outcome.done and not outcome.failed:
             lines = [reply.say("nothing_left")]
@@ -134,21 +142,21 @@ class Clicks(commands.Cog, name=COG_NAME):
             lines.append(
                 reply.say("not_done", count=len(mentions), why=reply.say(key), names=named)
             )
-        if dossier.hidden:
-            lines.append(reply.say("left_hidden", count=dossier.hidden))
+        if visible.hidden:
+            lines.append(reply.say("left_hidden", count=visible.hidden))
         await self._answer(reply, lines)
 
     async def _judge(self, reply: Reply, case_id: int, verdict: Verdict | None) -> None:
         with self._alone(case_id, "verdict"):
-            dossier = await self._dossier(reply, Spot(case_id))
-            places = {reply.guild.get_channel(copy.place.parent_id) for copy in dossier.copies}
+            visible = await self._dossier(reply, CasePage(case_id))
+            places = {reply.guild.get_channel(copy.place.parent_id) for copy in visible.copies}
             if not members.is_moderator(reply.member, filter(None, places)):
                 raise Refusal("moderators_only")
-            before = dossier.case.verdict
+            before = visible.case.verdict
             if bool(before) == bool(verdict):
                 raise Refusal(f"already_{before or 'open'}")
             by, now = reply.member.id if verdict else None, discord.utils.utcnow().timestamp()
-            await self._services.archive.review.judge(dossier.case, verdict, by, now)
+            await self._services.archive.review.judge(visible.case, verdict, by, now)
         await self._answer(reply, [reply.say(f"judged_{verdict or 'open'}")])
 
     @contextmanager

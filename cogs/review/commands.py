@@ -7,15 +7,19 @@ import discord
 from discord import app_commands
 from discord.app_commands import Choice, Range
 
-from s2v.review.records import Level
-from s2v_cogs import arguments, audience, members, reading
-from s2v_cogs.arguments import ChannelOption
-from s2v_cogs.language import permission_names
-from s2v_cogs.replies import Origin, Refusal, Reply, require_manager
-from s2v_cogs.review import levels
-from s2v_cogs.review.buttons import CaseControl, Spot
-from s2v_cogs.review.reports import Reports
+from s2v.records.case import Level
+from s2v_cogs.access import audience
+from s2v_cogs.access.channels import TO_POST
+from s2v_cogs.ingest import extract
+from s2v_cogs.refusal import Refusal
+from s2v_cogs.review import sensitivity
+from s2v_cogs.review.buttons import CaseControl, CasePage
+from s2v_cogs.review.history_reports import Reports
 from s2v_cogs.services import Services
+from s2v_cogs.ui import arguments
+from s2v_cogs.ui.arguments import ChannelOption
+from s2v_cogs.ui.language import permission_names
+from s2v_cogs.ui.reply import Origin, Reply, require_manager, require_moderator
 
 _TO_ACT = discord.Permissions(manage_messages=True, moderate_members=True)
 _LEVELS = [
@@ -44,11 +48,11 @@ class ReviewCommands(app_commands.Group, name="review", description="Review raid
 
         async def command(reply: Reply) -> None:
             guild, log = reply.guild, await arguments.channel(reply, channel.id)
-            if not reading.has_intents(self._services.bot):
+            if not extract.has_intents(self._services.bot):
                 raise Refusal("missing_intent")
             if not isinstance(log, discord.TextChannel):
                 raise Refusal("log_kind")
-            if (missing := levels.TO_POST & ~log.permissions_for(guild.me)).value:
+            if (missing := TO_POST & ~log.permissions_for(guild.me)).value:
                 raise Refusal("log_closed", names=permission_names(reply.language, missing))
             await self._settings.set_log(guild.id, log.id)
             lines = [reply.say("review_on", channel=log.mention)]
@@ -115,7 +119,7 @@ class ReviewCommands(app_commands.Group, name="review", description="Review raid
     @app_commands.command()
     async def queue(self, origin: Any) -> None:
         """List the cases that wait for a moderator"""
-        await self._services.respond(origin, self._queue, check=members.require_moderator)
+        await self._services.respond(origin, self._queue, check=require_moderator)
 
     @app_commands.command()
     async def groups(
@@ -132,7 +136,7 @@ class ReviewCommands(app_commands.Group, name="review", description="Review raid
             within = await arguments.channel(reply, channel.id) if channel else None
             await self._reports.groups(reply, within, days)
 
-        await self._services.respond(origin, command, check=members.require_moderator)
+        await self._services.respond(origin, command, check=require_moderator)
 
     @app_commands.command()
     @app_commands.choices(sensitivity=_LEVELS)
@@ -148,7 +152,7 @@ class ReviewCommands(app_commands.Group, name="review", description="Review raid
         await self._services.respond(
             origin,
             lambda reply: self._reports.replay(reply, days, cast(Level | None, sensitivity)),
-            check=members.require_moderator,
+            check=require_moderator,
         )
 
     async def _set_level(
@@ -164,7 +168,7 @@ class ReviewCommands(app_commands.Group, name="review", description="Review raid
                 raise Refusal("one_target")
             target = await arguments.channel(reply, channel.id) if channel else role or guild
             await self._settings.set_level(guild.id, target.id, level)
-            await reply.show_lines(await levels.summary(self._settings, reply))
+            await reply.show_lines(await sensitivity.summary(self._settings, reply))
 
         await self._services.respond(origin, command, check=require_manager)
 
@@ -190,5 +194,5 @@ class ReviewCommands(app_commands.Group, name="review", description="Review raid
         menu = discord.ui.Select[Any](placeholder=reply.say("queue_open"), options=options)
         await reply.show(
             embed=discord.Embed(title=reply.say("queue"), description="\n".join(lines)),
-            view=discord.ui.View(timeout=None).add_item(CaseControl(menu, "open", Spot(0))),
+            view=discord.ui.View(timeout=None).add_item(CaseControl(menu, "open", CasePage(0))),
         )

@@ -4,15 +4,15 @@ from functools import partial
 
 import discord
 
-from s2v.records import OutdatedPost
-from s2v.store.cases import Cases
-from s2v.store.settings import Settings
-from s2v_cogs import language
-from s2v_cogs.audience import Audience
+from s2v.records.post import OutdatedPost
+from s2v.store.tables.cases import Cases
+from s2v.store.tables.settings import Settings
+from s2v_cogs.access.audience import Audience
 from s2v_cogs.posts.kinds import Look, Revision
 from s2v_cogs.review import cards
-from s2v_cogs.review.buttons import Spot
-from s2v_cogs.review.dossier import dossier_for
+from s2v_cogs.review.buttons import CasePage
+from s2v_cogs.review.visible_case import visible_case_for
+from s2v_cogs.ui import language
 
 SECONDS_APART = 1.1
 """A channel takes about five messages or edits in five seconds."""
@@ -39,14 +39,14 @@ class Log:
         if case.card_id == 0 or not isinstance(channel, discord.TextChannel):
             return Revision(0, None, None, partial(self._cases.record_card, case, None))
         record = partial(self._cases.record_card, case, channel.id)
-        dossier = await dossier_for(Audience.public(guild, channel), self._cases, case)
-        if dossier.expired and not case.card_id:
+        visible = await visible_case_for(Audience.public(guild, channel), self._cases, case)
+        if visible.expired and not case.card_id:
             return Revision(channel.id, None, None, record)
         chosen = self._settings.languages.get(guild.id)
-        locale = None if dossier.text or chosen else guild.preferred_locale
-        spoken = language.choose(locale, chosen, dossier.text)
+        locale = None if visible.text or chosen else guild.preferred_locale
+        spoken = language.choose(locale, chosen, visible.text)
         look = Look(
-            cards.embed(dossier, guild, spoken),
-            cards.controls(dossier, spoken, Spot(case.id), private=False),
+            cards.embed(visible, guild, spoken),
+            cards.controls(visible, spoken, CasePage(case.id), private=False),
         )
         return Revision(channel.id, case.card_id, look, record)

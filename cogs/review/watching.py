@@ -6,10 +6,11 @@ from functools import partial
 import discord
 from discord.ext import commands
 
-from s2v.records import Message
-from s2v.review.records import WINDOW, Sighting
-from s2v_cogs import channels, confirming, reading
-from s2v_cogs.review import levels
+from s2v.records.case import WINDOW, Sighting
+from s2v.records.message import Message
+from s2v_cogs.access import channels
+from s2v_cogs.ingest import extract, recheck
+from s2v_cogs.review import sensitivity
 from s2v_cogs.services import Services
 
 _BATCH = 200
@@ -37,13 +38,13 @@ class Watching(commands.Cog, name="s2v watching"):
 
     def _notice(self, message: discord.Message) -> None:
         source, settings = message.channel, self._archive.settings
-        if not isinstance(source, channels.Source) or not reading.is_from_member(message):
+        if not isinstance(source, channels.Source) or not extract.is_from_member(message):
             return
         guild, place = source.guild, channels.place_of(source)
         if guild.id not in settings.logs or not self._services.backfill.is_on(guild, place):
             return
-        level = levels.level_of(settings, guild, place)
-        if level == "off" or levels.is_exempt(
+        level = sensitivity.level_of(settings, guild, place)
+        if level == "off" or sensitivity.is_exempt(
             settings, guild, getattr(message.author, "roles", ())
         ):
             return
@@ -87,9 +88,7 @@ class Watching(commands.Cog, name="s2v watching"):
             earlier = [
                 message
                 for message in await review.repeated_by(sighting)
-                if levels.level_of(self._archive.settings, guild, message.place) != "off"
+                if sensitivity.level_of(self._archive.settings, guild, message.place) != "off"
             ]
-            if earlier and (
-                there := await confirming.unchanged(self._services, guild, earlier[:3])
-            ):
+            if earlier and (there := await recheck.unchanged(self._services, guild, earlier[:3])):
                 await review.file_repost(sighting, there[0])

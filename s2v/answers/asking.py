@@ -5,32 +5,14 @@ Chat often leaves out the question mark, and often asks by describing a problem.
 
 import tomllib
 from collections.abc import Iterable, Sequence
-from enum import IntEnum
 from pathlib import Path
 
 import regex
 
+from s2v.records.conversation import Act
 from s2v.text.folding import MAX_CHARACTERS, fold
 from s2v.text.passages import LONG, own_lines
 from s2v.text.shorthand import spell_out
-
-
-class Act(IntEnum):
-    """The values are stored."""
-
-    SAYS = 0
-    ASKS = 1
-    THANKS = 2
-    INSTRUCTS = 3
-    SHRUGS = 4
-    """It is of no help: it has the same problem or no idea, gives up, or is only polite."""
-    ASKS_OR_ANSWERS = 5
-    """Alone it asks, and as a reply it may answer: "the map doesn't load on phones"."""
-
-
-ASKING = (Act.ASKS, Act.ASKS_OR_ANSWERS)
-"""The acts of a message that others may answer."""
-
 
 _PATTERNS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
 
@@ -85,7 +67,7 @@ def act_of(text: str) -> Act:
     words = _without_courtesies(written)
     sentences = _sentences(words)
     if written and not any(sentences):
-        return Act.SAYS if words == written else Act.SHRUGS
+        return Act.SAYS if words == written else Act.NO_ANSWER
     if _TIP.search(words):
         return Act.SAYS
     if questions := list(filter(_is_question, sentences)):
@@ -102,7 +84,7 @@ def _act_without_question(text: str, words: str, sentences: Sequence[str]) -> Ac
         asks_too = any(_REQUEST.search(s) and not _THANKS.search(s) for s in sentences)
         return Act.ASKS if asks_too else Act.THANKS
     if _opens_with_shrug(words) and not advises:
-        return Act.SHRUGS
+        return Act.NO_ANSWER
     if _any(_REQUEST, sentences):
         return Act.ASKS
     has_problem = _has_problem(words)
@@ -111,7 +93,7 @@ def _act_without_question(text: str, words: str, sentences: Sequence[str]) -> Ac
         is_own = not advises and _any(_OWN_PROBLEM, sentences)
         return Act.ASKS if shrugs or is_own else Act.ASKS_OR_ANSWERS
     if shrugs:
-        return Act.SHRUGS
+        return Act.NO_ANSWER
     return Act.INSTRUCTS if _any(_INSTRUCTION, sentences) else Act.SAYS
 
 

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from s2v.answers.asking import ASKING, Act, act_of
+from s2v.answers.asking import act_of
 from s2v.answers.near_misses import Terms, near_miss, terms_of
-from s2v.vectors import Floats
+from s2v.models.vectors import Floats
+from s2v.records.conversation import ASKING, Act
 
 CANDIDATES, LEAST_SCORE = 30, 0.3
 """How many of the nearest known questions the decision needs, and how near."""

@@ -14,11 +14,11 @@ import numpy as np
 import regex
 
 from s2v.answers.asking import own_words
-from s2v.encoders.weights import BUNDLED, Weights
+from s2v.models.blend.weights import BUNDLED, Weights
+from s2v.models.vocabulary import Vocabulary
 from s2v.text.folding import fold
 from s2v.text.names import letter_names, spell_symbols, symbol_names
 from s2v.text.tokens import english_stem, tagged
-from s2v.vocabulary import Vocabulary
 
 _LISTS = tomllib.loads(Path(__file__).with_name("contrasts.toml").read_text("utf-8"))
 

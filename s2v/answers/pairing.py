@@ -3,28 +3,16 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from s2v.answers.asking import ASKING, Act
-from s2v.answers.records import Trust
-from s2v.records import Approval, time_of
+from s2v.records.answer import Trust
+from s2v.records.conversation import ASKING, Act, Line
+from s2v.records.ids import time_of
+from s2v.records.message import Approval, Part
 
 CHAIN = 4
 """How many replies may lie between a question and its answer."""
 OPENING = 20
 """How many of a thread's first messages count as plain replies to its question."""
 _THANKS_WITHIN, _THREAD_THANKS_WITHIN = 1800, 7 * 86_400
-
-
-class Line(NamedTuple):
-    """What pairing needs to know of a message."""
-
-    id: int
-    place_id: int
-    in_thread: bool
-    author_id: int
-    reply_to: int | None
-    act: int
-    length: int
-    is_title: bool
 
 
 class Question(NamedTuple):
@@ -57,13 +45,13 @@ def question_of(
 def _thread_question(
     line: Line, heads: Sequence[Line], opening: Sequence[Line], is_marked: bool
 ) -> Question | None:
-    has_body = any(not head.is_title for head in heads)
+    has_body = any(head.part != Part.TITLE for head in heads)
     if not has_body and opening and all(h.author_id == opening[0].author_id for h in heads):
         heads = [*heads, opening[0]]
     ids = tuple(dict.fromkeys(head.id for head in heads))
     if not heads or line.id in ids:
         return None
-    if not is_marked and not any(head.is_title or head.act in ASKING for head in heads):
+    if not is_marked and not any(head.part == Part.TITLE or head.act in ASKING for head in heads):
         return None
     return Question(ids, heads[0].author_id, line in opening)
 
@@ -75,7 +63,7 @@ def trust_in(
     if any(each.by_moderator or each.user_id == question.asker_id for each in approvals):
         is_answer = line.author_id != question.asker_id or line.act not in ASKING
         return Trust.MARKED if is_answer else None
-    if line.author_id == question.asker_id or line.act in (Act.ASKS, Act.SHRUGS):
+    if line.author_id == question.asker_id or line.act in (Act.ASKS, Act.NO_ANSWER):
         return None
     if question.asker_id in thanked.get(line.id, ()):
         return Trust.THANKED
@@ -102,7 +90,7 @@ def thanked_by(thanks: Line, before: Sequence[Line]) -> Line | None:
     own = [each.id for each in before if each.author_id == thanks.author_id]
     since = [each for each in before if each.id > max(own, default=0) and may_thank(thanks, each)]
     helping = [each for each in since if thanks.in_thread or each.reply_to in own]
-    helping = [each for each in helping if each.act not in (Act.SHRUGS, Act.THANKS)]
+    helping = [each for each in helping if each.act not in (Act.NO_ANSWER, Act.THANKS)]
     if len({each.author_id for each in helping}) != 1:
         return None
     return max(helping, key=lambda each: (each.act != Act.ASKS, each.length))

@@ -4,7 +4,7 @@ import unicodedata
 
 import regex
 
-from s2v.review.records import Change, Sighting
+from s2v.records.case import Change, Sighting
 from s2v.text.disguises import INVISIBLE, LINK, skeleton, visible, without_markup
 
 _MAX_ADDED = 80

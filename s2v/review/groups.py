@@ -14,10 +14,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from s2v.codes import Coder, Codes, code_size
 from s2v.isolation import isolated
-from s2v.review.shapes import Grams, grams_of, overlap, sketch
-from s2v.sentence2vec import Sentence2Vec
+from s2v.models.sentence2vec import Sentence2Vec
+from s2v.review.fingerprints import Grams, grams_of, overlap, sketch
+from s2v.search.quantize import BinaryQuantizer, Codes, code_size
 from s2v.text.disguises import LINK, skeleton, visible
 
 MIN_SCORE = 0.7
@@ -35,11 +35,11 @@ class Group:
 
 
 def codes_of(model: Sentence2Vec, texts: Sequence[str]) -> list[bytes]:
-    coder, codes = Coder(model.dimensions), dict.fromkeys(texts, b"")
+    quantizer, codes = BinaryQuantizer(model.dimensions), dict.fromkeys(texts, b"")
     distinct = list(codes)
     for start in range(0, len(distinct), _BATCH):
         batch = distinct[start : start + _BATCH]
-        codes.update(zip(batch, coder.encode(model.encode(batch)), strict=True))
+        codes.update(zip(batch, quantizer.encode(model.encode(batch)), strict=True))
     return [codes[text] for text in texts]
 
 

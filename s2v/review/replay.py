@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from s2v.isolation import isolated
-from s2v.records import Message
-from s2v.review.records import Kind, Sighting
+from s2v.records.case import Kind, Sighting
+from s2v.records.message import Message
+from s2v.review.detector import Finding, Post, Raid, RaidDetector
+from s2v.review.fingerprints import LONG
 from s2v.review.reposts import LongPosts
-from s2v.review.shapes import LONG
-from s2v.review.watch import Finding, Post, Raid, Watch
 
 
 @dataclass
@@ -19,7 +19,7 @@ class PastCase:
 
 
 async def replay(
-    sightings: Sequence[Sighting], watch: Watch, long_posts: LongPosts, place_ids: set[int]
+    sightings: Sequence[Sighting], watch: RaidDetector, long_posts: LongPosts, place_ids: set[int]
 ) -> list[PastCase]:
     """A repost counts if its original is in one of `place_ids`."""
     cases: dict[Raid, PastCase] = {}

@@ -6,11 +6,12 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from s2v.isolation import isolated
-from s2v.records import Message, id_at
-from s2v.review.records import REPOST_AFTER, REPOST_WITHIN, Level
-from s2v.review.shapes import LONG, Shape, likeness, shape_of, sketch
-from s2v.review.watch import Post
-from s2v.store.messages import Messages
+from s2v.records.case import REPOST_AFTER, REPOST_WITHIN, Level
+from s2v.records.ids import id_at
+from s2v.records.message import Message
+from s2v.review.detector import Post
+from s2v.review.fingerprints import LONG, Fingerprint, fingerprint_of, likeness, sketch
+from s2v.store.tables.messages import Messages
 
 _MAX_POSTS = 20_000
 _SKETCH, _AGREEING, _CHECKED = 32, 9, 20
@@ -59,13 +60,15 @@ class LongPosts:
 def _sketches(
     found: Sequence[tuple[int, int, str]],
 ) -> np.ndarray[tuple[int, ...], np.dtype[np.void]]:
-    read = isolated(shape_of, None)
+    read = isolated(fingerprint_of, None)
     grams = ((seq, id, shape.grams) for seq, id, text in found if (shape := read(text)))
     rows = [(seq, id, sketch(each)[:_SKETCH]) for seq, id, each in grams if len(each) >= LONG * 0.7]
     return np.array(rows, _ROW)
 
 
-def _alike(shape: Shape, earlier: Sequence[Message], alike: float) -> list[Message]:
+def _alike(shape: Fingerprint, earlier: Sequence[Message], alike: float) -> list[Message]:
     # By their words alone: sharing a link doesn't make a repost.
-    scores = likeness(Shape(shape.grams, frozenset()), [shape_of(m.text) for m in earlier])
+    scores = likeness(
+        Fingerprint(shape.grams, frozenset()), [fingerprint_of(m.text) for m in earlier]
+    )
     return [message for message, score in zip(earlier, scores, strict=True) if score >= alike]

@@ -1,1 +1,1 @@
-"""The SQLite database. All of s2v's SQL is in this package."""
+"""Everything that is kept on disk, and all of s2v's SQL."""

@@ -3,7 +3,7 @@
 import re
 
 APPLICATION_ID = 0x73327600
-"""Marks a SQLite file as s2v's."""
+"""StoredHashes a SQLite file as s2v's."""
 
 MIGRATIONS = [
     """
@@ -267,6 +267,7 @@ MIGRATIONS = [
     UPDATE cases SET judged_by = NULL, version = version + 1
     WHERE judged_by IN (SELECT user_id FROM opt_outs);
 
+    ALTER TABLE messages RENAME COLUMN is_title TO part;
     -- Where a message's last edit falls among Discord's ids, or 0 if it has had none.
     ALTER TABLE messages ADD COLUMN edit_id INTEGER NOT NULL DEFAULT 0;
     -- Whether the bot saw an approval being given to the text as it now stands.

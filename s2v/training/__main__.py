@@ -6,10 +6,10 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from s2v.encoders.conversion import converted_model
-from s2v.encoders.transformer import Transformer
-from s2v.encoders.weights import Weights
 from s2v.errors import S2VError
+from s2v.models.blend.weights import Weights
+from s2v.models.transformer.conversion import converted_model
+from s2v.models.transformer.int8 import Transformer
 from s2v.training.corpus import possible_nicknames, read_sources
 from s2v.training.fitting import fit_calibration, fit_spelling, fit_token_weights
 from s2v.training.tuning import read_groups, tune

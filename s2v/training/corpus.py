@@ -9,8 +9,8 @@ from pathlib import Path
 import regex
 from tqdm import tqdm
 
+from s2v.analysis.evaluation import read_records
 from s2v.errors import InputError
-from s2v.evaluation import read_records
 from s2v.text.folding import fold
 from s2v.text.tokens import Sentence, analyze
 

@@ -3,11 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from s2v.encoders import spelling
-from s2v.encoders.meaning import Calibration, as_written
-from s2v.encoders.transformer import Transformer
+from s2v.models.blend import spelling
+from s2v.models.blend.meaning import Calibration, as_written
+from s2v.models.transformer.int8 import Transformer
+from s2v.models.vectors import unit
 from s2v.training.corpus import SMALL_SOURCE, Sources, by_language
-from s2v.vectors import unit
 
 _TOKEN_SIF = 0.3
 

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from s2v.encoders import trained
-from s2v.encoders.classic import from_gensim
 from s2v.errors import InputError
+from s2v.models.classic import trained
+from s2v.models.classic.encoders import from_gensim
 from s2v.training.folders import new_folder
 
 

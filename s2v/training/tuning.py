@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from s2v.encoders.spelling import SpellingEncoder
-from s2v.encoders.words import WordsEncoder
-from s2v.evaluation import Records, read_records
+from s2v.analysis.evaluation import Records, read_records
+from s2v.models.blend.spelling import SpellingEncoder
+from s2v.models.blend.words import WordsEncoder
+from s2v.models.vectors import Floats
 from s2v.text.folding import fold
 from s2v.text.tokens import Sentence, analyze
-from s2v.vectors import Floats
 
 Groups = list[list[Sentence]]
 """Each group's sentences mean the same."""

@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from s2v.encoders.weights import BUNDLED, FILE, TRANSFORMER_FOLDER, Weights
 from s2v.errors import InputError, ModelError
-from s2v.models import BUILT_IN, load_other_transformer, locate
+from s2v.models.blend.weights import BUNDLED, FILE, TRANSFORMER_FOLDER, Weights
+from s2v.models.loading import load_other_transformer
+from s2v.records.model_names import BUILT_IN, locate
 from s2v.text.folding import fold
 from s2v.training.folders import new_folder, require_unused
 

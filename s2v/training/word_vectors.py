@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 from gensim.models import Word2Vec
 
-from s2v.encoders.meaning import as_written
-from s2v.encoders.transformer import Transformer
-from s2v.encoders.whitening import Whitening
-from s2v.encoders.words import WordsEncoder
+from s2v.models.blend.meaning import as_written
+from s2v.models.blend.whitening import Whitening
+from s2v.models.blend.words import WordsEncoder
+from s2v.models.transformer.int8 import Transformer
+from s2v.models.vectors import Floats, unit
 from s2v.text.tokens import analyze, korean_share
 from s2v.training.corpus import SMALL_SOURCE, Sources, by_language, sample
-from s2v.vectors import Floats, unit
 
 _SIF = 0.03
 _ENRICHED_DIMENSIONS = 128

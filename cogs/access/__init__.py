@@ -1,0 +1,1 @@
+"""Decide who may see what, and which channels are indexed."""

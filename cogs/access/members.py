@@ -1,0 +1,34 @@
+"""Look members up, and tell who among them moderates."""
+
+from collections.abc import Iterable
+
+import discord
+
+from s2v_cogs.refusal import Refusal
+
+AT_ONCE = 100
+
+
+async def look_up(guild: discord.Guild, ids: Iterable[int]) -> dict[int, discord.Member]:
+    """Return those still in the server, as they are now. This needs no Members intent."""
+    wanted = sorted(set(ids))
+    found: dict[int, discord.Member] = {}
+    for start in range(0, len(wanted), AT_ONCE):
+        batch = wanted[start : start + AT_ONCE]
+        try:
+            members = await guild.query_members(user_ids=batch, limit=AT_ONCE, cache=False)
+        except TimeoutError:
+            raise Refusal("discord_failed") from None
+        found |= {member.id: member for member in members}
+    return found
+
+
+def is_moderator(member: discord.Member, channels: Iterable[discord.abc.GuildChannel] = ()) -> bool:
+    """Whether someone moderates the whole server, or one of these channels."""
+    has = member.guild_permissions
+    everywhere = has.manage_guild or has.manage_messages or has.moderate_members
+    return everywhere or any(each.permissions_for(member).manage_messages for each in channels)
+
+
+def rank(member: discord.Member) -> tuple[bool, discord.Role]:
+    return member.id == member.guild.owner_id, member.top_role

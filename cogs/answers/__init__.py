@@ -1,0 +1,1 @@
+"""Reply suggestions: offering earlier answers, and managing them."""

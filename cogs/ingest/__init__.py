@@ -1,0 +1,1 @@
+"""Keep the store true to Discord: live events, history, and what changed offline."""

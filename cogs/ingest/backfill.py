@@ -1,0 +1,209 @@
+"""Read history: all of it when a channel is turned on, and what was missed after downtime.
+
+Both are the same walk. The newest page of a channel is read first; whatever lies between that
+page and what was read before is stored as a gap, and gaps are then filled from their newest end.
+"""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+
+import discord
+from discord.ext import commands
+
+from s2v.app import Archive
+from s2v.errors import StoreError
+from s2v.records.history import Gap, Progress
+from s2v.records.message import Place
+from s2v_cogs.access import audience, channels, coverage
+from s2v_cogs.access.channels import Source
+from s2v_cogs.background import Background
+from s2v_cogs.ingest import extract
+
+log = logging.getLogger(__name__)
+
+_PAGE = 100
+_SERVERS_AT_ONCE = 3
+
+Watcher = Callable[[bool], Awaitable[None]]
+"""Called after each page, and with True when there is nothing more to read."""
+
+
+@dataclass
+class _Server:
+    queue: dict[Place, Source | None] = field(default_factory=dict)
+    """Places with history to read. None is a thread that has yet to be fetched."""
+    followed: dict[Place, int] = field(default_factory=dict)
+    """When each place's newest page was read. Live messages carry on from there."""
+    failed: set[Place] = field(default_factory=set)
+    unreadable: set[int] = field(default_factory=set)
+    watchers: list[Watcher] = field(default_factory=list)
+
+
+class Backfill:
+    def __init__(self, bot: commands.Bot, archive: Archive, background: Background) -> None:
+        self._bot = bot
+        self._archive = archive
+        self._background = background
+        self._servers: dict[int, _Server] = {}
+        self._turn = asyncio.Semaphore(_SERVERS_AT_ONCE)
+
+    def is_on(self, guild: discord.Guild, place: Place) -> bool:
+        """Whether this place's messages are being stored."""
+        rules = self._archive.settings.rules.get(guild.id)
+        if not rules or not extract.has_intents(self._bot):
+            return False
+        readable = audience.bot_can_read(guild.get_channel(place.parent_id))
+        return readable and coverage.covers(rules, guild, place)
+
+    def is_followed(self, place: Place) -> bool:
+        """Whether every message since this place's cursor has reached the bot."""
+        server = self._servers.get(place.guild_id)
+        since = server.followed.get(place, 0) if server else 0
+        return self._archive.freshness.is_confirmed(place.guild_id, since)
+
+    def waiting(self, guild_id: int) -> set[Place]:
+        return set(self._servers.get(guild_id, _Server()).queue)
+
+    def depth(self) -> int:
+        return sum(len(server.queue) for server in self._servers.values())
+
+    def failed(self, guild_id: int) -> set[Place]:
+        return self._servers.get(guild_id, _Server()).failed
+
+    def refresh(self, guild: discord.Guild, watcher: Watcher | None = None) -> None:
+        """Take in a change of rules, permissions or connection, and read what is now unread."""
+        if guild.unavailable:
+            return
+        server = self._servers.setdefault(guild.id, _Server())
+        all_channels = channels.channels_of(guild)
+        unreadable = {channel.id for channel in all_channels if not audience.bot_can_read(channel)}
+        if any(map(guild.get_channel, server.unreadable - unreadable)):
+            # No events came from that channel while the bot couldn't read it.
+            self._archive.freshness.mark_events_missed(guild.id)
+        server.unreadable = unreadable
+
+        rules = self._archive.settings.rules.get(guild.id, {})
+        on = {c.id for c in all_channels if self.is_on(guild, channels.place_of(c))}
+        server.followed = {
+            place: since
+            for place, since in server.followed.items()
+            if (self.is_on(guild, place) if place.id in rules else place.access_channel_id in on)
+        }
+        named = [
+            Place(guild.id, id, rule.parent_id, rule.kind == "private_thread")
+            for id, rule in rules.items()
+            if rule.parent_id
+        ]
+        sources: list[Source] = [*all_channels, *(t for t in guild.threads if not t.archived)]
+        for place in (*map(channels.place_of, sources), *named):
+            self._enqueue(guild, server, place)
+        server.queue |= {place: None for place in server.failed if place not in server.queue}
+        server.watchers += [watcher] if watcher else []
+        self._start(guild.id, server)
+
+    def notice(self, thread: discord.Thread) -> None:
+        """Begin to follow a thread that is new, or new to the bot."""
+        if server := self._servers.get(thread.guild.id):
+            self._enqueue(thread.guild, server, channels.place_of(thread))
+            self._start(thread.guild.id, server)
+
+    def drop(self, guild_id: int) -> None:
+        self._servers.pop(guild_id, None)
+
+    def _enqueue(self, guild: discord.Guild, server: _Server, place: Place) -> None:
+        if not self.is_followed(place) and self.is_on(guild, place):
+            server.queue.setdefault(place, None)
+
+    def _start(self, guild_id: int, server: _Server) -> None:
+        if server.queue or server.watchers:
+            self._background.start(("backfill", guild_id), partial(self._run, guild_id))
+
+    async def _run(self, guild_id: int) -> None:
+        """Give each place one page in turn, so that a large one holds up no other."""
+        while (guild := self._bot.get_guild(guild_id)) and (server := self._servers.get(guild_id)):
+            if guild.unavailable or not (server.queue or server.watchers):
+                return
+            if not server.queue:
+                await server.watchers.pop()(True)
+                continue
+            place = next(iter(server.queue))
+            server.failed.discard(place)
+            try:
+                async with self._turn:
+                    more = await self._step(guild, server, place)
+            except Exception as error:  # one bad channel must not stop the others
+                log.warning(
+                    "Could not read channel %d, and will try again: %s",
+                    *(place.id, error),
+                    exc_info=not isinstance(error, discord.HTTPException | StoreError),
+                )
+                server.failed.add(place)
+                more = False
+            source = server.queue.pop(place)
+            if more:
+                server.queue[place] = source
+            for watcher in server.watchers[:]:
+                await watcher(False)
+
+    async def _step(self, guild: discord.Guild, server: _Server, place: Place) -> bool:
+        """Read one page of a place, and return whether there may be more."""
+        read_at = self._archive.freshness.now()
+        if not self.is_on(guild, place):
+            return False
+        known = guild.get_channel_or_thread(place.id) or server.queue[place]
+        source = known or await channels.find(guild, place.id)
+        if not isinstance(source, Source):
+            return False
+        server.queue[place] = source
+        cursor = await self._archive.places.cursor(place.id)
+        if self.is_followed(place):
+            if not cursor.gaps:
+                return False
+            gap = cursor.gaps[0]
+            await self._read_page(guild, source, gap.after_id, gap.before_id, read_at)
+        else:
+            await self._list_archived(guild, server, source)
+            if not await self._read_page(guild, source, cursor.newest_id, None, read_at):
+                return False
+            server.followed[place] = read_at
+        return True
+
+    async def _read_page(
+        self, guild: discord.Guild, source: Source, after: int, before: int | None, read_at: int
+    ) -> bool:
+        """Store the newest page between two ids. Return False if the place went off meanwhile."""
+        place = channels.place_of(source)
+        page = []
+        if not isinstance(source, discord.ForumChannel):
+            history = source.history(limit=_PAGE, before=discord.Object(before) if before else None)
+            page = [message async for message in history]
+            # Without Read Message History, Discord gives an empty page and no error. The bot may
+            # not have heard of that yet, and asking for one message does raise.
+            if before and not page:
+                with suppress(discord.NotFound):
+                    await source.fetch_message(before)
+        if not self.is_on(guild, place):
+            return False
+        has_more = len(page) == _PAGE and page[-1].id > self._archive.oldest_id(guild.id)
+        oldest = page[-1].id if has_more else 0
+        progress = Progress(
+            place, read_at, page[0].id if page else 0, Gap(after, max(after, oldest))
+        )
+        await self._archive.add(guild.id, await extract.read(self._bot, page, read_at), [progress])
+        erased = self._archive.freshness.erased_since(place, read_at)
+        return self.is_on(guild, place) and not erased
+
+    async def _list_archived(self, guild: discord.Guild, server: _Server, source: Source) -> None:
+        """Queue a channel's archived public threads, but for those with nothing new."""
+        if not isinstance(source, discord.TextChannel | discord.ForumChannel):
+            return
+        async for thread in source.archived_threads(limit=None):
+            place = channels.place_of(thread)
+            cursor = await self._archive.places.cursor(thread.id)
+            is_read = thread.last_message_id and thread.last_message_id <= cursor.newest_id
+            if (cursor.gaps or not is_read) and self.is_on(guild, place):
+                server.queue[place] = thread

@@ -1,0 +1,1 @@
+"""`/s2v`: what managers turn on and off."""

@@ -1,1 +1,0 @@
-"""Reply suggestions: learning of answers, offering them, and how they are received."""

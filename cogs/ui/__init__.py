@@ -1,0 +1,1 @@
+"""Read commands and write replies, in Korean and English."""

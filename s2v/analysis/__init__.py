@@ -1,0 +1,1 @@
+"""Explain a score, filter by topic, and score models on labelled data."""

@@ -1,0 +1,1 @@
+"""Every change to stored messages, and its way to each feature."""

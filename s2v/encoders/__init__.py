@@ -1,1 +1,0 @@
-"""The parts of a sentence vector, and their blend."""

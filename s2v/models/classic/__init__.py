@@ -1,0 +1,1 @@
+"""Plain Word2Vec and Doc2Vec, from word-vector files and trained folders."""

@@ -1,0 +1,1 @@
+"""The networks that can give a blend its meaning part."""

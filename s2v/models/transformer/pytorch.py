@@ -1,0 +1,74 @@
+"""Any sentence-transformers model in the transformer's place. It needs the optional extra."""
+
+import hashlib
+import threading
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+from tqdm import tqdm
+
+from s2v.errors import ModelError
+from s2v.models.blend.meaning import Calibration, as_written
+from s2v.models.vectors import Floats
+from s2v.text.folding import fold
+from s2v.text.tokens import analyze
+
+EVERYDAY = Path(__file__).with_name("everyday.txt")
+"""Model-written chat in both languages: just enough to centre a model that was never fitted."""
+_FITTED_AT_ONCE = 256
+
+
+class OtherTransformer:
+    def __init__(self, name: str) -> None:
+        """Load a folder, or a model from the Hugging Face hub. None of its code is run."""
+        try:
+            from sentence_transformers import SentenceTransformer
+        except ImportError as error:
+            raise ModelError(
+                f'"{name}" is not "default", "light" or a model made by s2v. If it is a '
+                "sentence-transformers model, install that extra: "
+                'pip install ".[sentence-transformers]" in a clone of s2v.'
+            ) from error
+        self._lock = threading.Lock()  # its tokenizer can't be used by two threads at once
+        try:
+            self._model = SentenceTransformer(name, device="cpu", trust_remote_code=False).float()
+            self.dimensions: int = self.encode(["a"]).shape[1]
+        except Exception as error:  # the library and the hub's client raise many unrelated types
+            raise ModelError(
+                f'"{name}" is not "default", "light" or a model made by s2v, and '
+                f"sentence-transformers can't load it: {error}"
+            ) from error
+
+    def encode(self, texts: Sequence[str]) -> Floats:
+        with self._lock:
+            vectors = self._model.encode(list(texts), show_progress_bar=False)
+        return np.asarray(vectors, np.float32)
+
+    def digest(self) -> str:
+        """Name the model by its content: a name on the hub may come to mean another."""
+        model = self._model
+        settings = (model.max_seq_length, model.prompts.get(model.default_prompt_name or ""))
+        pooling = [module.get_config_dict() for module in list(model.children())[1:]]
+        digest = hashlib.sha256(repr((settings, pooling)).encode())
+        for tensor in model.state_dict().values():
+            digest.update(tensor.contiguous().numpy().tobytes())
+        return digest.hexdigest()
+
+    def calibrate(self, texts: Iterable[str] = ()) -> Calibration:
+        """Fit the whitening on the everyday sentences and these."""
+        everyday = EVERYDAY.read_text("utf-8").splitlines()
+        sentences = [analyze(text) for text in map(fold, [*everyday, *texts]) if text]
+        written = [as_written(sentence) for sentence in sentences]
+        starts = range(0, len(written), _FITTED_AT_ONCE)
+        raw = np.vstack(
+            [
+                self.encode(written[start : start + _FITTED_AT_ONCE])
+                for start in tqdm(starts, "Fitting", disable=None if len(starts) > 2 else True)
+            ]
+        )
+        korean = np.array([sentence.korean > 0.5 for sentence in sentences])
+        return Calibration.fit(raw[korean], raw[~korean])
+
+    def save(self, folder: Path) -> None:
+        self._model.save(str(folder), create_model_card=False)

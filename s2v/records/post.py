@@ -1,0 +1,31 @@
+"""The bot's own messages."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+
+@dataclass(frozen=True, slots=True)
+class QuotePost:
+    """One of the bot's own messages that quotes stored ones."""
+
+    id: int
+    guild_id: int
+    channel_id: int
+    private: bool
+    language: str
+    footer: str
+    title: str = "results"
+    """The key of its title's sentence."""
+
+
+class OutdatedPost(NamedTuple):
+    """A reply, case or suggestion whose message on Discord has to be sent, edited or deleted."""
+
+    id: int
+    guild_id: int
+    version: int
+    """Differs after each further change."""
+    channel_id: int | None
+    """Where its message is or belongs."""
+    message_id: int | None
+    """None if it has not been sent."""

@@ -1,0 +1,1 @@
+"""SQLite and PostgreSQL behind one interface, with their keys and locks."""

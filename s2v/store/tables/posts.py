@@ -1,0 +1,130 @@
+"""Which of the bot's posts quote which messages, so that a quote can follow its message."""
+
+from collections.abc import Iterable, Sequence
+
+from s2v.records.message import Message
+from s2v.records.post import OutdatedPost, QuotePost
+from s2v.store.backends.database import ANY_OF, Database, Session, id_list, storable
+
+_NO_MESSAGE = 0
+
+
+class Posts:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def record(self, post: QuotePost, quotes: Sequence[tuple[Message | None, str]]) -> None:
+        """Note each line that a post shows. One whose message has changed since is outdated."""
+        async with self._database.write() as session:
+            await self.erase(session, [post.id])
+            await session.run(
+                "INSERT INTO posts VALUES (?, ?, ?, ?, ?, ?, ?)",
+                *(post.id, post.guild_id, post.channel_id),
+                *(post.private, post.language, post.footer, post.title),
+            )
+            for position, (message, line) in enumerate(quotes):
+                seqs = [(_NO_MESSAGE,)]
+                if message:
+                    sql = "SELECT seq FROM messages WHERE id = ? AND part = ? AND text = ?"
+                    seqs = await session.run(sql, message.id, message.part, message.text)
+                shown = (seqs[0][0], storable(line)) if seqs else (None, None)
+                await session.run(
+                    "INSERT INTO quotes VALUES (?, ?, ?, ?)", post.id, position, *shown
+                )
+            if not post.private:
+                await self._database.ledger.record("post", post.guild_id, post.channel_id, post.id)
+
+    async def get(self, post_id: int) -> QuotePost | None:
+        rows = await self._database.read("SELECT * FROM posts WHERE id = ?", post_id)
+        return QuotePost(*rows[0]) if rows else None
+
+    async def outdated(self) -> list[OutdatedPost]:
+        """Return the posts that still show a message that was erased or edited."""
+        rows = await self._database.read(
+            """
+            SELECT id, guild_id, count(*), channel_id, id FROM quotes JOIN posts ON id = post_id
+            WHERE seq IS NULL GROUP BY id
+            """
+        )
+        return [OutdatedPost(*row) for row in rows]
+
+    async def lines(self, post_id: int) -> dict[int, str | None]:
+        """Return a post's lines by position, with None for each that has to go."""
+        sql = "SELECT position, line FROM quotes WHERE post_id = ? ORDER BY position"
+        return dict(await self._database.read(sql, post_id))
+
+    async def drop_lines(self, post_id: int, positions: Sequence[int]) -> None:
+        async with self._database.write() as session:
+            await session.run_many(
+                "DELETE FROM quotes WHERE post_id = ? AND position = ?",
+                [(post_id, position) for position in positions],
+            )
+
+    async def erase(self, session: Session, post_ids: Iterable[int]) -> None:
+        ids = id_list(post_ids)
+        for table in ("posts", "strays"):
+            await session.run(f"DELETE FROM {table} WHERE id {ANY_OF}", ids)
+
+    async def drop(self, post_ids: Iterable[int]) -> None:
+        async with self._database.write() as session:
+            await self.erase(session, post_ids)
+
+    async def drop_private(self, before_id: int) -> None:
+        """Let go of old private replies, which Discord no longer lets the bot edit."""
+        async with self._database.write() as session:
+            await session.run("DELETE FROM posts WHERE private = 1 AND id < ?", before_id)
+
+    async def drop_guild(self, guild_id: int) -> None:
+        async with self._database.write() as session:
+            for table in ("posts", "strays"):
+                await session.run(f"DELETE FROM {table} WHERE guild_id = ?", guild_id)
+
+    async def recorded(self, guild_id: int, message_ids: Iterable[int]) -> set[int]:
+        """Return those of the bot's messages that are a known reply, case or suggestion."""
+        rows = await self._database.read(
+            f"""
+            SELECT id FROM (
+                SELECT id FROM posts WHERE guild_id = ?
+                UNION ALL SELECT card_id FROM cases WHERE guild_id = ?
+                UNION ALL SELECT card_id FROM suggestions WHERE guild_id = ?
+                UNION ALL SELECT post_id FROM suggestions WHERE guild_id = ?
+            ) known WHERE id {ANY_OF}
+            """,
+            guild_id,
+            guild_id,
+            guild_id,
+            guild_id,
+            id_list(message_ids),
+        )
+        return {id for (id,) in rows}
+
+    async def disown(self, guild_id: int, channel_id: int, message_id: int) -> None:
+        """Note that one of the bot's messages may show what the store has no record of.
+
+        A case or a suggestion is drawn afresh. Anything else is a stray, and will be deleted.
+        """
+        async with self._database.write() as session:
+            cases = await session.run(
+                """
+                UPDATE cases SET version = version + 1 WHERE guild_id = ? AND card_id = ?
+                RETURNING id
+                """,
+                guild_id,
+                message_id,
+            )
+            suggestions = await session.run(
+                """
+                UPDATE suggestions SET version = version + 1
+                WHERE guild_id = ? AND ? IN (post_id, card_id) RETURNING id
+                """,
+                guild_id,
+                message_id,
+            )
+            if not cases and not suggestions:
+                await self.erase(session, [message_id])
+                sql = "INSERT INTO strays VALUES (?, ?, ?)"
+                await session.run(sql, message_id, guild_id, channel_id)
+
+    async def strays(self) -> list[OutdatedPost]:
+        rows = await self._database.read("SELECT id, guild_id, 0, channel_id, id FROM strays")
+        return [OutdatedPost(*row) for row in rows]

@@ -1,0 +1,128 @@
+"""What managers have chosen. It is small, so it is kept in memory too."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from s2v.records.case import Level
+from s2v.records.history import Rule
+from s2v.store.backends.database import Database, Session
+
+
+class Settings:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self.rules: dict[int, Mapping[int, Rule]] = {}
+        """By server, then by the id of the role, category, channel or thread."""
+        self.languages: dict[int, str] = {}
+        self.retention: dict[int, int] = {}
+        """In days."""
+        self.logs: dict[int, int] = {}
+        """The channel for cases, in each server where review is on."""
+        self.levels: dict[int, dict[int, Level]] = {}
+        """By server, then by the id of the role, category, channel, thread or server."""
+        self.help_channels: dict[int, dict[int, int | None]] = {}
+        """By server: the channels with suggestions on, each with where they go for approval."""
+
+    async def load(self) -> None:
+        read = self._database.read
+        rules: dict[int, dict[int, Rule]] = {}
+        for guild_id, target_id, kind, on, parent_id in await read("SELECT * FROM rules"):
+            rules.setdefault(guild_id, {})[target_id] = Rule(kind, bool(on), parent_id)
+        self.rules = dict(rules)
+        self.languages = dict(await read("SELECT guild_id, language FROM languages"))
+        self.retention = dict(await read("SELECT guild_id, days FROM retention"))
+        self.logs = dict(await read("SELECT guild_id, channel_id FROM review_logs"))
+        for guild_id, target_id, level in await read("SELECT * FROM review_levels"):
+            self.levels.setdefault(guild_id, {})[target_id] = level
+        for channel_id, guild_id, staff_id in await read("SELECT * FROM help_channels"):
+            self.help_channels.setdefault(guild_id, {})[channel_id] = staff_id
+
+    def guild_ids(self) -> set[int]:
+        return {id for each in self._by_guild().values() for id, value in each.items() if value}
+
+    def indexes_anything(self, guild_id: int) -> bool:
+        return any(rule.on for rule in self.rules.get(guild_id, {}).values())
+
+    async def write_rules(self, session: Session, guild_id: int, rules: Mapping[int, Rule]) -> None:
+        await session.run("DELETE FROM rules WHERE guild_id = ?", guild_id)
+        await session.run_many(
+            "INSERT INTO rules VALUES (?, ?, ?, ?, ?)",
+            [(guild_id, id, rule.kind, rule.on, rule.parent_id) for id, rule in rules.items()],
+        )
+
+    async def set_retention(self, guild_id: int, days: int | None) -> None:
+        await self._database.ledger.record("retention", guild_id, days)
+        await self._set("retention", self.retention, guild_id, days)
+
+    async def set_language(self, guild_id: int, language: str | None) -> None:
+        await self._set("languages", self.languages, guild_id, language)
+
+    async def set_log(self, guild_id: int, channel_id: int | None) -> None:
+        await self._database.ledger.record("log", guild_id, channel_id)
+        await self._set("review_logs", self.logs, guild_id, channel_id)
+
+    async def set_level(self, guild_id: int, target_id: int, level: Level | None) -> None:
+        key = (guild_id, target_id)
+        async with self._database.write() as session:
+            await session.run(
+                "DELETE FROM review_levels WHERE guild_id = ? AND target_id = ?", *key
+            )
+            if level:
+                await session.run("INSERT INTO review_levels VALUES (?, ?, ?)", *key, level)
+        if level:
+            self.levels.setdefault(guild_id, {})[target_id] = level
+        else:
+            self.levels.get(guild_id, {}).pop(target_id, None)
+
+    async def suggest_in(
+        self, guild_id: int, channel_id: int, staff_channel_id: int | None
+    ) -> None:
+        async with self._database.write() as session:
+            await session.run("DELETE FROM help_channels WHERE channel_id = ?", channel_id)
+            sql = "INSERT INTO help_channels VALUES (?, ?, ?)"
+            await session.run(sql, channel_id, guild_id, staff_channel_id)
+            await self._database.ledger.record("suggest", guild_id, channel_id, staff_channel_id)
+        self.help_channels.setdefault(guild_id, {})[channel_id] = staff_channel_id
+
+    async def stop_suggesting(self, guild_id: int, channel_ids: Iterable[int]) -> None:
+        for channel_id in list(channel_ids):
+            async with self._database.write() as session:
+                sql = "DELETE FROM help_channels WHERE guild_id = ? AND channel_id = ?"
+                await session.run(sql, guild_id, channel_id)
+                await self._database.ledger.record("stop suggesting", guild_id, [channel_id])
+            self.help_channels.get(guild_id, {}).pop(channel_id, None)
+
+    async def drop_channel(self, guild_id: int, channel_id: int) -> None:
+        helped = self.help_channels.get(guild_id, {}).items()
+        await self.stop_suggesting(guild_id, (each[0] for each in helped if channel_id in each))
+        if self.logs.get(guild_id) == channel_id:
+            await self.set_log(guild_id, None)
+        if channel_id in self.levels.get(guild_id, {}):
+            await self.set_level(guild_id, channel_id, None)
+
+    async def drop_guild(self, guild_id: int) -> None:
+        async with self._database.write() as session:
+            for table in (*self._by_guild(), "sweeps", "absences", "rereadings"):
+                await session.run(f"DELETE FROM {table} WHERE guild_id = ?", guild_id)
+        for values in self._by_guild().values():
+            values.pop(guild_id, None)
+
+    def _by_guild(self) -> dict[str, dict[int, Any]]:
+        return {
+            "rules": self.rules,
+            "languages": self.languages,
+            "review_logs": self.logs,
+            "review_levels": self.levels,
+            "help_channels": self.help_channels,
+            "retention": self.retention,
+        }
+
+    async def _set(self, table: str, values: dict[int, Any], guild_id: int, value: object) -> None:
+        async with self._database.write() as session:
+            await session.run(f"DELETE FROM {table} WHERE guild_id = ?", guild_id)
+            if value:
+                await session.run(f"INSERT INTO {table} VALUES (?, ?)", guild_id, value)
+        if value:
+            values[guild_id] = value
+        else:
+            values.pop(guild_id, None)

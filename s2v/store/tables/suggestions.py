@@ -1,0 +1,203 @@
+"""The suggestions that the bot has made, what each shows, and how it was received."""
+
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any
+
+from s2v.records.answer import Offer, State, Suggestion
+from s2v.records.message import Message, Place
+from s2v.records.post import OutdatedPost
+from s2v.store.backends.database import ANY_OF, Database, Session, id_list, storable
+from s2v.store.tables import opt_outs
+from s2v.store.tables.places import access_channel_of
+
+_PENDING_FOR, _COUNTED_FOR = 86_400, 366 * 86_400
+_SELECT = """
+    SELECT id, guild_id, place_id, parent_id, private_thread, asked_id, asker_id, asked_text,
+        language, state, post_id, posted_by, card_channel_id, card_id, version, shown
+    FROM suggestions
+"""
+_TOUCH = "UPDATE suggestions SET version = version + 1"
+
+
+class Suggestions:
+    """A suggestion's version rises whenever its messages need to be edited or deleted."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._read = database.read
+
+    async def get(self, id: int) -> Suggestion | None:
+        return next(map(_suggestion, await self._read(f"{_SELECT} WHERE id = ?", id)), None)
+
+    async def outdated(self) -> list[OutdatedPost]:
+        rows = await self._read(
+            """
+            SELECT id, guild_id, version,
+                CASE WHEN card_id IS NOT NULL OR state = 'pending' THEN card_channel_id
+                    ELSE place_id END,
+                coalesce(card_id, post_id)
+            FROM suggestions WHERE version > shown
+            """
+        )
+        return [OutdatedPost(*row) for row in rows]
+
+    async def question_ids(self, id: int) -> list[int]:
+        sql = "SELECT question_id FROM offers WHERE suggestion_id = ? ORDER BY position"
+        return [question_id for (question_id,) in await self._read(sql, id)]
+
+    async def since(self, guild_id: int, at: float) -> list[tuple[int, int | None, State]]:
+        """Return the gate, the question's id and the state of each."""
+        return await self._read(
+            f"""
+            SELECT {access_channel_of()}, asked_id, state
+            FROM suggestions WHERE guild_id = ? AND created_at >= ?
+            """,
+            *(guild_id, at),
+        )
+
+    async def create(
+        self,
+        asked: Message,
+        offers: Sequence[Offer],
+        language: str,
+        at: float,
+        *,
+        card_channel_id: int | None = None,
+        posted_by: int | None = None,
+    ) -> int | None:
+        """Return its id, or None if the question has a suggestion or an offer has changed."""
+        place, state = asked.place, "pending" if card_channel_id else "posted"
+        async with self._database.write() as session:
+            sql = "SELECT 1 FROM suggestions WHERE asked_id = ? AND state IN ('posted', 'solved')"
+            if await session.run(sql, asked.id) or not await _are_unchanged(session, offers):
+                return None
+            may_keep_text = card_channel_id and await opt_outs.storable_messages(session, [asked])
+            sql = f"{_TOUCH}, state = 'dismissed', asked_text = '' WHERE asked_id = ? AND state = ?"
+            await session.run(sql, asked.id, "pending")
+            ((id,),) = await session.run(
+                """
+                INSERT INTO suggestions (guild_id, place_id, parent_id, private_thread, asked_id,
+                    asker_id, asked_text, language, state, created_at, card_channel_id, posted_by)
+                VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id
+                """,
+                *(place.guild_id, place.id, place.parent_id, place.private_thread, asked.id),
+                await opt_outs.storable_id(session, asked.author_id),
+                storable(asked.text) if may_keep_text else "",
+                *(language, state, at, card_channel_id),
+                await opt_outs.storable_id(session, posted_by),
+            )
+            await session.run_many(
+                "INSERT INTO offers VALUES (?, ?, ?, ?, ?, ?)",
+                [
+                    (
+                        *(id, position, offer.question_id, offer.answer_id),
+                        offer.asked_in[0].id if offer.asked_in else None,
+                        offer.answered_in.id if offer.answered_in else None,
+                    )
+                    for position, offer in enumerate(offers)
+                ],
+            )
+        return int(id)
+
+    async def move(self, session: Session, id: int, before: State, after: State) -> bool:
+        """Change a state, and return whether it was still as expected."""
+        sql = f"{_TOUCH}, state = ?, asked_text = '' WHERE id = ? AND state = ? RETURNING id"
+        return bool(await session.run(sql, after, id, before))
+
+    async def decide(self, id: int, before: State, after: State) -> bool:
+        async with self._database.write() as session:
+            return await self.move(session, id, before, after)
+
+    async def record(self, shown: Suggestion) -> None:
+        """Note a suggestion's messages, and the version that they show."""
+        async with self._database.write() as session:
+            await session.run(
+                "UPDATE suggestions SET post_id = ?, card_id = ?, shown = ? WHERE id = ?",
+                shown.post_id,
+                shown.card_id,
+                shown.shown,
+                shown.id,
+            )
+            messages = [(shown.place.id, shown.post_id), (shown.card_channel_id, shown.card_id)]
+            for channel_id, message_id in messages:
+                if message_id:
+                    ledger = self._database.ledger
+                    await ledger.record("post", shown.place.guild_id, channel_id, message_id)
+            if shown.post_id or shown.card_id or shown.shown < shown.version:
+                return
+            await session.run(
+                """
+                UPDATE suggestions SET state = 'withdrawn', asked_text = ''
+                WHERE id = ? AND state IN ('pending', 'posted')
+                """,
+                shown.id,
+            )
+            await session.run("DELETE FROM offers WHERE suggestion_id = ?", shown.id)
+
+    async def tidy(self, now: float) -> None:
+        async with self._database.write() as session:
+            await _detach_question(
+                session, "state = 'pending' AND created_at < ?", now - _PENDING_FOR
+            )
+            sql = "DELETE FROM suggestions WHERE post_id IS NULL AND version = shown"
+            await session.run(f"{sql} AND created_at < ?", now - _COUNTED_FOR)
+
+    async def question_edited(self, message_id: int) -> None:
+        """Staff must not approve an answer to words that are no longer there."""
+        async with self._database.write() as session:
+            await _detach_question(session, "asked_id = ? AND state = 'pending'", message_id)
+
+    async def question_renamed(self, thread_id: int, title: str) -> None:
+        """Drop the request for a forum post, if it was made under another title."""
+        sql = "SELECT asked_text FROM suggestions WHERE asked_id = ? AND state = 'pending'"
+        for (text,) in await self._read(sql, thread_id):
+            if text and text.partition("\n")[0] != storable(title).strip():
+                await self.question_edited(thread_id)
+
+    async def changed(self, session: Session, message_ids: Collection[int], *, gone: bool) -> None:
+        """Withdraw the offers of edited or erased messages: nobody has judged a new text."""
+        if not message_ids:
+            return
+        ids = id_list(message_ids)
+        for column in ("asked_id", "answered_id"):
+            sql = f"DELETE FROM offers WHERE {column} {ANY_OF} RETURNING suggestion_id"
+            await self._touch(session, await session.run(sql, ids))
+        if gone:
+            await _detach_question(session, f"asked_id {ANY_OF}", ids)
+
+    async def answers_changed(self, session: Session, answer_ids: Iterable[int]) -> None:
+        sql = f"SELECT suggestion_id FROM offers WHERE answer_id {ANY_OF}"
+        await self._touch(session, await session.run(sql, id_list(answer_ids)))
+
+    async def forget(self, session: Session, user_id: int) -> None:
+        await _detach_question(session, "asker_id = ?", user_id)
+        await session.run(f"{_TOUCH}, posted_by = NULL WHERE posted_by = ?", user_id)
+
+    async def drop_channel(self, session: Session, guild_id: int, channel_id: int) -> None:
+        await _detach_question(
+            session, "guild_id = ? AND ? IN (place_id, parent_id)", guild_id, channel_id
+        )
+
+    async def _touch(self, session: Session, rows: Sequence[Any]) -> None:
+        if rows:
+            await session.run(f"{_TOUCH} WHERE id {ANY_OF}", id_list(id for (id,) in rows))
+
+
+async def _are_unchanged(session: Session, offers: Sequence[Offer]) -> bool:
+    """Whether the offers' messages are still stored as they were when the offers were chosen."""
+    sql = "SELECT 1 FROM messages WHERE id = ? AND part = ? AND text = ?"
+    for offer in offers:
+        for message in offer.sources:
+            if not await session.run(sql, message.id, message.part, message.text):
+                return False
+    return True
+
+
+async def _detach_question(session: Session, condition: str, *values: object) -> None:
+    """Part suggestions from their questions, which takes them down."""
+    sql = f"{_TOUCH}, asked_id = NULL, asker_id = NULL, asked_text = '' WHERE {condition}"
+    session.erases |= bool(await session.run(f"{sql} RETURNING id", *values))
+
+
+def _suggestion(row: Sequence[Any]) -> Suggestion:
+    return Suggestion(row[0], Place(row[1], row[2], row[3], bool(row[4])), *row[5:])
