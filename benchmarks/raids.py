@@ -118,7 +118,9 @@ async def false_cases(messages):
         archive = await Archive.open(load_config(file))
         for start in range(0, len(messages), 500):
             seen = archive.freshness.now()
-            await archive.add(GUILD, [replace(m, seen=seen) for m in messages[start : start + 500]])
+            await archive.add(
+                GUILD, [replace(m, read_at=seen) for m in messages[start : start + 500]]
+            )
         for level in LEVELS:
             sightings = [Sighting(message, time_of(message.id), level) for message in messages]
             cases = await archive.review.replay(GUILD, sightings, CHANNELS, sightings[-1].at)

@@ -15,7 +15,7 @@ CHANNELS = [Place(GUILD, id, id) for id in range(10, 15)]
 _serial = count()
 
 
-def message_at(seconds, author, text, place=CHANNELS[0], seen=0):
+def message_at(seconds, author, text, place=CHANNELS[0], read_at=0):
     return Message(id_at(seconds) + next(_serial) % (1 << 22), place, author, "", text, seen)
 
 

@@ -89,7 +89,7 @@ def pairs(config):
 
 
 async def keep(archive, *messages):
-    await archive.add(GUILD, [replace(each, seen=archive.freshness.now()) for each in messages])
+    await archive.add(GUILD, [replace(each, read_at=archive.freshness.now()) for each in messages])
 
 
 @pytest.mark.parametrize("name", CONVERSATIONS)

@@ -59,6 +59,10 @@ class Database(ABC):
     @abstractmethod
     async def read(self, sql: str, *parameters: object) -> list[Any]: ...
 
+    async def read_in_bulk(self, sql: str, *parameters: object) -> list[Any]:
+        """Run one step of a long read, such as loading an index, that no search waits behind."""
+        return await self.read(sql, *parameters)
+
     @abstractmethod
     def snapshot(self) -> AbstractAsyncContextManager[Pages]:
         """Give a way to run long queries, all on the data as it is now."""

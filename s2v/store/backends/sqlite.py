@@ -83,6 +83,9 @@ class Sqlite(Database):
     ) -> None:
         super().__init__(str(path), version)
         self._path, (self._reader, self._writer) = path, connections
+        self._key: str | None = None
+        self._bulk_reader: aiosqlite.Connection | None = None
+        self._bulk_turn = asyncio.Lock()
         self.locks = ExitStack()
         """Released when the database is closed."""
         self._has_written = False
@@ -112,12 +115,20 @@ class Sqlite(Database):
             database = cls(path, version, connections)
             database.meta = dict(await database.read("SELECT key, value FROM meta"))
             database.locks = held
+            database._key = key
             database.has_traces = locked  # the last run may have left some
             opened.pop_all()
         return database
 
     async def read(self, sql: str, *parameters: object) -> list[Any]:
         return await _Session(self._path, self._reader).run(sql, *parameters)
+
+    async def read_in_bulk(self, sql: str, *parameters: object) -> list[Any]:
+        async with self._bulk_turn:
+            if not self._bulk_reader:
+                connecting = aiosqlite.Connection(lambda: _connect(self._path, self._key), 64)
+                self._bulk_reader = await connecting
+            return await _Session(self._path, self._bulk_reader).run(sql, *parameters)
 
     @asynccontextmanager
     async def snapshot(self) -> AsyncIterator[Pages]:
@@ -221,6 +232,9 @@ class Sqlite(Database):
         if self.has_traces and self._has_written:
             self._has_written = False
             await self._wipe(_REWRITTEN_ON_CLOSING)
+        async with self._bulk_turn:
+            if self._bulk_reader:
+                await self._bulk_reader.close()
         await self._reader.close()
         await self._writer.close()
         self.locks.close()
