@@ -20,7 +20,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.measuring import show
-from s2v.app import Archive
+from s2v.app import App
 from s2v.config import load_config
 from s2v.models.transformer.pytorch import EVERYDAY
 from s2v.records.history import Gap, Progress
@@ -64,32 +64,32 @@ def after(state, step):
     return {id: text for id, text in state.items() if id not in gone}
 
 
-async def do(archive, step):
+async def do(app, step):
     deed, what = step
     if deed in ("delete", "forget"):
-        await getattr(archive, deed)(what)
+        await getattr(app, deed)(what)
         return
-    read_at = archive.freshness.now()
+    read_at = app.freshness.now()
     progress = [Progress(PLACE, read_at, 10**6, Gap(0, min(what)))] if deed == "page" else []
     messages = [
         Message(id, PLACE, 1 + id % AUTHORS, "", text, read_at) for id, text in what.items()
     ]
-    await archive.add(GUILD, messages, progress)
+    await app.writer.store(GUILD, messages, progress)
 
 
 async def work(file, phase):
     """Run in the process that is killed."""
     if phase == "migration":
         print("begun", flush=True)
-    async with await Archive.open(load_config(file)) as archive:
-        await archive.claim(1)
+    async with await App.open(load_config(file)) as app:
+        await app.database.claim(1)
         if phase == "re-encoding":
             print("begun", flush=True)
-            await archive.rebuild()
+            await app.rebuild()
         elif phase != "migration":
             print("begun", flush=True)
             for step in steps(phase):
-                await do(archive, step)
+                await do(app, step)
                 print("done", flush=True)
     time.sleep(60)  # noqa: ASYNC251
 
@@ -107,11 +107,11 @@ async def prepare(config, phase):
             await session.run_many(sql, state.items())
         return state
     state = {id: text_of(id) for id in range(1, FILLED + 1)}
-    async with await Archive.open(config) as archive:
-        await archive.claim(1)
-        await do(archive, ("add", state))
+    async with await App.open(config) as app:
+        await app.database.claim(1)
+        await do(app, ("add", state))
         if phase == "re-encoding":
-            async with archive.database.write() as session:
+            async with app.database.write() as session:
                 await session.run("UPDATE texts SET model = 'an older model'")
     return state
 
@@ -128,38 +128,38 @@ async def check(config, phase, state, finished):
     key, _ = keys.find_key(config, create=False)
     async with await Sqlite.open(config.database, key, format=None) as as_left:
         unfinished = phase != "migration" or as_left.version == 1
-    async with await Archive.open(config) as archive:
-        await archive.claim(1)
-        read = archive.database.read
-        assert await archive.database.problems() == []
+    async with await App.open(config) as app:
+        await app.database.claim(1)
+        read = app.database.read
+        assert await app.database.problems() == []
         stored = dict(await read("SELECT id, text FROM messages"))
         assert stored in allowed, "a committed change is lost, or an erased message is back"
         assert not await read("SELECT 1 FROM texts WHERE id NOT IN (SELECT text_id FROM messages)")
         assert not await read("SELECT 1 FROM texts WHERE id NOT IN (SELECT text_id FROM vectors)")
         if phase == "backfill" and (old := [id for id in stored if id > FILLED]):
-            assert (await archive.places.cursor(PLACE.id)).gaps == (Gap(0, min(old)),)
+            assert (await app.tables.places.cursor(PLACE.id)).gaps == (Gap(0, min(old)),)
         if phase == "erasure":
             listed = dict.fromkeys(range(1, FILLED + 1), "")
             for _, *step in ledger.read(config.ledger) if config.ledger.exists() else []:
                 listed = after(listed, step)
             assert listed.keys() <= stored.keys(), "an erasure is missing from the ledger"
         if phase == "re-encoding":
-            unfinished = await archive.messages.has_stale(GUILD)
-        await archive.rebuild()
-        await _check_index(archive, stored)
+            unfinished = await app.tables.messages.has_stale(GUILD)
+        await app.rebuild()
+        await _check_index(app, stored)
     return unfinished
 
 
-async def _check_index(archive, stored):
-    entries = [entry async for page in archive.messages.entries(GUILD) for entry in page]
+async def _check_index(app, stored):
+    entries = [entry async for page in app.tables.messages.entries(GUILD) for entry in page]
     assert {entry[1] for entry in entries} == stored.keys()
     for _, id, _, _, _, text_id, _ in random.Random(0).sample(entries, min(20, len(entries))):
-        vector = await archive.vector(stored[id])
+        vector = await app.encode_queue.query(stored[id])
         (kept,) = stored_vectors.unpack(
-            [(await archive.messages.vectors([text_id]))[text_id]], len(vector)
+            [(await app.tables.messages.vectors([text_id]))[text_id]], len(vector)
         )
         assert np.allclose(kept, vector, atol=1e-3), "a message has another text's vector"
-        results = await archive.search(GUILD, vector, Scope(frozenset([PLACE.id])), 1)
+        results = await app.search.nearest(GUILD, vector, Scope(frozenset([PLACE.id])), 1)
         assert results.matches[0].score > 0.999 and not results.partial
 
 

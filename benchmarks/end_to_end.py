@@ -22,7 +22,7 @@ import simcord
 from benchmarks.lines import SHARES, read_source
 from benchmarks.measuring import in_new_process, megabytes, milliseconds
 from s2v import Sentence2Vec
-from s2v.app import Archive
+from s2v.app import App
 from s2v.config import load_config
 from s2v.records.search import MIN_SCORE, Scope
 from s2v.search.ranking import repeat_key
@@ -176,11 +176,13 @@ def archive_memory(config, guild_id, access_channel_ids, queries):
     """Open the store as a restarted bot would, and search it."""
 
     async def search():
-        archive = await Archive.open(load_config(config))
+        app = await App.open(load_config(config))
         for text in queries:
-            await archive.search(guild_id, await archive.vector(text), Scope(access_channel_ids))
+            await app.search.nearest(
+                guild_id, await app.encode_queue.query(text), Scope(access_channel_ids)
+            )
         used = megabytes()
-        await archive.close()
+        await app.close()
         return used
 
     return asyncio.run(search())

@@ -20,7 +20,7 @@ from pathlib import Path
 from benchmarks.disguising import disguised
 from benchmarks.measuring import show
 from benchmarks.traffic import CHANNELS, GUILD, irc_days, korean_days, message_at
-from s2v.app import Archive
+from s2v.app import App
 from s2v.config import load_config
 from s2v.records.case import WINDOW, Sighting
 from s2v.records.ids import time_of
@@ -115,17 +115,17 @@ async def false_cases(messages):
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "config.toml")
         await asyncio.to_thread(file.write_text, 'model = "light"\nencrypt = false\n')
-        archive = await Archive.open(load_config(file))
+        app = await App.open(load_config(file))
         for start in range(0, len(messages), 500):
-            seen = archive.freshness.now()
-            await archive.add(
+            seen = app.freshness.now()
+            await app.writer.store(
                 GUILD, [replace(m, read_at=seen) for m in messages[start : start + 500]]
             )
         for level in LEVELS:
             sightings = [Sighting(message, time_of(message.id), level) for message in messages]
-            cases = await archive.review.replay(GUILD, sightings, CHANNELS, sightings[-1].at)
+            cases = await app.review.replay(GUILD, sightings, CHANNELS, sightings[-1].at)
             found[f"s2v {level}"] = [[copy.text for copy in case.copies] for case in cases]
-        await archive.close()
+        await app.close()
     for name, make in PEERS.items():
         cases = dict(filter(None, map(make().observe, messages)))
         found[name] = [[copy.text for copy in copies] for copies in cases.values()]

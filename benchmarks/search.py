@@ -23,7 +23,7 @@ from tqdm import tqdm
 from benchmarks.lines import SHARES, read_source
 from benchmarks.measuring import in_new_process, megabytes, milliseconds, show, timed, timed_async
 from s2v import Sentence2Vec
-from s2v.app import Archive
+from s2v.app import App
 from s2v.config import load_config
 from s2v.records.message import Message, Place
 from s2v.records.search import Scope
@@ -58,28 +58,28 @@ def read_texts(data, count):
 
 @asynccontextmanager
 async def opened(config):
-    async with await Archive.open(config) as archive:
-        await archive.claim(1)
-        yield archive
+    async with await App.open(config) as app:
+        await app.database.claim(1)
+        yield app
 
 
-def message(archive, id, channel, text):
+def message(app, id, channel, text):
     place = Place(GUILD, channel, channel)
-    return Message(id, place, 1 + id % 5000, "member", text, archive.freshness.now())
+    return Message(id, place, 1 + id % 5000, "member", text, app.freshness.now())
 
 
 async def fill(config, texts):
     channels = random.Random(0).choices(CHANNELS, [1 / n for n in CHANNELS], k=len(texts))
     starts = iter(tqdm(range(0, len(texts), PAGE), "Storing", disable=None))
-    async with opened(config) as archive:
+    async with opened(config) as app:
 
         async def add_pages():
             for start in starts:
                 rows = range(start, min(start + PAGE, len(texts)))
-                page = [message(archive, row + 1, channels[row], texts[row]) for row in rows]
-                await archive.add(GUILD, page)
+                page = [message(app, row + 1, channels[row], texts[row]) for row in rows]
+                await app.writer.store(GUILD, page)
 
-        if not await archive.get(len(texts)):
+        if not await app.tables.messages.get(len(texts)):
             await asyncio.gather(add_pages(), add_pages())
 
 
@@ -102,7 +102,7 @@ def top_ten(vectors, query):
     return np.argpartition(scores, -10)[-10:], scores
 
 
-async def take_turns(archive, vectors, rows_in, queries):
+async def take_turns(app, vectors, rows_in, queries):
     """Time the scan and the search in each channel, a few queries at a time, so that a busy
     moment slows them alike. Return the times, the ids found, and the true ids."""
     times, found, truth = (defaultdict(list) for _ in range(3))
@@ -117,7 +117,7 @@ async def take_turns(archive, vectors, rows_in, queries):
         for channel in (None, *rows_in):
             scope = Scope(frozenset([channel])) if channel else EVERYWHERE
             for query in queries[start : start + TURN]:
-                seconds, results = await timed_async(archive.search(GUILD, query, scope, 10))
+                seconds, results = await timed_async(app.search.nearest(GUILD, query, scope, 10))
                 times[channel].append(seconds)
                 found[channel].append({match.message.id for match in results.matches})
     return times, found, truth
@@ -133,9 +133,9 @@ async def measure(config, count, texts):
     queries = model.encode(texts)
     vectors, channels = await read_vectors(config, model, count)
     rows_in = {channel: np.flatnonzero(channels == channel) for channel in FILTERED}
-    async with opened(replace(config, min_score=-1)) as archive:
-        await archive.search(GUILD, await archive.vector("load the index"), EVERYWHERE)
-        times, found, truth = await take_turns(archive, vectors, rows_in, queries)
+    async with opened(replace(config, min_score=-1)) as app:
+        await app.search.nearest(GUILD, await app.encode_queue.query("load the index"), EVERYWHERE)
+        times, found, truth = await take_turns(app, vectors, rows_in, queries)
         report = {
             "p50_ms": milliseconds(times[None]),
             "p95_ms": milliseconds(times[None], 95),
@@ -147,9 +147,9 @@ async def measure(config, count, texts):
             name = f"channel_of_{100 * len(rows) / count:.1f}%"
             report[f"{name}_p50_ms"] = milliseconds(times[channel])
             report[f"{name}_recall_at_10"] = recall(found[channel], truth[channel])
-        new = [message(archive, count + n, 1, text) for n, text in enumerate(texts, start=1)]
-        added = [(await timed_async(archive.add(GUILD, [each])))[0] for each in new]
-        deleted = [(await timed_async(archive.delete([each.id])))[0] for each in new]
+        new = [message(app, count + n, 1, text) for n, text in enumerate(texts, start=1)]
+        added = [(await timed_async(app.writer.store(GUILD, [each])))[0] for each in new]
+        deleted = [(await timed_async(app.eraser.delete([each.id])))[0] for each in new]
         report |= {"add_p50_ms": milliseconds(added), "delete_p50_ms": milliseconds(deleted)}
         report["add_most_ms"] = milliseconds(added, 100)
     return report | {"baseline_mb": round(vectors.nbytes / 1e6)}
@@ -160,9 +160,9 @@ def start_up(config, text):
     import s2v_bot  # noqa: F401  (with discord.py, which a real start waits for too)
 
     async def first_answer():
-        async with opened(config) as archive:
-            vector, before = await archive.vector(text), megabytes()
-            await archive.search(GUILD, vector, EVERYWHERE, 10)
+        async with opened(config) as app:
+            vector, before = await app.encode_queue.query(text), megabytes()
+            await app.search.nearest(GUILD, vector, EVERYWHERE, 10)
             return time.time(), megabytes() - before, megabytes()
 
     return asyncio.run(first_answer())

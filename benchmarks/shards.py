@@ -20,7 +20,7 @@ from pathlib import Path
 
 from benchmarks.lines import SHARES, read_source
 from benchmarks.measuring import in_new_process, megabytes, milliseconds, show, timed_async
-from s2v.app import Archive
+from s2v.app import App
 from s2v.config import Shards, load_config
 from s2v.records.message import Message, Place
 from s2v.records.search import Scope
@@ -47,36 +47,36 @@ def own(total, shards):
 
 
 async def fill(config, lines, total):
-    async with await Archive.open(config) as archive:
-        await archive.claim(1)
+    async with await App.open(config) as app:
+        await app.database.claim(1)
         began, used = time.perf_counter(), 0
         for guild_id, size in own(total, config.shards).items():
             for start in range(0, size, PAGE):
                 id = guild_id + start // PAGE % CHANNELS
-                place, seen = Place(guild_id, id, id), archive.freshness.now()
+                place, seen = Place(guild_id, id, id), app.freshness.now()
                 page = [
                     Message(
                         guild_id + n, place, n % 500, "name", lines[(used + n) % len(lines)], seen
                     )
                     for n in range(start, min(start + PAGE, size))
                 ]
-                await archive.add(guild_id, page)
+                await app.writer.store(guild_id, page)
             used += size
         return {
-            "messages": archive.stored,
+            "messages": app.writer.count,
             "stored_per_s": round(used / (time.perf_counter() - began)),
         }
 
 
 async def search(config, queries, total):
-    async with await Archive.open(config) as archive:
-        await archive.claim(1)
+    async with await App.open(config) as app:
+        await app.database.claim(1)
         servers = own(total, config.shards)
-        vectors = [await archive.vector(query) for query in queries]
+        vectors = [await app.encode_queue.query(query) for query in queries]
 
         async def timed_search(guild_id, vector):
             scope = Scope(frozenset(range(guild_id, guild_id + CHANNELS)))
-            return (await timed_async(archive.search(guild_id, vector, scope, 10)))[0]
+            return (await timed_async(app.search.nearest(guild_id, vector, scope, 10)))[0]
 
         first = [await timed_search(guild_id, vectors[0]) for guild_id in servers]
         chosen = random.Random(0).choices(list(servers), list(servers.values()), k=len(vectors))
@@ -86,8 +86,8 @@ async def search(config, queries, total):
             "first_search_most_ms": milliseconds(first, 100),
             "search_p50_ms": milliseconds(later),
             "search_p95_ms": milliseconds(later, 95),
-            "indexes": len(archive.indexes),
-            "index_mb": round(archive.indexes.size / 1e6, 1),
+            "indexes": len(app.indexes),
+            "index_mb": round(app.indexes.size / 1e6, 1),
             "process_mb": megabytes(),
         }
 
@@ -109,8 +109,8 @@ def on_postgres(url, sql):
 
 
 async def refuse_a_store(config):
-    async with await Archive.open(config) as archive:
-        if not await is_empty(archive.database):
+    async with await App.open(config) as app:
+        if not await is_empty(app.database):
             raise SystemExit("The database must be empty.")
 
 

@@ -24,12 +24,11 @@ from benchmarks.measuring import show
 from benchmarks.traffic import CHANNELS, irc_logs, message_at
 from s2v.answers.asking import act_of
 from s2v.answers.decision import may_ask
-from s2v.app import Archive
+from s2v.app import App
 from s2v.config import load_config
-from s2v.records.answer import Trust
 from s2v.records.conversation import ASKING
 
-GATES = frozenset(place.id for place in CHANNELS)
+CHANNEL_IDS = frozenset(place.id for place in CHANNELS)
 PLAIN_CUT = 0.62
 EXCHANGED_AT = 1_800_000_000
 ASKER = 1
@@ -51,37 +50,41 @@ async def opened(model):
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "config.toml")
         await asyncio.to_thread(file.write_text, f"model = {json.dumps(model)}\nencrypt = false\n")
-        async with await Archive.open(load_config(file)) as archive:
-            yield archive
+        async with await App.open(load_config(file)) as app:
+            yield app
 
 
-async def server_with(archive, pairs):
+async def server_with(app, pairs):
     guild_id = next(_guild_ids)
-    await archive.book.add(guild_id, pairs, (None, ""), 0)
+    await app.answers.add(guild_id, pairs, (None, ""), 0)
     return guild_id
 
 
-async def answer(archive, guild_id, text, way):
+async def suggested(app, guild_id, text, is_post=False):
+    source = await app.answer_finder.to_suggest(guild_id, [text], is_post=is_post)
+    return [each.offer for each in await source.rank(await source.retrieve(CHANNEL_IDS))]
+
+
+async def answer(app, guild_id, text, way):
     if way == "a plain cut":
-        found = await archive.book.candidates(guild_id, [text], GATES, Trust.SOLVED)
-        best = max(found, key=lambda candidate: candidate.score, default=None)
-        return found[best].answer if best and best.score >= PLAIN_CUT else None
-    offers = await archive.book.suggest(guild_id, [text], GATES, is_post=way == "in a forum")
+        source = await app.answer_finder.to_suggest(guild_id, [text])
+        found = await source.retrieve(CHANNEL_IDS)
+        best = max(found, key=lambda each: each.candidate.score, default=None)
+        return best.offer.answer if best and best.candidate.score >= PLAIN_CUT else None
+    offers = await suggested(app, guild_id, text, is_post=way == "in a forum")
     return offers[0].answer if offers else None
 
 
-async def labelled(archive, path):
+async def labelled(app, path):
     records = [json.loads(line) for line in path.read_text("utf-8").splitlines()]
     stored = [(r["text"], str(r["label"])) for r in records if r["role"] == "stored"]
     guild_id, queries = (
-        await server_with(archive, stored),
+        await server_with(app, stored),
         [r for r in records if r["role"] == "query"],
     )
     answerable, report = sum(query["label"] is not None for query in queries), {}
     for way in ("in a channel", "in a forum", "a plain cut"):
-        given = [
-            (await answer(archive, guild_id, q["text"], way), str(q["label"])) for q in queries
-        ]
+        given = [(await answer(app, guild_id, q["text"], way), str(q["label"])) for q in queries]
         right, spoken = sum(a == b for a, b in given), sum(a is not None for a, _ in given)
         report[f"{path.stem}, {way}"] = {
             "precision": percent(right, spoken),
@@ -90,15 +93,15 @@ async def labelled(archive, path):
     return report
 
 
-async def near_misses(archive, name):
+async def near_misses(app, name):
     """Each stored question stands alone, so that no rival helps to keep the bot silent."""
     rows, report = rows_of(name), {}
-    guild_ids = [await server_with(archive, [(row["stored"], "yes")]) for row in rows]
+    guild_ids = [await server_with(app, [(row["stored"], "yes")]) for row in rows]
     for way in ("in a channel", "a plain cut"):
         wrong, right = Counter(), 0
         for guild_id, row in zip(guild_ids, rows, strict=True):
-            wrong[row["kind"]] += bool(await answer(archive, guild_id, row["near_miss"], way))
-            right += bool(await answer(archive, guild_id, row["paraphrase"], way))
+            wrong[row["kind"]] += bool(await answer(app, guild_id, row["near_miss"], way))
+            right += bool(await answer(app, guild_id, row["paraphrase"], way))
         report[f"{name}, {way}"] = {
             "silent": percent(len(rows) - wrong.total(), len(rows)),
             "paraphrases_answered": percent(right, len(rows)),
@@ -119,26 +122,26 @@ def asking():
     return report
 
 
-async def is_trusted(archive, row):
+async def is_trusted(app, row):
     """Store a question, a reply and the asker's response, and see if the reply is trusted."""
     guild_id = next(_guild_ids)
     place = replace(CHANNELS[0], id=guild_id, parent_id=guild_id, guild_id=guild_id)
     turns = [(ASKER, row["question"]), (HELPER, row["reply"]), (ASKER, row["response"])]
     previous_id = None
     for author, text in turns:
-        message = message_at(EXCHANGED_AT, author, text, place, archive.freshness.now())
-        await archive.add(guild_id, [replace(message, reply_to=previous_id)])
+        message = message_at(EXCHANGED_AT, author, text, place, app.freshness.now())
+        await app.writer.store(guild_id, [replace(message, reply_to=previous_id)])
         previous_id = message.id
-    return bool(await archive.book.answers.latest(guild_id, 1 << 62, 1))
+    return bool(await app.tables.answers.latest(guild_id, 1 << 62, 1))
 
 
-async def exchanges(archive, name):
+async def exchanges(app, name):
     rows = rows_of(name)
     totals = Counter(row["trusted"] for row in rows)
     trusted = Counter()
     wrong = Counter()
     for row in rows:
-        outcome = await is_trusted(archive, row)
+        outcome = await is_trusted(app, row)
         trusted[row["trusted"]] += outcome
         wrong[row["kind"]] += outcome != (row["trusted"] == "1")
     return {
@@ -150,7 +153,7 @@ async def exchanges(archive, name):
     }
 
 
-async def irc(archive, data, sample):
+async def irc(app, data, sample):
     """Replay the logs as one channel. Only their later lines have reply links."""
     guild_id, tally, spoken = next(_guild_ids), Counter(), []
     place = replace(CHANNELS[0], guild_id=guild_id)
@@ -160,33 +163,33 @@ async def irc(archive, data, sample):
             # On Discord, a line that starts with a nickname would be a reply or a mention.
             addressed = re.match(r"\S+[:,] ", line["text"])
             text = line["text"][addressed.end() if addressed else 0 :]
-            message = message_at(line["at"], line["author"], text, place, archive.freshness.now())
+            message = message_at(line["at"], line["author"], text, place, app.freshness.now())
             linked = ids.get(line["reply_to"])
             ids[line["line"]] = message.id
             tally["messages"] += 1
             if not addressed and not linked and may_ask(text):
-                await archive.add(guild_id, waiting)
+                await app.writer.store(guild_id, waiting)
                 waiting = []
                 tally["looked_up"] += 1
-                if offers := await archive.book.suggest(guild_id, [text], GATES):
+                if offers := await suggested(app, guild_id, text):
                     spoken.append([text, offers[0].question, offers[0].answer])
             waiting.append(replace(message, reply_to=linked))
-        await archive.add(guild_id, waiting)
-    tally["trusted_answers"] = len(await archive.book.answers.latest(guild_id, 1 << 62, 100_000))
+        await app.writer.store(guild_id, waiting)
+    tally["trusted_answers"] = len(await app.tables.answers.latest(guild_id, 1 << 62, 100_000))
     picked = random.Random(0).sample(spoken, min(sample, len(spoken)))
     return {"irc": {**tally, "spoke": len(spoken)}} | {f"irc {n}": p for n, p in enumerate(picked)}
 
 
 async def run(options):
-    async with opened(options.model) as archive:
+    async with opened(options.model) as app:
         report = {}
         for name in ("suggest-parakqc", "suggest-clinc"):
-            report |= await labelled(archive, options.data / "dev" / f"{name}.jsonl")
+            report |= await labelled(app, options.data / "dev" / f"{name}.jsonl")
         for name in ("near_misses", "near_misses_blind"):
-            report |= await near_misses(archive, name)
+            report |= await near_misses(app, name)
         for name in ("exchanges", "exchanges_held_out"):
-            report |= await exchanges(archive, name)
-        return report | asking() | await irc(archive, options.data, options.sample)
+            report |= await exchanges(app, name)
+        return report | asking() | await irc(app, options.data, options.sample)
 
 
 def main():

@@ -16,7 +16,7 @@ _serial = count()
 
 
 def message_at(seconds, author, text, place=CHANNELS[0], read_at=0):
-    return Message(id_at(seconds) + next(_serial) % (1 << 22), place, author, "", text, seen)
+    return Message(id_at(seconds) + next(_serial) % (1 << 22), place, author, "", text, read_at)
 
 
 def irc_logs(data):

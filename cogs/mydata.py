@@ -9,6 +9,7 @@ import discord
 from discord import app_commands
 from discord.ext import commands
 
+from s2v.archive.exporting import written_by
 from s2v.records.message import Message, Part
 from s2v.records.post import OutdatedPost
 from s2v_cogs.access import channels
@@ -29,7 +30,7 @@ class MyData(commands.Cog, name="s2v my data"):
 
     def __init__(self, services: Services) -> None:
         self._services = services
-        self._archive = services.archive
+        self._app = services.app
         self._respond = services.respond
         self._exports = Cooldown(5, 600)
 
@@ -80,7 +81,7 @@ class MyData(commands.Cog, name="s2v my data"):
 
     async def _forget(self, reply: Reply) -> None:
         async def erase() -> str:
-            return reply.say("forgotten", count=await self._archive.forget(reply.user.id))
+            return reply.say("forgotten", count=await self._app.eraser.forget(reply.user.id))
 
         forgotten, refused = await self._services.posts.refused_after(erase)
         lines = [forgotten]
@@ -93,7 +94,7 @@ class MyData(commands.Cog, name="s2v my data"):
         # The command's own id divides the member's earlier messages from their later ones.
         origin = reply.origin
         command_id = origin.id if isinstance(origin, discord.Interaction) else origin.message.id
-        was_out = await self._archive.eraser.resume(reply.user.id, command_id)
+        was_out = await self._app.eraser.resume(reply.user.id, command_id)
         await reply.show(reply.say("resumed" if was_out else "not_opted_out"))
 
     async def _policy(self, reply: Reply) -> None:
@@ -117,7 +118,7 @@ class MyData(commands.Cog, name="s2v my data"):
     async def _files(self, user_id: int) -> AsyncIterator[list[bytes]]:
         rows: list[bytes] = []
         size = 0
-        async for kind, messages in self._archive.written_by(user_id):
+        async for kind, messages in written_by(self._app.tables, user_id):
             for row in await asyncio.to_thread(_as_json, kind, messages):
                 if size + len(row) > FILE_BYTES:
                     yield rows

@@ -9,7 +9,7 @@ from reviewing import Reviewed
 from world import World, repair_simcord
 
 from s2v import Sentence2Vec
-from s2v.app import Archive
+from s2v.app import App
 from s2v.config import load_config
 from s2v.errors import ModelError
 from s2v.models.blend.weights import BUNDLED, Weights
@@ -100,11 +100,11 @@ def config(config_file):
 
 
 @pytest.fixture
-async def archive(config):
-    archive = await Archive.open(config)
-    await archive.claim(1)
-    yield archive
-    await archive.close()
+async def app(config):
+    app = await App.open(config)
+    await app.database.claim(1)
+    yield app
+    await app.close()
 
 
 @pytest.fixture

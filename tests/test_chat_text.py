@@ -90,11 +90,11 @@ def test_a_question_at_the_end_of_a_long_story_is_found(model):
     assert model.similarity("my nightly backup keeps failing", long) >= MIN_SCORE
 
 
-async def test_the_archive_finds_a_long_message_by_its_question(archive):
+async def test_the_archive_finds_a_long_message_by_its_question(app):
     (question, reworded), (other, _) = ASKED
-    await archive.add(GUILD, [message(archive, 1, pasted(question))])
-    await archive.add(GUILD, [message(archive, 2, pasted(other))])
-    assert await found(archive, reworded) == [1]
+    await app.writer.store(GUILD, [message(app, 1, pasted(question))])
+    await app.writer.store(GUILD, [message(app, 2, pasted(other))])
+    assert await found(app, reworded) == [1]
 
 
 def test_messages_share_a_stored_vector_only_if_they_would_get_the_same_one(light):

@@ -7,10 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from test_archive import GUILD, HERE, found, message, opened
+from test_archive import GUILD, HERE, found, message, opened, suggested
 from world import SAME, query
 
-from s2v.app import Archive
+from s2v.app import App
 from s2v.errors import StoreError
 from s2v.records.answer import Trust
 from s2v.records.history import Cursor, Gap, Rule
@@ -19,8 +19,8 @@ from s2v.store import migrations
 
 
 async def fill(config):
-    async with opened(config) as archive:
-        await archive.add(GUILD, [message(archive, 1, SAME)])
+    async with opened(config) as app:
+        await app.writer.store(GUILD, [message(app, 1, SAME)])
 
 
 def on_disk(config):
@@ -30,14 +30,14 @@ def on_disk(config):
 async def assert_refused_untouched(config, reason, application_id=None):
     before = on_disk(config)
     with pytest.raises(StoreError, match=reason):
-        await Archive.open(config, application_id)
+        await App.open(config, application_id)
     assert on_disk(config) == before
 
 
 async def test_text_and_vectors_are_encrypted_under_a_new_private_key(config, light, caplog):
     (vector,) = pack(light.encode([SAME]), [SAME])
-    async with opened(config) as archive:
-        await archive.add(GUILD, [message(archive, 1, SAME)])
+    async with opened(config) as app:
+        await app.writer.store(GUILD, [message(app, 1, SAME)])
         files = b"".join(on_disk(config).values())
     assert SAME.encode() not in files
     assert vector[:64] not in files
@@ -60,27 +60,27 @@ async def test_a_wrong_or_missing_key_changes_nothing(config, monkeypatch):
     monkeypatch.setenv("S2V_KEY", "it's a guess")
     await assert_refused_untouched(config, "S2V_KEY does not open")
     monkeypatch.setenv("S2V_KEY", key)
-    async with opened(config) as archive:
-        assert await found(archive) == [1]
+    async with opened(config) as app:
+        assert await found(app) == [1]
 
 
 async def test_a_wrong_key_after_a_crash_loses_nothing_from_the_log(config, tmp_path, monkeypatch):
-    async with opened(config) as archive:
-        await archive.add(GUILD, [message(archive, 1, SAME)])
+    async with opened(config) as app:
+        await app.writer.store(GUILD, [message(app, 1, SAME)])
         crashed = shutil.copytree(config.data_dir, tmp_path / "crashed")
     config = replace(config, database=crashed / "s2v.db")
     with monkeypatch.context() as patch, pytest.raises(StoreError):
         patch.setenv("S2V_KEY", "0" * 64)
-        await Archive.open(config)
-    async with opened(config) as archive:
-        assert await found(archive) == [1]
+        await App.open(config)
+    async with opened(config) as app:
+        assert await found(app) == [1]
 
 
 async def test_a_passphrase_in_the_environment_needs_no_key_file(config, monkeypatch):
     monkeypatch.setenv("S2V_KEY", "열쇠 with a ' in it")
     await fill(config)
-    async with opened(config) as archive:
-        assert await found(archive) == [1]
+    async with opened(config) as app:
+        assert await found(app) == [1]
     assert not config.key_file.exists()
 
 
@@ -90,8 +90,8 @@ async def test_encryption_can_be_off_and_then_erased_text_leaves_the_files(confi
     assert not config.key_file.exists()
     assert SAME.encode() in b"".join(on_disk(config).values())
     await assert_refused_untouched(config, "is not encrypted")
-    async with opened(plain) as archive:
-        await archive.forget(5)
+    async with opened(plain) as app:
+        await app.eraser.forget(5)
         assert SAME.encode() not in b"".join(on_disk(config).values())
 
 
@@ -103,12 +103,12 @@ async def test_an_encrypted_store_is_not_opened_as_a_plain_one(config):
 async def test_another_application_can_change_nothing(config):
     await fill(config)
     await assert_refused_untouched(config, "belongs to Discord application 1", application_id=2)
-    archive = await Archive.open(config)
-    for attempt in (lambda: archive.claim(2), lambda: archive.delete_guild(GUILD)):
+    app = await App.open(config)
+    for attempt in (lambda: app.database.claim(2), lambda: app.eraser.delete_guild(GUILD)):
         with pytest.raises(StoreError, match="belongs to"):
             await attempt()
-    assert await found(archive) == [1]
-    await archive.close()
+    assert await found(app) == [1]
+    await app.close()
 
 
 async def test_a_newer_database_is_refused_untouched(config):
@@ -128,36 +128,34 @@ async def test_a_database_in_format_1_opens_whole(config, monkeypatch):
     config.data_dir.mkdir()
     shutil.copy(Path(__file__).parent / "data" / "format-1.db", config.database)
     monkeypatch.setenv("S2V_KEY", "format 1")
-    async with opened(config) as archive:
-        await archive.rebuild()
-        assert await found(archive) == [7]
-        assert (await archive.get(7)).text == SAME
-        assert await archive.places.cursor(HERE.id) == Cursor(7, (Gap(0, 8),))  # for reply links
-        assert await archive.posts.lines(8) == {0: "a quote"}
-        assert archive.settings.rules == {GUILD: {GUILD: Rule("role", on=True)}}
-        assert (archive.settings.languages, archive.opt_outs.user_ids) == ({GUILD: "ko"}, {6})
+    async with opened(config) as app:
+        await app.rebuild()
+        assert await found(app) == [7]
+        assert (await app.tables.messages.get(7)).text == SAME
+        assert await app.tables.places.cursor(HERE.id) == Cursor(7, (Gap(0, 8),))  # for reply links
+        assert await app.tables.posts.lines(8) == {0: "a quote"}
+        assert app.tables.settings.rules == {GUILD: {GUILD: Rule("role", on=True)}}
+        assert (app.tables.settings.languages, app.tables.opt_outs.user_ids) == ({GUILD: "ko"}, {6})
 
 
 async def test_a_database_in_format_2_opens_whole(config, monkeypatch):
     config.data_dir.mkdir()
     shutil.copy(Path(__file__).parent / "data" / "format-2.db", config.database)
     monkeypatch.setenv("S2V_KEY", "format 2")
-    async with await Archive.open(config) as archive:
-        await archive.rebuild()
-        ((guild_id, levels),) = archive.settings.levels.items()
-        assert (levels, archive.settings.retention) == ({guild_id: "high"}, {guild_id: 36_500})
-        assert archive.settings.logs and archive.settings.help_channels
-        access_channel_ids = frozenset(await archive.places.access_channel_ids(guild_id))
-        (offer,) = await archive.book.suggest(guild_id, [SAME], access_channel_ids)
+    async with await App.open(config) as app:
+        await app.rebuild()
+        ((guild_id, levels),) = app.tables.settings.levels.items()
+        assert (levels, app.tables.settings.retention) == ({guild_id: "high"}, {guild_id: 36_500})
+        assert app.tables.settings.logs and app.tables.settings.help_channels
+        access_channel_ids = frozenset(await app.tables.places.access_channel_ids(guild_id))
+        (offer,) = await suggested(app, guild_id, SAME, access_channel_ids)
         assert (offer.trust, offer.helped) == (Trust.MARKED, 1)
-        (offer,) = await archive.book.suggest(
-            guild_id, ["환불 신청 어디서 해요"], access_channel_ids
-        )
+        (offer,) = await suggested(app, guild_id, "환불 신청 어디서 해요", access_channel_ids)
         assert offer.answer == "상점 메뉴에서요"
-        assert (await archive.book.suggestions.get(1)).state == "solved"
-        assert (await archive.cases.get(1)).verdict == "spam"
-        assert "nitro" in (await archive.cases.text(1))[0]
-        assert len(await archive.cases.cleared(guild_id)) == 3
+        assert (await app.tables.suggestions.get(1)).state == "solved"
+        assert (await app.tables.cases.get(1)).verdict == "spam"
+        assert "nitro" in (await app.tables.cases.text(1))[0]
+        assert len(await app.tables.cases.cleared(guild_id)) == 3
 
 
 async def test_a_migration_applies_whole_or_not_at_all(config, monkeypatch):
@@ -165,29 +163,29 @@ async def test_a_migration_applies_whole_or_not_at_all(config, monkeypatch):
     released, step = migrations.MIGRATIONS, "ALTER TABLE messages ADD COLUMN extra;"
     monkeypatch.setattr(migrations, "MIGRATIONS", [*released, f"{step} NONSENSE;"])
     with pytest.raises(StoreError):
-        await Archive.open(config)
+        await App.open(config)
     assert query(config, "PRAGMA user_version") == [(len(released),)]
     monkeypatch.setattr(migrations, "MIGRATIONS", [*released, step])
-    async with opened(config) as archive:
-        assert await found(archive) == [1]
+    async with opened(config) as app:
+        assert await found(app) == [1]
     assert query(config, "SELECT extra FROM messages") == [(None,)]
 
 
 async def test_an_upgrade_pairs_stored_messages_by_the_present_rules(config):
     lines = [("패드로 할 수 있나요?", 5, None), ("패드는 안돼요", 6, 1), ("감사합니다", 5, 2)]
-    async with opened(config) as archive:
-        await archive.add(
+    async with opened(config) as app:
+        await app.writer.store(
             GUILD,
             [
-                replace(message(archive, id, text, author=author), reply_to=reply_to)
+                replace(message(app, id, text, author=author), reply_to=reply_to)
                 for id, (text, author, reply_to) in enumerate(lines, start=1)
             ],
         )
     query(config, "UPDATE messages SET act = 1 WHERE id = 2")  # as format 2 read it
     query(config, "DELETE FROM questions")
     query(config, "INSERT INTO rereadings SELECT guild_id, max(seq) FROM messages GROUP BY 1")
-    async with opened(config) as archive:
-        await archive.rebuild()
-        (offer,) = await archive.book.answers.of_message(2)
+    async with opened(config) as app:
+        await app.rebuild()
+        (offer,) = await app.tables.answers.of_message(2)
     assert offer.trust == Trust.THANKED
     assert query(config, "SELECT * FROM rereadings") == []

@@ -13,7 +13,7 @@ from test_benchmarks import run
 from world import OTHER, QUESTION, SAME, shown
 
 from s2v import Sentence2Vec
-from s2v.app import Archive
+from s2v.app import App
 from s2v.config import load_config
 from s2v.errors import ModelError, StoreError
 from s2v.models.transformer.conversion import converted_model
@@ -26,23 +26,23 @@ def test_a_kill_in_each_kind_of_work_leaves_the_store_whole():
     assert [count for name, count in report.items() if "passed" in name] == [1] * 5
 
 
-async def limit_pages(archive, pages):
+async def limit_pages(app, pages):
     """SQLite reports reaching this limit exactly as it does a full disk."""
-    async with archive.database.write() as session:
+    async with app.database.write() as session:
         await session.run(f"PRAGMA max_page_count = {pages}")
 
 
 async def test_a_full_disk_is_named_and_the_bot_catches_up_afterwards(world, caplog):
     await world.index()
     doomed = await world.alice.send(world.general, OTHER)
-    await limit_pages(world.services.archive, 1)
+    await limit_pages(world.app, 1)
     texts = [f"{n}번째 {SAME} " * 60 for n in range(5)]
     for text in texts:
         await world.alice.send(world.general, text.strip())
     await world.alice.edit(doomed, f"{QUESTION} " * 70)
     assert "Free some space" in caplog.text
     assert len(world.stored()) < 6
-    await limit_pages(world.services.archive, 10**6)
+    await limit_pages(world.app, 10**6)
     await world.env.advance_time(301)
     assert len(world.stored()) == 6
     assert OTHER not in world.stored()
@@ -55,8 +55,8 @@ def plain(config):
 
 async def test_a_locked_database_is_named_and_nothing_is_lost(plain, monkeypatch):
     monkeypatch.setattr(sqlite, "LOCKED_FOR", 0.1)
-    async with opened(plain) as archive:
-        await archive.add(GUILD, [message(archive, 1, SAME)])
+    async with opened(plain) as app:
+        await app.writer.store(GUILD, [message(app, 1, SAME)])
         holder = (
             "import sqlite3,sys; c=sqlite3.connect(sys.argv[1]); c.execute('BEGIN IMMEDIATE'); "
         )
@@ -65,17 +65,17 @@ async def test_a_locked_database_is_named_and_nothing_is_lost(plain, monkeypatch
         other = await asyncio.create_subprocess_exec(*command, stdin=pipe, stdout=pipe)
         await other.stdout.readline()
         with pytest.raises(StoreError, match="Another program"):
-            await archive.add(GUILD, [message(archive, 2, QUESTION)])
-        assert await found(archive) == [1]
+            await app.writer.store(GUILD, [message(app, 2, QUESTION)])
+        assert await found(app) == [1]
         await other.communicate(b"\n")
-        await archive.add(GUILD, [message(archive, 2, QUESTION)])
-        assert await found(archive) == [2, 1]
+        await app.writer.store(GUILD, [message(app, 2, QUESTION)])
+        assert await found(app) == [2, 1]
 
 
 async def test_a_member_is_told_when_the_store_fails(world):
     await world.index()
     await world.alice.send(world.general, SAME)
-    async with world.services.archive.database.write() as session:
+    async with world.app.database.write() as session:
         await session.run("PRAGMA query_only = ON")
     assert "was not done" in shown(await world.slash(world.alice, "mydata forget"))
     assert world.stored() == [SAME]
@@ -87,9 +87,9 @@ def test_a_corrupt_database_is_named_and_left_as_it_is(config_file, encrypt, cap
     config = load_config(config_file)
 
     async def use(messages):
-        async with await Archive.open(config) as archive:
-            await archive.add(GUILD, [message(archive, n, f"{SAME} {n}") for n in messages])
-            await found(archive)
+        async with await App.open(config) as app:
+            await app.writer.store(GUILD, [message(app, n, f"{SAME} {n}") for n in messages])
+            await found(app)
 
     asyncio.run(use(range(1, 300)))
     content = bytearray(config.database.read_bytes())
@@ -110,8 +110,8 @@ async def test_a_second_process_is_refused_until_the_first_has_gone(config, conf
         command = [sys.executable, "-c", code, config_file]
         second = await asyncio.to_thread(subprocess.run, command, capture_output=True, text=True)
     assert "Another s2v process is using" in second.stderr
-    async with opened(config) as archive:
-        assert await found(archive) == []
+    async with opened(config) as app:
+        assert await found(app) == []
 
 
 @pytest.mark.parametrize("damage", ["flipped", "cut", "missing"])
@@ -138,31 +138,31 @@ async def test_erased_text_is_in_no_file_even_without_encryption(plain, monkeypa
     def text():
         return f"mark{rng.getrandbits(48):012x} " + "말 " * rng.choice([1, 20, 100, 1500])
 
-    async with opened(plain) as archive:
+    async with opened(plain) as app:
 
         async def put(ids):
             erased.update(kept[id] for id in ids if id in kept)
             texts = {id: text() for id in ids}
             kept.update({id: each[:16] for id, each in texts.items()})
             places = {id: [THERE] if id % 7 == 0 else [] for id in ids}
-            await archive.add(
+            await app.writer.store(
                 GUILD,
-                [message(archive, id, t, *places[id], author=id % 5) for id, t in texts.items()],
+                [message(app, id, t, *places[id], author=id % 5) for id, t in texts.items()],
             )
 
         await put(range(1, 700))
         for _ in range(40):
             await put(rng.sample(list(kept), 3))
             ids = rng.sample(list(kept), 10)
-            await archive.delete(ids)
+            await app.eraser.delete(ids)
             erased.update(kept.pop(id) for id in ids)
-        await archive.forget(3)
-        await archive.delete_channel(GUILD, THERE.id)
+        await app.eraser.forget(3)
+        await app.eraser.delete_channel(GUILD, THERE.id)
         erased.update(kept.pop(id) for id in list(kept) if id % 5 == 3 or id % 7 == 0)
         if is_large:
-            assert archive.database.has_traces
+            assert app.database.has_traces
             monkeypatch.setattr(sqlite, "_LONGEST_WAIT", 0)
-            await archive.database.wipe()
+            await app.database.wipe()
         # By another process: closing a file in this one would drop SQLite's locks on it.
         files = (
             await asyncio.to_thread(
@@ -222,7 +222,7 @@ def test_a_huge_file_is_refused_before_it_is_read(tmp_path):
             main([*command, str(tmp_path / "huge.csv"), "--model", "light"])
 
 
-async def test_a_text_that_the_model_fails_on_holds_up_no_other(archive, monkeypatch, caplog):
+async def test_a_text_that_the_model_fails_on_holds_up_no_other(app, monkeypatch, caplog):
     encode = Sentence2Vec.encode
 
     def failing_on(word):
@@ -234,13 +234,13 @@ async def test_a_text_that_the_model_fails_on_holds_up_no_other(archive, monkeyp
         monkeypatch.setattr(Sentence2Vec, "encode", failing)
 
     failing_on("poison")
-    await archive.add(
-        GUILD, [message(archive, n, t) for n, t in enumerate([SAME, "poison", QUESTION], 1)]
+    await app.writer.store(
+        GUILD, [message(app, n, t) for n, t in enumerate([SAME, "poison", QUESTION], 1)]
     )
-    assert await found(archive) == [3, 1]
+    assert await found(app) == [3, 1]
     assert "Message 2" in caplog.text
     assert "poison" not in caplog.text
     failing_on("")
     with pytest.raises(IndexError):
-        await archive.add(GUILD, [message(archive, 1, OTHER)])
-    assert (await archive.get(1)).text == SAME
+        await app.writer.store(GUILD, [message(app, 1, OTHER)])
+    assert (await app.tables.messages.get(1)).text == SAME

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from test_any_text import MESSAGES
-from test_archive import GUILD
+from test_archive import GUILD, suggested
 
 from s2v.answers.decision import Candidate, decide, may_ask
 from s2v.answers.near_misses import near_miss, terms_of
@@ -98,9 +98,9 @@ def test_names_are_neither_merged_as_repeats_nor_stored_as_one_text(light, frame
 
 
 @pytest.mark.parametrize("frame", FRAMES)
-async def test_each_language_gets_its_own_answer_when_all_are_known(archive, frame):
+async def test_each_language_gets_its_own_answer_when_all_are_known(app, frame):
     pairs = [(frame.format(name), name) for name in LANGUAGES]
-    await archive.book.add(GUILD, pairs, (None, ""), 0)
+    await app.answers.add(GUILD, pairs, (None, ""), 0)
     for question, answer in pairs:
-        offers = await archive.book.suggest(GUILD, [question], frozenset())
+        offers = await suggested(app, GUILD, question)
         assert [offer.answer for offer in offers] == [answer]

@@ -39,28 +39,28 @@ def s2v(config_file, capsys):
 
 
 async def fill(config):
-    async with opened(config) as archive:
-        await archive.add(GUILD, [message(archive, 1, SAME)])
+    async with opened(config) as app:
+        await app.writer.store(GUILD, [message(app, 1, SAME)])
 
 
 @pytest.mark.both_stores
 async def test_a_restore_brings_back_nothing_that_was_erased_since(config, s2v, tmp_path):
     on = {HERE.id: Rule("channel", True), THERE.id: Rule("channel", True)}
-    async with opened(config) as archive:
-        await archive.change_rules(GUILD, lambda _: on)
-        await archive.forget(7)
-        await archive.eraser.resume(7, 0)
-        await archive.forget(8)
+    async with opened(config) as app:
+        await app.eraser.change_rules(GUILD, lambda _: on)
+        await app.eraser.forget(7)
+        await app.eraser.resume(7, 0)
+        await app.eraser.forget(8)
         posts = [(1, HERE, 7), (2, HERE, 5), (3, HERE, USER), (4, THERE, 5), (5, HERE, 5)]
-        await archive.add(
-            GUILD, [message(archive, id, f"{SAME} {id}", *rest) for id, *rest in posts]
+        await app.writer.store(
+            GUILD, [message(app, id, f"{SAME} {id}", *rest) for id, *rest in posts]
         )
         said = await s2v("backup", tmp_path / "copy")
-        await archive.delete([2])
+        await app.eraser.delete([2])
         await s2v("forget", "--user", USER)
-        await archive.eraser.resume(8, 0)
-        await archive.change_rules(GUILD, lambda _: {HERE.id: on[HERE.id]}, lambda p: p == THERE)
-        await archive.add(GUILD, [message(archive, 5, OTHER), message(archive, 6, QUESTION)])
+        await app.eraser.resume(8, 0)
+        await app.eraser.change_rules(GUILD, lambda _: {HERE.id: on[HERE.id]}, lambda p: p == THERE)
+        await app.writer.store(GUILD, [message(app, 5, OTHER), message(app, 6, QUESTION)])
         with pytest.raises(SystemExit, match="Another s2v process"):
             await s2v("restore", tmp_path / "copy")
     assert "useless without the key" in said
@@ -69,22 +69,22 @@ async def test_a_restore_brings_back_nothing_that_was_erased_since(config, s2v, 
     if not config.postgres:
         config.database.write_bytes(b"damaged")
     assert "Restored 1 messages" in await s2v("restore", tmp_path / "copy")
-    async with opened(config) as archive:
-        assert await found(archive) == [1]
-        assert archive.opt_outs.user_ids == {USER}
-        assert archive.settings.rules[GUILD].keys() == {HERE.id}
-        assert (await archive.places.cursor(HERE.id)).gaps == (Gap(4, 6),)
-        await archive.add(GUILD, [message(archive, 9, QUESTION)])
-        assert await found(archive) == [9, 1]
+    async with opened(config) as app:
+        assert await found(app) == [1]
+        assert app.tables.opt_outs.user_ids == {USER}
+        assert app.tables.settings.rules[GUILD].keys() == {HERE.id}
+        assert (await app.tables.places.cursor(HERE.id)).gaps == (Gap(4, 6),)
+        await app.writer.store(GUILD, [message(app, 9, QUESTION)])
+        assert await found(app) == [9, 1]
 
 
 @pytest.mark.both_stores
 async def test_a_backup_is_of_one_moment_while_messages_arrive(config, tmp_path):
-    async with opened(config) as archive:
+    async with opened(config) as app:
         backing_up, id = None, 0
         while not backing_up or not backing_up.done():
-            await archive.add(
-                GUILD, [message(archive, id + n, f"{SAME} {id + n}") for n in range(1, 51)]
+            await app.writer.store(
+                GUILD, [message(app, id + n, f"{SAME} {id + n}") for n in range(1, 51)]
             )
             id += 50
             if id == 500:
@@ -122,8 +122,8 @@ async def test_a_released_store_is_backed_up_as_it_is_and_restored(
     await s2v("backup", tmp_path / "copy")
     assert config.database.read_bytes() == released
     await s2v("restore", tmp_path / "copy")
-    async with opened(config) as archive:
-        assert (await archive.get(7)).text == SAME
+    async with opened(config) as app:
+        assert (await app.tables.messages.get(7)).text == SAME
 
 
 @pytest.mark.both_stores
@@ -158,8 +158,8 @@ async def test_a_new_key_opens_the_store_and_old_backups_still_restore(
     monkeypatch.setenv("S2V_NEW_KEY", "another")
     await s2v("rekey")
     monkeypatch.setenv("S2V_KEY", "another")
-    async with opened(config) as archive:
-        assert await found(archive) == [1]
+    async with opened(config) as app:
+        assert await found(app) == [1]
 
 
 @pytest.mark.parametrize(
@@ -175,8 +175,8 @@ async def test_a_change_of_key_that_is_cut_short_loses_nothing(config, monkeypat
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
         patch.setattr(step, lambda *_: 1 / 0)
         await commands.rekey(config)
-    async with opened(config) as archive:
-        assert await found(archive) == [1]
+    async with opened(config) as app:
+        assert await found(app) == [1]
     assert not keys.pending_key(config)
 
 
@@ -318,8 +318,8 @@ async def test_a_restore_that_is_killed_at_any_rename_leaves_a_whole_store(
 ):
     await fill(config)
     await commands.back_up(config, tmp_path / "copy")
-    async with opened(config) as archive:
-        await archive.add(GUILD, [message(archive, 2, QUESTION)])
+    async with opened(config) as app:
+        await app.writer.store(GUILD, [message(app, 2, QUESTION)])
     for renames in count():
         command = [sys.executable, "-c", KILLED_AT_A_RENAME, str(renames), "restore"]
         command += [tmp_path / "copy", "--config", config_file]
@@ -355,16 +355,16 @@ async def test_a_wipe_that_fails_is_logged_and_fails_the_doctor_once_overdue(
     await fill(config)
     with monkeypatch.context() as patch:
         patch.setattr(shutil, "disk_usage", lambda _: shutil._ntuple_diskusage(1, 1, 0))
-        async with opened(config) as archive:
-            await archive.delete([1])
+        async with opened(config) as app:
+            await app.eraser.delete([1])
     assert "could not be wiped" in caplog.text
     assert "Make more room" in caplog.text
     query(config, "UPDATE meta SET value = value - 3 * 86400 WHERE key = 'erased_at'")
     with pytest.raises(SystemExit):
         await s2v("doctor")
     assert "erased days ago" in capsys.readouterr().out
-    async with opened(config) as archive:
-        await archive.database.wipe()
+    async with opened(config) as app:
+        await app.database.wipe()
     assert "FAIL" not in await s2v("doctor")
 
 
@@ -377,12 +377,12 @@ def open_files():
 
 
 @pytest.mark.skipif(not Path("/proc/self/fd").exists(), reason="reads Linux's list of open files")
-async def test_the_working_copy_of_a_wipe_lies_beside_the_database(archive, config):
-    async with archive.database.write() as session:  # more than SQLite would hold in memory
+async def test_the_working_copy_of_a_wipe_lies_beside_the_database(app, config):
+    async with app.database.write() as session:  # more than SQLite would hold in memory
         rows = [(n, "x" * 100_000) for n in range(400)]
         await session.run_many("INSERT INTO languages VALUES (?, ?)", rows)
         await session.run("INSERT INTO meta VALUES ('erased_at', 0)")
-    wiping, temporary = asyncio.create_task(archive.database.wipe()), set()
+    wiping, temporary = asyncio.create_task(app.database.wipe()), set()
     while not wiping.done():
         temporary |= await asyncio.to_thread(open_files)
     assert {path.parent for path in temporary if "etilqs" in path.name} == {config.data_dir}

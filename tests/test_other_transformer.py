@@ -69,9 +69,9 @@ async def test_a_whitened_folder_stands_alone_and_the_bot_runs_on_it(named, whit
     assert_tells_texts_apart(model)
     assert named.fingerprint != model.fingerprint == Sentence2Vec(whitened).fingerprint
     assert named.get_vector(LINES[0]) @ model.get_vector(LINES[0]) < 0.999
-    async with opened(replace(config, model=str(moved))) as archive:
-        await archive.add(GUILD, [message(archive, 1, "can I have a refund")])
-        assert await found(archive, "how do I get my money back") == [1]
+    async with opened(replace(config, model=str(moved))) as app:
+        await app.writer.store(GUILD, [message(app, 1, "can I have a refund")])
+        assert await found(app, "how do I get my money back") == [1]
 
 
 def test_without_the_extra_the_error_says_how_to_get_it(monkeypatch):

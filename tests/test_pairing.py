@@ -88,30 +88,30 @@ def pairs(config):
     return {(a - START, q - START): trust for a, q, trust in query(config, sql)}
 
 
-async def keep(archive, *messages):
-    await archive.add(GUILD, [replace(each, read_at=archive.freshness.now()) for each in messages])
+async def keep(app, *messages):
+    await app.writer.store(GUILD, [replace(each, read_at=app.freshness.now()) for each in messages])
 
 
 @pytest.mark.parametrize("name", CONVERSATIONS)
-async def test_pairs_do_not_depend_on_the_order_of_reading(archive, config, name):
+async def test_pairs_do_not_depend_on_the_order_of_reading(app, config, name):
     messages, expected = CONVERSATIONS[name]
     shuffled = [random.Random(seed).sample(messages, len(messages)) for seed in range(6)]
     for order in [messages, messages[::-1], *shuffled]:
         for message in order:
-            await keep(archive, message)
+            await keep(app, message)
         assert pairs(config) == expected
-        await archive.delete_guild(GUILD)
+        await app.eraser.delete_guild(GUILD)
         assert pairs(config) == {}
 
 
-async def test_trust_goes_with_what_it_rested_on(archive, config):
+async def test_trust_goes_with_what_it_rested_on(app, config):
     thanks = said(3, ASKER, THANKS, 2)
-    await keep(archive, ASKED, REPLIED, thanks)
-    await keep(archive, replace(thanks, text="아 아니네요"))
+    await keep(app, ASKED, REPLIED, thanks)
+    await keep(app, replace(thanks, text="아 아니네요"))
     assert pairs(config) == {(2, 1): Trust.REPLY}
-    await keep(archive, thanks)
+    await keep(app, thanks)
     assert pairs(config) == {(2, 1): Trust.THANKED}
-    await archive.delete([thanks.id])
+    await app.eraser.delete([thanks.id])
     assert pairs(config) == {(2, 1): Trust.REPLY}
-    await keep(archive, replace(ASKED, text="오늘 날씨 좋다"))
+    await keep(app, replace(ASKED, text="오늘 날씨 좋다"))
     assert pairs(config) == {}

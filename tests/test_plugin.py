@@ -130,8 +130,8 @@ def test_it_loads_in_a_host_that_has_its_own_bot_and_cogs(tmp_path):
     assert output.splitlines() == ["own cog", "['compare', 'help', 'mydata', 's2v', 'similar']"]
 
 
-async def test_under_another_application_it_unloads_itself(archive, caplog):
-    await archive.close()
+async def test_under_another_application_it_unloads_itself(app, caplog):
+    await app.close()
     bot = commands.Bot("!", intents=discord.Intents.all())
     await bot.load_extension("s2v_cogs")
     async with simcord.run(bot):

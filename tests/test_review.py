@@ -235,7 +235,7 @@ async def test_a_case_that_could_not_be_posted_is_posted_later(review):
 
 async def test_a_flood_loses_no_message_and_writes_to_the_log_seldom(review, config, monkeypatch):
     world, raiders = review.world, [review.raider() for _ in range(50)]
-    log, writes = world.services.log, []
+    log, writes = world.log_posts, []
     log.seconds_apart, clock, revise = SECONDS_APART, world.env.bot.loop.time, log.revise
     monkeypatch.setattr(log, "revise", lambda *a: writes.append(clock()) or revise(*a))
     await review.raid(authors=raiders * 20)

@@ -13,7 +13,7 @@ from test_archive import EVERYWHERE, GUILD, found, message, opened
 from world import OTHER, QUESTION, SAME, World, query, shown
 
 from s2v import Sentence2Vec
-from s2v.app import Archive
+from s2v.app import App
 from s2v.config import Shards, load_config
 from s2v.errors import ConfigError, StoreError
 from s2v.operations import commands
@@ -41,12 +41,12 @@ def test_shards_are_read_as_ranges_and_lists():
 
 
 async def test_processes_that_start_together_migrate_once_and_share_no_shard(shared):
-    first, second = await asyncio.gather(*(Archive.open(half(shared, n)) for n in (0, 1)))
+    first, second = await asyncio.gather(*(App.open(half(shared, n)) for n in (0, 1)))
     async with first, second:
         assert query(shared, "SELECT version FROM s2v_format") == [(len(migrations.MIGRATIONS),)]
         for config, cause in [(half(shared, 1), "same shards"), (shared, "shard count of 2")]:
             with pytest.raises(StoreError, match=cause):
-                await Archive.open(config)
+                await App.open(config)
 
 
 async def test_an_opt_out_in_one_process_holds_in_the_other_at_once(shared):
@@ -55,32 +55,32 @@ async def test_an_opt_out_in_one_process_holds_in_the_other_at_once(shared):
             posts = [
                 message(first, 100 * round + n, f"{SAME} {n}", author=round) for n in range(30)
             ]
-            adding = [first.add(GUILD, [post]) for post in posts]
-            await asyncio.gather(*adding[:15], second.forget(round), *adding[15:])
+            adding = [first.writer.store(GUILD, [post]) for post in posts]
+            await asyncio.gather(*adding[:15], second.eraser.forget(round), *adding[15:])
             assert query(shared, "SELECT 1 FROM messages UNION SELECT 1 FROM vectors") == []
             assert await found(first) == []
         await second.eraser.resume(1, 0)
-        await first.add(GUILD, [message(first, 1, SAME, author=1)])
+        await first.writer.store(GUILD, [message(first, 1, SAME, author=1)])
         assert await found(first) == [1]
 
 
-async def test_indexes_are_dropped_over_the_budget_or_when_idle_and_load_again(archive):
+async def test_indexes_are_dropped_over_the_budget_or_when_idle_and_load_again(app):
     async def search(guild_id):
-        results = await archive.search(guild_id, await archive.vector(SAME), EVERYWHERE)
+        results = await app.search.nearest(guild_id, await app.encode_queue.query(SAME), EVERYWHERE)
         return [match.message.id for match in results.matches]
 
     for guild_id in (1, 2, 3):
         place = Place(guild_id, 100 + guild_id, 10)
-        await archive.add(guild_id, [message(archive, guild_id, SAME, place)])
-    assert len(archive.indexes) == 0
+        await app.writer.store(guild_id, [message(app, guild_id, SAME, place)])
+    assert len(app.indexes) == 0
     await search(1)
-    archive.indexes.budget = 2 * archive.indexes.size
+    app.indexes.budget = 2 * app.indexes.size
     assert [await search(guild_id) for guild_id in (2, 3, 1, 2)] == [[2], [3], [1], [2]]
-    assert len(archive.indexes) == 2
-    archive.indexes.drop_idle()
+    assert len(app.indexes) == 2
+    app.indexes.drop_idle()
     await search(2)
-    archive.indexes.drop_idle()
-    assert len(archive.indexes) == 1
+    app.indexes.drop_idle()
+    assert len(app.indexes) == 1
 
 
 async def test_a_sharded_bot_leaves_other_shards_alone_and_resharding_encodes_nothing(
@@ -145,8 +145,8 @@ async def test_a_store_moves_to_postgres_with_everything_in_it(world, config_fil
 
 
 async def test_a_copy_that_differs_is_reported(config, postgres_url, monkeypatch):
-    async with opened(config) as archive:
-        await archive.add(GUILD, [message(archive, 1, SAME)])
+    async with opened(config) as app:
+        await app.writer.store(GUILD, [message(app, 1, SAME)])
 
     async def spoil(_, session):
         await session.run("UPDATE messages SET text = 'other'")
@@ -160,7 +160,7 @@ async def test_a_copy_that_differs_is_reported(config, postgres_url, monkeypatch
 async def test_no_error_shows_the_password(config, postgres_server, password):
     url = f"postgresql://s2v:{password}@/absent?host={postgres_server.folder}"
     with pytest.raises(StoreError, match=r"absent|not valid") as error:
-        await Archive.open(config := replace(config, postgres=url))
+        await App.open(config := replace(config, postgres=url))
     assert "hunter2" not in f"{error.value} {config!r}"
 
 
@@ -168,8 +168,8 @@ async def test_no_error_shows_the_password(config, postgres_server, password):
 async def test_the_store_works_through_pgbouncer(config, postgres_server, postgres_url):
     with behind_pgbouncer(postgres_server, postgres_url) as url:
         config = replace(config, postgres=url)
-        async with opened(config) as archive:
-            await archive.add(GUILD, [message(archive, 1, SAME)])
-            assert await found(archive) == [1]
+        async with opened(config) as app:
+            await app.writer.store(GUILD, [message(app, 1, SAME)])
+            assert await found(app) == [1]
             with pytest.raises(StoreError, match="same shards"):
-                await Archive.open(config)
+                await App.open(config)

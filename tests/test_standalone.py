@@ -65,7 +65,7 @@ async def test_the_invite_links_permissions_are_enough(config_file, caplog):
         assert await world.search_publicly(world.bob, QUESTION) == [message.id]
 
 
-async def test_a_test_token_cannot_open_the_real_bots_store(config_file, archive):
+async def test_a_test_token_cannot_open_the_real_bots_store(config_file, app):
     with pytest.raises(StoreError, match="belongs to Discord application 1,"):
         async with simcord.run(create_bot(config_file)):
             pass

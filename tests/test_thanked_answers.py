@@ -87,21 +87,21 @@ ASIDES = [
 ]
 
 
-async def exchange(archive, config, question=QUESTION, reply=ANSWER, response=THANKS):
+async def exchange(app, config, question=QUESTION, reply=ANSWER, response=THANKS):
     """Return the trust in the reply, or None if it is no answer at all."""
     asked = said(1, ASKER, question)
-    await keep(archive, asked, said(2, HELPER, reply, 1), said(3, ASKER, response, 2))
+    await keep(app, asked, said(2, HELPER, reply, 1), said(3, ASKER, response, 2))
     return pairs(config).get((2, 1))
 
 
 @pytest.mark.parametrize("reply", ANSWERS)
-async def test_a_thanked_negative_or_hedged_answer_is_trusted(archive, config, reply):
-    assert await exchange(archive, config, reply=reply) == Trust.THANKED
+async def test_a_thanked_negative_or_hedged_answer_is_trusted(app, config, reply):
+    assert await exchange(app, config, reply=reply) == Trust.THANKED
 
 
 @pytest.mark.parametrize("reply", NON_ANSWERS)
-async def test_thanks_make_no_answer_of_a_question_a_me_too_or_a_shrug(archive, config, reply):
-    assert await exchange(archive, config, reply=reply) is None
+async def test_thanks_make_no_answer_of_a_question_a_me_too_or_a_shrug(app, config, reply):
+    assert await exchange(app, config, reply=reply) is None
 
 
 @pytest.mark.parametrize("response", CONFIRMATIONS)
@@ -110,21 +110,21 @@ def test_thanks_that_take_the_answer_in_confirm_it(response):
 
 
 @pytest.mark.parametrize("response", RESIGNATIONS)
-async def test_resigned_thanks_confirm_nothing(archive, config, response):
-    assert await exchange(archive, config, response=response) == Trust.REPLY
+async def test_resigned_thanks_confirm_nothing(app, config, response):
+    assert await exchange(app, config, response=response) == Trust.REPLY
 
 
-async def test_a_negative_reply_is_an_answer_only_once_the_asker_thanks_it(archive, config):
-    await keep(archive, ASKED, said(2, HELPER, "패드는 안돼요", 1), said(3, OTHER, THANKS, 2))
+async def test_a_negative_reply_is_an_answer_only_once_the_asker_thanks_it(app, config):
+    await keep(app, ASKED, said(2, HELPER, "패드는 안돼요", 1), said(3, OTHER, THANKS, 2))
     assert pairs(config) == {}
-    await keep(archive, said(4, ASKER, THANKS))
+    await keep(app, said(4, ASKER, THANKS))
     assert pairs(config) == {(2, 1): Trust.THANKED}
 
 
-async def test_the_same_negative_alone_is_a_question(archive, config):
+async def test_the_same_negative_alone_is_a_question(app, config):
     assert may_ask("패드가 안돼요")
-    assert await exchange(archive, config, question="패드가 안돼요") == Trust.THANKED
-    latest = await archive.messages.latest([HERE], 0, 10, asking=True)
+    assert await exchange(app, config, question="패드가 안돼요") == Trust.THANKED
+    latest = await app.tables.messages.latest([HERE], 0, 10, asking=True)
     assert [message.text for message, _ in latest] == ["패드가 안돼요"]
 
 

@@ -163,11 +163,16 @@ class World:
 
     def hurry(self):
         """Spare the tests the log's pauses for Discord's rate limit."""
-        self.services.log.seconds_apart = 0
+        self.log_posts.seconds_apart = 0
 
     @property
-    def services(self):
-        return self.env.bot.get_cog("s2v upkeep")._services
+    def app(self):
+        return self.env.bot.get_cog("s2v upkeep").app
+
+    @property
+    def log_posts(self):
+        kinds = self.env.bot.get_cog("s2v upkeep").posts._kinds
+        return next(kind for kind in kinds if kind.name == "case")
 
     async def slash(self, member, name, where=None, **options):
         await self.env.settle()

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from s2v.files import read_texts
 from s2v.records.search import MIN_SCORE
-from s2v.search.ranking import search_texts
+from s2v.search.in_texts import search_texts
 from s2v_bot.commands.options import Commands, add_column, add_model, one_model, positive, typed
 from s2v_bot.commands.terminal import one_line, show, show_json
 

@@ -1,12 +1,12 @@
-"""`s2v suggest`"""
+"""`s2v suggest`: answer a question from a table."""
 
 import argparse
+import asyncio
 from pathlib import Path
 
-import numpy as np
-
-from s2v.answers.decision import CANDIDATES, LEAST_SCORE, Candidate, decide
+from s2v.answers.in_table import TableAnswer, TableSource
 from s2v.files.faq_table import read_answered
+from s2v.search import pipeline
 from s2v_bot.commands.options import Commands, add_model, one_model, typed
 from s2v_bot.commands.terminal import one_line, printable, show, show_json
 
@@ -32,21 +32,22 @@ def add_to(commands: Commands) -> None:
 
 
 def _suggest(options: argparse.Namespace) -> None:
-    pairs = list(dict.fromkeys(read_answered(options.file, options.columns).pairs))
-    model, answer_ids = one_model(options), {answer: id for id, (_, answer) in enumerate(pairs)}
-    vectors = model.encode(question for question, _ in pairs)
-    scores = np.minimum(vectors @ model.get_vector(options.text), 1)
-    candidates = [
-        Candidate(answer_ids[pairs[row][1]], pairs[row][0], float(scores[row]), vectors[row])
-        for row in np.argsort(-scores, kind="stable")[:CANDIDATES].tolist()
-        if scores[row] >= LEAST_SCORE
-    ]
-    chosen = decide(options.text, candidates, is_post=options.post)[:1]
-    found = [(pairs[best.answer_id][1], best.question, round(best.score, 4)) for best in chosen]
+    pairs = read_answered(options.file, options.columns).pairs
+    source = TableSource(one_model(options), options.text, pairs, is_post=options.post)
+    found = asyncio.run(pipeline.search(source)).hits
     if options.json:
-        show_json([{"text": a, "answer": a, "question": q, "score": s} for a, q, s in found])
+        show_json([_as_object(each) for each in found])
         return
-    for answer, question, score in found:
-        show(f"{printable(answer)}\n\n{score:.2f}  {one_line(question)}")
+    for each in found:
+        show(f"{printable(each.answer)}\n\n{each.score:.2f}  {one_line(each.question)}")
     if not found:
         show("No suggestion.")
+
+
+def _as_object(found: TableAnswer) -> dict[str, object]:
+    return {
+        "text": found.answer,
+        "answer": found.answer,
+        "question": found.question,
+        "score": round(found.score, 4),
+    }

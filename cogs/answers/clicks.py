@@ -8,13 +8,13 @@ from discord import app_commands
 from discord.ext import commands
 
 from s2v.records.answer import Offer, Suggestion, Trust
-from s2v.records.message import Message
+from s2v_cogs import clock
 from s2v_cogs.access import audience, channels, members
 from s2v_cogs.access.audience import Audience
 from s2v_cogs.answers import cards, marking
-from s2v_cogs.answers.finding import find_answers
 from s2v_cogs.answers.posts import showable
-from s2v_cogs.ingest import approvals, recheck
+from s2v_cogs.ingest import approvals
+from s2v_cogs.ingest.extract import extract
 from s2v_cogs.refusal import Refusal
 from s2v_cogs.services import Services
 from s2v_cogs.ui import language
@@ -25,10 +25,10 @@ _CANDIDATES = 5
 
 class SuggestionClicks(commands.Cog, name=cards.COG_NAME):
     def __init__(self, services: Services) -> None:
-        self._services, self._archive, self._book = (
+        self._services, self._app, self._book = (
             services,
-            services.archive,
-            services.archive.book,
+            services.app,
+            services.app.answers,
         )
         self._posting = Cooldown(6, 60)
         self._menus = [
@@ -91,13 +91,15 @@ class SuggestionClicks(commands.Cog, name=cards.COG_NAME):
 
     async def _show_candidates(self, reply: Reply, message: discord.Message) -> None:
         source, guild = message.channel, reply.guild
-        parts = _parts_of(message)
-        found = await find_answers(
-            self._services, reply, parts, Trust.REPLY, _CANDIDATES, message.id
+        if not (asked := await extract(self._services.bot, message)):
+            raise Refusal("server_only")
+        parts = asked.as_question
+        found = await self._services.on_request.find(
+            reply.audience, parts, Trust.REPLY, _CANDIDATES, message.id
         )
         public = await showable(Audience.public(guild, source), [offer for offer, _ in found])
         parent = channels.parent_of(source)
-        is_on = parent and parent.id in self._archive.settings.help_channels.get(guild.id, {})
+        is_on = parent and parent.id in self._app.tables.settings.help_channels.get(guild.id, {})
         lines, view = [], discord.ui.View(timeout=None)
         for number, (offer, score) in enumerate(found, start=1):
             lines += cards.listed(offer, f"{number}. {score:.0%}", guild, reply.language)
@@ -117,7 +119,7 @@ class SuggestionClicks(commands.Cog, name=cards.COG_NAME):
         if not isinstance(source, channels.Source) or isinstance(source, discord.ForumChannel):
             raise Refusal("server_only")
         place = channels.place_of(source)
-        help_channels = self._archive.settings.help_channels.get(guild.id, {})
+        help_channels = self._app.tables.settings.help_channels.get(guild.id, {})
         if place.parent_id not in help_channels:
             raise Refusal("posting_is_off")
         if not channels.may_send(reply.member, source):
@@ -126,11 +128,11 @@ class SuggestionClicks(commands.Cog, name=cards.COG_NAME):
             raise Refusal("not_posted")
         offers = [
             offer
-            for offer in await self._book.answers.offers([question_id])
+            for offer in await self._app.tables.answers.offers([question_id])
             if not offer.retired and cards.hash_texts(offer) == text_hash
         ]
         offers = await showable(Audience.public(guild, source), offers)
-        if not offers or not await recheck.are_current(self._services, guild, offers):
+        if not offers or not await self._services.rechecker.are_current(offers):
             raise Refusal("suggestion_gone")
         try:
             message = await source.fetch_message(message_id)
@@ -143,12 +145,14 @@ class SuggestionClicks(commands.Cog, name=cards.COG_NAME):
             reply.member, filter(None, [channels.parent_of(source)])
         )
         staff_channel_id = None if is_moderator else help_channels.get(place.parent_id)
-        text = "\n".join(_parts_of(message)).strip()
-        id = await self._book.suggestions.create(
-            Message(message.id, place, message.author.id, author_name="", text=text, read_at=0),
+        if not (asked := await extract(self._services.bot, message)):
+            raise Refusal("server_only")
+        text = "\n".join(asked.as_question).strip()
+        id = await self._app.tables.suggestions.create(
+            asked.with_text(text, read_at=0),
             offers,
-            language.choose(None, self._archive.settings.languages.get(guild.id), text),
-            discord.utils.utcnow().timestamp(),
+            language.choose(None, self._app.tables.settings.languages.get(guild.id), text),
+            clock.now(),
             card_channel_id=staff_channel_id,
             posted_by=reply.member.id,
         )
@@ -158,7 +162,7 @@ class SuggestionClicks(commands.Cog, name=cards.COG_NAME):
 
     async def _report_posting(self, reply: Reply, id: int) -> None:
         await self._services.posts.finish(self._services.suggestions, reply.guild.id)
-        suggestion = await self._book.suggestions.get(id)
+        suggestion = await self._app.tables.suggestions.get(id)
         if suggestion and suggestion.post_id:
             await self._conclude(reply, "posted")
         elif suggestion and suggestion.state == "pending":
@@ -172,7 +176,7 @@ class SuggestionClicks(commands.Cog, name=cards.COG_NAME):
     async def _suggestion(
         self, reply: Reply, id: int, state: str
     ) -> tuple[Suggestion, list[Offer]]:
-        suggestion = await self._book.suggestions.get(id)
+        suggestion = await self._app.tables.suggestions.get(id)
         if (
             not suggestion
             or suggestion.place.guild_id != reply.guild.id
@@ -210,13 +214,13 @@ class SuggestionClicks(commands.Cog, name=cards.COG_NAME):
 
     async def _show_request(self, reply: Reply, id: int) -> None:
         suggestion, offers = await self._pending(reply, id)
-        if not await recheck.are_current(self._services, reply.guild, offers):
+        if not await self._services.rechecker.are_current(offers):
             raise Refusal("suggestion_gone")
         embed = cards.request(suggestion, offers, reply.guild)
 
         async def draw() -> discord.Embed | None:
             """Close the view as soon as anything about the request changes."""
-            now = await self._book.suggestions.get(id)
+            now = await self._app.tables.suggestions.get(id)
             return embed if now and now.version == suggestion.version else None
 
         views = self._services.views
@@ -225,13 +229,13 @@ class SuggestionClicks(commands.Cog, name=cards.COG_NAME):
 
     async def _review(self, reply: Reply, id: int, approved: bool) -> None:
         suggestion, offers = await self._pending(reply, id)
-        help_channels = self._archive.settings.help_channels.get(reply.guild.id, {})
+        help_channels = self._app.tables.settings.help_channels.get(reply.guild.id, {})
         if approved and suggestion.place.parent_id not in help_channels:
             raise Refusal("suggest_was_off")
-        if approved and not await recheck.are_current(self._services, reply.guild, offers):
+        if approved and not await self._services.rechecker.are_current(offers):
             raise Refusal("suggestion_gone")
         self._services.views.unwatch(reply)
-        if not await self._book.suggestions.decide(
+        if not await self._app.tables.suggestions.decide(
             id, "pending", "posted" if approved else "dismissed"
         ):
             raise Refusal("nothing_left")
@@ -241,18 +245,10 @@ class SuggestionClicks(commands.Cog, name=cards.COG_NAME):
             await self._conclude(reply, "dismissed")
 
     async def _unmark(self, reply: Reply, _: int, message_id: int) -> None:
-        if not (marked := await self._archive.get(message_id)):
+        if not (marked := await self._app.tables.messages.get(message_id)):
             raise Refusal("no_mark")
         channel = reply.guild.get_channel(marked.place.parent_id)
         mark = approvals.by(reply.member, channel, is_tick=False)
         if not await self._book.withdraw(reply.guild.id, message_id, mark):
             raise Refusal("no_mark")
         await self._conclude(reply, "unmarked")
-
-
-def _parts_of(message: discord.Message) -> list[str]:
-    """Return a question's text, after its title if it opens a forum post."""
-    thread = message.channel
-    if isinstance(thread, discord.Thread) and message.id == thread.id:
-        return [thread.name, message.content]
-    return [message.content]

@@ -15,12 +15,11 @@ from s2v.errors import InputError
 from s2v.files.faq_table import MAX_LENGTH, Table, read_answered
 from s2v.records.answer import Offer, Trust
 from s2v.text.folding import fold
+from s2v_cogs import clock
 from s2v_cogs.access import channels
 from s2v_cogs.access.channels import TO_POST
 from s2v_cogs.answers import cards, marking
-from s2v_cogs.answers.finding import find_answers
 from s2v_cogs.answers.posts import showable
-from s2v_cogs.ingest import extract, recheck
 from s2v_cogs.refusal import Refusal
 from s2v_cogs.services import Services
 from s2v_cogs.ui import arguments
@@ -39,7 +38,7 @@ Id = Range[int, 1, None]
 class SuggestCommands(app_commands.Group, name="suggest", description="Offer earlier answers"):
     def __init__(self, services: Services) -> None:
         super().__init__()
-        self._services, self._settings = services, services.archive.settings
+        self._services, self._settings = services, services.app.tables.settings
 
     @app_commands.command()
     async def on(
@@ -55,7 +54,7 @@ class SuggestCommands(app_commands.Group, name="suggest", description="Offer ear
         async def command(reply: Reply) -> None:
             guild, helped = reply.guild, await arguments.channel(reply, channel.id)
             staff = await arguments.channel(reply, review.id) if review else None
-            if not extract.has_intents(self._services.bot):
+            if not self._services.indexed.has_intents:
                 raise Refusal("missing_intent")
             if not isinstance(helped, channels.Channel):
                 raise Refusal("suggest_kind")
@@ -71,7 +70,7 @@ class SuggestCommands(app_commands.Group, name="suggest", description="Offer ear
             await self._settings.suggest_in(guild.id, helped.id, staff.id if staff else None)
             lines = [reply.say("suggest_on", channel=helped.mention)]
             lines += [reply.say("suggest_reviewed", channel=staff.mention)] if staff else []
-            if not self._services.backfill.is_on(guild, channels.place_of(helped)):
+            if not self._services.indexed.is_on(guild, channels.place_of(helped)):
                 lines.append(reply.say("suggest_unindexed"))
             await reply.show_lines(lines)
 
@@ -100,7 +99,7 @@ class SuggestCommands(app_commands.Group, name="suggest", description="Offer ear
 class AnswerCommands(app_commands.Group, name="answers", description="Manage the known answers"):
     def __init__(self, services: Services) -> None:
         super().__init__()
-        self._services, self._book = services, services.archive.book
+        self._services, self._book = services, services.app.answers
 
     @app_commands.command()
     async def add(self, origin: Any, question: Text, answer: Text) -> None:
@@ -137,7 +136,7 @@ class AnswerCommands(app_commands.Group, name="answers", description="Manage the
             offer = await self._offer(reply, id)
             if question and (offer.asked_in or not fold(question)):
                 raise Refusal("question_is_theirs" if offer.asked_in else "nothing_to_match")
-            now = discord.utils.utcnow().timestamp()
+            now = clock.now()
             await self._book.edit(reply.guild.id, offer, question, answer, self._author(reply), now)
             await reply.show(reply.say("answer_edited", id=id))
 
@@ -213,7 +212,7 @@ class AnswerCommands(app_commands.Group, name="answers", description="Manage the
         return reply.member.id, reply.member.display_name
 
     async def _add(self, reply: Reply, pairs: list[tuple[str, str]]) -> list[int]:
-        now = discord.utils.utcnow().timestamp()
+        now = clock.now()
         try:
             return await self._book.add(reply.guild.id, pairs, self._author(reply), now)
         except InputError as error:
@@ -221,7 +220,7 @@ class AnswerCommands(app_commands.Group, name="answers", description="Manage the
 
     async def _offer(self, reply: Reply, id: int) -> Offer:
         """An answer that the moderator can't read is as good as not there."""
-        offers = await self._book.answers.of_answer(reply.guild.id, id)
+        offers = await self._services.app.tables.answers.of_answer(reply.guild.id, id)
         if not (offers := await showable(reply.own_audience, offers)):
             raise Refusal("unknown_answer")
         return offers[0]
@@ -229,15 +228,19 @@ class AnswerCommands(app_commands.Group, name="answers", description="Manage the
     async def _list(self, reply: Reply, before: int | None, text: str) -> None:
         guild, footer = reply.guild, ""
         if text:
-            found = await find_answers(self._services, reply, [text], Trust.SOLVED, _PAGE)
+            found = await self._services.on_request.find(
+                reply.audience, [text], Trust.SOLVED, _PAGE
+            )
             offers = [offer for offer, _ in found]
         else:
-            latest = await self._book.answers.latest(guild.id, before or 1 << 62, 30 * _PAGE)
+            latest = await self._services.app.tables.answers.latest(
+                guild.id, before or 1 << 62, 30 * _PAGE
+            )
             readable = await showable(reply.audience, latest)
             offers = [
                 offer
                 for offer in readable[:_PAGE]
-                if await recheck.are_current(self._services, guild, [offer])
+                if await self._services.rechecker.are_current([offer])
             ]
             if len(readable) > _PAGE:
                 footer = reply.say("answers_more", id=readable[_PAGE - 1].answer_id)

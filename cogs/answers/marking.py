@@ -12,9 +12,9 @@ from s2v_cogs.ui.reply import Reply
 
 
 async def mark(services: Services, reply: Reply, message: discord.Message) -> None:
-    archive, guild, source = services.archive, reply.guild, message.channel
-    if not isinstance(source, channels.Source) or not await archive.get(message.id):
-        is_on = isinstance(source, channels.Source) and services.backfill.is_on(
+    app, guild, source = services.app, reply.guild, message.channel
+    if not isinstance(source, channels.Source) or not await app.tables.messages.get(message.id):
+        is_on = isinstance(source, channels.Source) and services.indexed.is_on(
             guild, channels.place_of(source)
         )
         raise Refusal(
@@ -24,12 +24,12 @@ async def mark(services: Services, reply: Reply, message: discord.Message) -> No
         raise Refusal("mark_no_question")
     # Which question a message answers is worked out in one place, and only once it is marked.
     approval = approvals.by(reply.member, source, is_tick=False)
-    await archive.book.approve(guild.id, message.id, approval)
-    offers = await archive.book.answers.of_message(message.id)
+    await app.answers.approve(guild.id, message.id, approval)
+    offers = await app.tables.answers.of_message(message.id)
     askers = {asked.author_id for offer in offers for asked in offer.asked_in}
     is_marked = any(offer.trust == Trust.MARKED for offer in offers)
     if not is_marked or not (approval.by_moderator or reply.member.id in askers):
-        await archive.book.withdraw(guild.id, message.id, approval)
+        await app.answers.withdraw(guild.id, message.id, approval)
         is_theirs = approval.by_moderator or reply.member.id in askers
         raise Refusal("asker_only" if askers and not is_theirs else "mark_no_question")
     undo = AnswerButton("unmark", 0, message.id, reply.say("button_unmark"))

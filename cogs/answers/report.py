@@ -15,8 +15,8 @@ from s2v.records.answer import State
 from s2v.records.ids import time_of
 from s2v.records.message import Message
 from s2v.review.service import MAX_HISTORY
+from s2v_cogs import clock
 from s2v_cogs.access.channels import link_to
-from s2v_cogs.ingest import recheck
 from s2v_cogs.services import Services
 from s2v_cogs.ui.excerpts import excerpt
 from s2v_cogs.ui.reply import Reply
@@ -30,20 +30,20 @@ _says_something = isolated(lambda text: bool(terms_of(text).content), False)
 
 
 async def report(services: Services, reply: Reply, days: int) -> None:
-    archive, guild, now = services.archive, reply.guild, discord.utils.utcnow().timestamp()
+    app, guild, now = services.app, reply.guild, clock.now()
     with services.reporting.alone(guild.id):
-        places = await archive.places.of_guild(guild.id)
-        gates = await services.gates(reply.audience)
+        places = await app.tables.places.of_guild(guild.id)
+        gates = await services.prover.for_audience(reply.audience)
         access_channel_ids = await gates.check_all()
-        questions, groups = await archive.review.groups(
+        questions, groups = await app.review.groups(
             [place for place in places if place.access_channel_id in access_channel_ids],
-            *(now - days * _DAY, archive.dimensions),
+            now - days * _DAY,
             asking=True,
         )
-        levels = await archive.book.answers.levels_by_id(
+        levels = await app.tables.answers.levels_by_id(
             [q.id for q in questions], access_channel_ids
         )
-        made = await archive.book.suggestions.since(guild.id, now - days * _DAY)
+        made = await app.tables.suggestions.since(guild.id, now - days * _DAY)
         made = [each for each in made if each[0] in access_channel_ids]
         levels |= {id: 2 for _, id, state in made if id and state == "solved"}
 
@@ -88,7 +88,7 @@ async def _first(
     """Return the first few sets whose question says something, and is still on Discord."""
     some = sets[: 40 * _LISTED]
     clear = await asyncio.to_thread(lambda: [s for s in some if _says_something(s[0].text)])
-    there = await recheck.unchanged(services, guild, [s[0] for s in clear[: 2 * _LISTED]])
+    there = await services.rechecker.unchanged([s[0] for s in clear[: 2 * _LISTED]])
     return [each for each in clear if each[0] in there][:_LISTED]
 
 

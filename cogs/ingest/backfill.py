@@ -14,18 +14,22 @@ from functools import partial
 import discord
 from discord.ext import commands
 
-from s2v.app import Archive
+from s2v.archive.freshness import Freshness
+from s2v.archive.writing import MessageWriter
 from s2v.errors import StoreError
 from s2v.records.history import Gap, Progress
 from s2v.records.message import Place
-from s2v_cogs.access import audience, channels, coverage
+from s2v.store.tables.places import Places
+from s2v.store.tables.settings import Settings
+from s2v_cogs.access import audience, channels
 from s2v_cogs.access.channels import Source
+from s2v_cogs.access.indexed_places import IndexedPlaces
 from s2v_cogs.background import Background
-from s2v_cogs.ingest import extract
+from s2v_cogs.ingest.extract import extract_page
 
 log = logging.getLogger(__name__)
 
-_PAGE = 100
+_MESSAGES_A_PAGE = 100
 _SERVERS_AT_ONCE = 3
 
 Watcher = Callable[[bool], Awaitable[None]]
@@ -34,6 +38,8 @@ Watcher = Callable[[bool], Awaitable[None]]
 
 @dataclass
 class _Server:
+    """How far one server's reading has come."""
+
     queue: dict[Place, Source | None] = field(default_factory=dict)
     """Places with history to read. None is a thread that has yet to be fetched."""
     followed: dict[Place, int] = field(default_factory=dict)
@@ -44,26 +50,33 @@ class _Server:
 
 
 class Backfill:
-    def __init__(self, bot: commands.Bot, archive: Archive, background: Background) -> None:
+    """Reads each server's unread history in the background, a page at a time."""
+
+    def __init__(
+        self,
+        bot: commands.Bot,
+        background: Background,
+        indexed: IndexedPlaces,
+        settings: Settings,
+        places: Places,
+        freshness: Freshness,
+        writer: MessageWriter,
+    ) -> None:
         self._bot = bot
-        self._archive = archive
         self._background = background
+        self._indexed = indexed
+        self._settings = settings
+        self._places = places
+        self._freshness = freshness
+        self._writer = writer
         self._servers: dict[int, _Server] = {}
         self._turn = asyncio.Semaphore(_SERVERS_AT_ONCE)
-
-    def is_on(self, guild: discord.Guild, place: Place) -> bool:
-        """Whether this place's messages are being stored."""
-        rules = self._archive.settings.rules.get(guild.id)
-        if not rules or not extract.has_intents(self._bot):
-            return False
-        readable = audience.bot_can_read(guild.get_channel(place.parent_id))
-        return readable and coverage.covers(rules, guild, place)
 
     def is_followed(self, place: Place) -> bool:
         """Whether every message since this place's cursor has reached the bot."""
         server = self._servers.get(place.guild_id)
         since = server.followed.get(place, 0) if server else 0
-        return self._archive.freshness.is_confirmed(place.guild_id, since)
+        return self._freshness.is_confirmed(place.guild_id, since)
 
     def waiting(self, guild_id: int) -> set[Place]:
         return set(self._servers.get(guild_id, _Server()).queue)
@@ -83,15 +96,19 @@ class Backfill:
         unreadable = {channel.id for channel in all_channels if not audience.bot_can_read(channel)}
         if any(map(guild.get_channel, server.unreadable - unreadable)):
             # No events came from that channel while the bot couldn't read it.
-            self._archive.freshness.mark_events_missed(guild.id)
+            self._freshness.mark_events_missed(guild.id)
         server.unreadable = unreadable
 
-        rules = self._archive.settings.rules.get(guild.id, {})
-        on = {c.id for c in all_channels if self.is_on(guild, channels.place_of(c))}
+        rules = self._settings.rules.get(guild.id, {})
+        on = {c.id for c in all_channels if self._indexed.is_on(guild, channels.place_of(c))}
         server.followed = {
             place: since
             for place, since in server.followed.items()
-            if (self.is_on(guild, place) if place.id in rules else place.access_channel_id in on)
+            if (
+                self._indexed.is_on(guild, place)
+                if place.id in rules
+                else place.access_channel_id in on
+            )
         }
         named = [
             Place(guild.id, id, rule.parent_id, rule.kind == "private_thread")
@@ -102,7 +119,8 @@ class Backfill:
         for place in (*map(channels.place_of, sources), *named):
             self._enqueue(guild, server, place)
         server.queue |= {place: None for place in server.failed if place not in server.queue}
-        server.watchers += [watcher] if watcher else []
+        if watcher:
+            server.watchers.append(watcher)
         self._start(guild.id, server)
 
     def notice(self, thread: discord.Thread) -> None:
@@ -115,7 +133,7 @@ class Backfill:
         self._servers.pop(guild_id, None)
 
     def _enqueue(self, guild: discord.Guild, server: _Server, place: Place) -> None:
-        if not self.is_followed(place) and self.is_on(guild, place):
+        if not self.is_followed(place) and self._indexed.is_on(guild, place):
             server.queue.setdefault(place, None)
 
     def _start(self, guild_id: int, server: _Server) -> None:
@@ -138,7 +156,8 @@ class Backfill:
             except Exception as error:  # one bad channel must not stop the others
                 log.warning(
                     "Could not read channel %d, and will try again: %s",
-                    *(place.id, error),
+                    place.id,
+                    error,
                     exc_info=not isinstance(error, discord.HTTPException | StoreError),
                 )
                 server.failed.add(place)
@@ -151,15 +170,15 @@ class Backfill:
 
     async def _step(self, guild: discord.Guild, server: _Server, place: Place) -> bool:
         """Read one page of a place, and return whether there may be more."""
-        read_at = self._archive.freshness.now()
-        if not self.is_on(guild, place):
+        read_at = self._freshness.now()
+        if not self._indexed.is_on(guild, place):
             return False
         known = guild.get_channel_or_thread(place.id) or server.queue[place]
         source = known or await channels.find(guild, place.id)
         if not isinstance(source, Source):
             return False
         server.queue[place] = source
-        cursor = await self._archive.places.cursor(place.id)
+        cursor = await self._places.cursor(place.id)
         if self.is_followed(place):
             if not cursor.gaps:
                 return False
@@ -179,23 +198,27 @@ class Backfill:
         place = channels.place_of(source)
         page = []
         if not isinstance(source, discord.ForumChannel):
-            history = source.history(limit=_PAGE, before=discord.Object(before) if before else None)
+            history = source.history(
+                limit=_MESSAGES_A_PAGE, before=discord.Object(before) if before else None
+            )
             page = [message async for message in history]
             # Without Read Message History, Discord gives an empty page and no error. The bot may
             # not have heard of that yet, and asking for one message does raise.
             if before and not page:
                 with suppress(discord.NotFound):
                     await source.fetch_message(before)
-        if not self.is_on(guild, place):
+        if not self._indexed.is_on(guild, place):
             return False
-        has_more = len(page) == _PAGE and page[-1].id > self._archive.oldest_id(guild.id)
+        has_more = len(page) == _MESSAGES_A_PAGE and page[-1].id > self._writer.oldest_id(guild.id)
         oldest = page[-1].id if has_more else 0
         progress = Progress(
             place, read_at, page[0].id if page else 0, Gap(after, max(after, oldest))
         )
-        await self._archive.add(guild.id, await extract.read(self._bot, page, read_at), [progress])
-        erased = self._archive.freshness.erased_since(place, read_at)
-        return self.is_on(guild, place) and not erased
+        await self._writer.store(
+            guild.id, await extract_page(self._bot, source, page, read_at), [progress]
+        )
+        erased = self._freshness.erased_since(place, read_at)
+        return self._indexed.is_on(guild, place) and not erased
 
     async def _list_archived(self, guild: discord.Guild, server: _Server, source: Source) -> None:
         """Queue a channel's archived public threads, but for those with nothing new."""
@@ -203,7 +226,7 @@ class Backfill:
             return
         async for thread in source.archived_threads(limit=None):
             place = channels.place_of(thread)
-            cursor = await self._archive.places.cursor(thread.id)
+            cursor = await self._places.cursor(thread.id)
             is_read = thread.last_message_id and thread.last_message_id <= cursor.newest_id
-            if (cursor.gaps or not is_read) and self.is_on(guild, place):
+            if (cursor.gaps or not is_read) and self._indexed.is_on(guild, place):
                 server.queue[place] = thread

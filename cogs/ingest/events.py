@@ -1,121 +1,114 @@
-"""Keep the store true to Discord as messages are sent, edited and deleted."""
+"""The one listener for messages that are sent, edited and deleted."""
 
 import asyncio
-import time
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import Protocol
 
 import discord
 from discord.ext import commands
 
-from s2v.records.history import Progress
-from s2v.records.message import Message, Part
-from s2v_cogs.access.channels import Source, place_of
-from s2v_cogs.ingest import extract
-from s2v_cogs.ingest.retry_queue import Change
-from s2v_cogs.services import Services
-
-_BATCH = 500
-
-
-class _Arrival(NamedTuple):
-    message: discord.Message
-    step: Progress
-    at: float
+from s2v.archive.erasing import Eraser
+from s2v.archive.freshness import Freshness
+from s2v.archive.writing import MessageWriter
+from s2v.records.message import Part
+from s2v.store.tables.messages import Messages
+from s2v_cogs.access.indexed_places import IndexedPlaces
+from s2v_cogs.ingest.extract import Extracted, extract, extract_again, is_from_member
+from s2v_cogs.ingest.live_batches import LiveBatches
+from s2v_cogs.ingest.retry_queue import RetryQueue
 
 
-class Ingest(commands.Cog, name="s2v ingest"):
-    def __init__(self, services: Services) -> None:
-        self._bot = services.bot
-        self._archive = services.archive
-        self._backfill = services.backfill
-        self._services, self._setbacks = services, services.setbacks
-        self._arrived: dict[int, list[_Arrival]] = {}
-        services.load.queues["ingest"] = lambda: sum(map(len, self._arrived.values()))
-        self._storing = asyncio.Lock()
+class MessageObserver(Protocol):
+    """A feature that acts on members' messages as they come, whether or not they are stored."""
+
+    def is_active_in(self, guild_id: int) -> bool: ...
+
+    async def sent(self, message: discord.Message, extracted: Extracted) -> None: ...
+
+    async def edited(self, message: discord.Message, extracted: Extracted) -> None: ...
+
+
+class MessageEvents(commands.Cog, name="s2v ingest"):
+    """Reads each message once, stores it, and hands it to the features."""
+
+    def __init__(
+        self,
+        bot: commands.Bot,
+        indexed: IndexedPlaces,
+        messages: Messages,
+        freshness: Freshness,
+        writer: MessageWriter,
+        eraser: Eraser,
+        batches: LiveBatches,
+        retries: RetryQueue,
+        observers: Sequence[MessageObserver],
+    ) -> None:
+        self._bot = bot
+        self._indexed = indexed
+        self._messages = messages
+        self._freshness = freshness
+        self._writer = writer
+        self._eraser = eraser
+        self._batches = batches
+        self._retries = retries
+        self._observers = observers
 
     async def cog_unload(self) -> None:
-        async with self._storing:  # the messages that have arrived are stored first
-            pass
+        await self._batches.finish()
 
     @commands.Cog.listener()
     async def on_message(self, message: discord.Message) -> None:
-        source = message.channel
-        if not isinstance(source, Source) or not extract.is_from_member(message):
+        if not message.guild or not is_from_member(message):
             return
-        place = place_of(source)
-        if not self._backfill.is_on(source.guild, place):
+        read_at = self._freshness.now()
+        if not (extracted := await extract(self._bot, message)):
             return
-        progress = Progress(place, self._archive.freshness.now(), message.id)
-        self._arrived.setdefault(place.guild_id, []).append(
-            _Arrival(message, progress, time.perf_counter())
-        )
-        # Whoever gets the lock stores all that has piled up, so a burst is one transaction.
-        async with self._storing:
-            await self._store_arrived(place.guild_id)
-
-    async def _store_arrived(self, guild_id: int) -> None:
-        waiting = self._arrived.pop(guild_id, [])
-        for start in range(0, len(waiting), _BATCH):
-            batch = waiting[start : start + _BATCH]
-            # If this fails, the backfill reads them again.
-            await self._setbacks.attempt(
-                guild_id, partial(self._store, guild_id, batch), again=False
-            )
-
-    async def _store(self, guild_id: int, batch: Sequence[_Arrival]) -> None:
-        records: list[Message] = []
-        for message, step, _ in batch:
-            records += await extract.read(self._bot, [message], step.read_at)
-        # A cursor moves only while nothing has been missed behind it.
-        followed = [step for _, step, _ in batch if self._backfill.is_followed(step.place)]
-        await self._archive.add(guild_id, records, followed)
-        self._services.load.on_stored(time.perf_counter() - batch[0].at)
+        work = [each.sent(message, extracted) for each in self._active(message.guild.id)]
+        if self._indexed.is_on(message.guild, extracted.place):
+            work.append(self._batches.store(extracted, read_at))
+        await asyncio.gather(*work)
 
     @commands.Cog.listener()
     async def on_raw_message_edit(self, payload: discord.RawMessageUpdateEvent) -> None:
-        message, source, guild_id = payload.message, payload.message.channel, payload.guild_id
-        if (
-            not guild_id
-            or not extract.is_from_member(message)
-            or not extract.has_intents(self._bot)
-        ):
+        """Pins and link previews come as edits too, but leave the text and `edited_at` alone."""
+        message = payload.message
+        guild_id = payload.guild_id
+        if not guild_id or not is_from_member(message) or not self._indexed.has_intents:
             return
-        read_at = self._archive.freshness.edited(message.id)
-
-        async def edit() -> None:
-            stored = await self._archive.get(message.id)
-            if message.edited_at and not stored:
-                await self._archive.copy_edited(message.id, message.content)
-            if isinstance(source, Source) and self._backfill.is_on(source.guild, place_of(source)):
-                await self._archive.add(guild_id, await extract.read(self._bot, [message], read_at))
-            elif stored:
-                current = await extract.read_again(self._bot, stored, message, read_at)
-                await self._archive.add(guild_id, [current])
-
-        await self._change(guild_id, edit)
-
-    @commands.Cog.listener()
-    async def on_raw_thread_update(self, payload: discord.RawThreadUpdateEvent) -> None:
-        title = await self._archive.get(payload.thread_id, part=Part.TITLE)
-        if title and title.text != payload.data["name"]:
-            read_at = self._archive.freshness.edited(title.id, part=Part.TITLE)
-            renamed = replace(title, text=payload.data["name"], read_at=read_at)
-            await self._change(
-                payload.guild_id, partial(self._archive.add, payload.guild_id, [renamed])
+        read_at = self._freshness.edited(message.id)
+        extracted = await extract(self._bot, message)
+        # The earlier text goes first, so that it takes nothing of the new one with it.
+        await self._retries.attempt(
+            guild_id, partial(self._store_edit, guild_id, message, extracted, read_at)
+        )
+        if extracted and extracted.edited_at:
+            await asyncio.gather(
+                *(each.edited(message, extracted) for each in self._active(guild_id))
             )
 
     @commands.Cog.listener()
+    async def on_raw_thread_update(self, payload: discord.RawThreadUpdateEvent) -> None:
+        title = await self._messages.get(payload.thread_id, part=Part.TITLE)
+        if title and title.text != payload.data["name"]:
+            read_at = self._freshness.edited(title.id, part=Part.TITLE)
+            renamed = replace(title, text=payload.data["name"], read_at=read_at)
+            store = partial(self._writer.store, payload.guild_id, [renamed])
+            await self._retries.attempt(payload.guild_id, store)
+
+    @commands.Cog.listener()
     async def on_raw_message_delete(self, payload: discord.RawMessageDeleteEvent) -> None:
-        await self._change(payload.guild_id, partial(self._archive.delete, [payload.message_id]))
+        if payload.guild_id:
+            delete = partial(self._eraser.delete, [payload.message_id])
+            await self._retries.attempt(payload.guild_id, delete)
 
     @commands.Cog.listener()
     async def on_raw_bulk_message_delete(self, payload: discord.RawBulkMessageDeleteEvent) -> None:
-        # Only Manage Messages allows this. Who deleted a single message, Discord doesn't say.
-        delete = partial(self._archive.delete, payload.message_ids, by_moderator=True)
-        await self._change(payload.guild_id, delete)
+        """Only Manage Messages allows this. Who deleted a single message, Discord doesn't say."""
+        if payload.guild_id:
+            delete = partial(self._eraser.delete, payload.message_ids, by_moderator=True)
+            await self._retries.attempt(payload.guild_id, delete)
 
     @commands.Cog.listener()
     async def on_raw_thread_delete(self, payload: discord.RawThreadDeleteEvent) -> None:
@@ -127,12 +120,25 @@ class Ingest(commands.Cog, name="s2v ingest"):
 
     @commands.Cog.listener()
     async def on_guild_remove(self, guild: discord.Guild) -> None:
-        self._backfill.drop(guild.id)
-        await self._setbacks.attempt(guild.id, partial(self._archive.delete_guild, guild.id))
+        await self._retries.attempt(guild.id, partial(self._eraser.delete_guild, guild.id))
+
+    def _active(self, guild_id: int) -> list[MessageObserver]:
+        return [observer for observer in self._observers if observer.is_active_in(guild_id)]
 
     async def _delete_channel(self, guild_id: int, channel_id: int) -> None:
-        await self._change(guild_id, partial(self._archive.delete_channel, guild_id, channel_id))
+        delete = partial(self._eraser.delete_channel, guild_id, channel_id)
+        await self._retries.attempt(guild_id, delete)
 
-    async def _change(self, guild_id: int | None, change: Change) -> None:
-        if guild_id:
-            await self._setbacks.attempt(guild_id, change)
+    async def _store_edit(
+        self, guild_id: int, message: discord.Message, extracted: Extracted | None, read_at: int
+    ) -> None:
+        stored = await self._messages.get(message.id)
+        if not stored and message.edited_at:
+            await self._writer.note_unstored_edit(
+                message.id, extracted.content if extracted else ""
+            )
+        if extracted and message.guild and self._indexed.is_on(message.guild, extracted.place):
+            await self._writer.store(guild_id, extracted.parts(read_at))
+        elif stored:
+            current = await extract_again(self._bot, stored, message, read_at)
+            await self._writer.store(guild_id, [current])

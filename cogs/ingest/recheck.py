@@ -3,20 +3,28 @@
 import asyncio
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 import discord
+from discord.ext import commands
 
+from s2v.answers.service import AnswerService
+from s2v.archive.erasing import Eraser
+from s2v.archive.freshness import Freshness
+from s2v.archive.writing import MessageWriter
 from s2v.records.answer import Offer
 from s2v.records.message import Message, Part, Place
+from s2v.store.tables.answers import Answers
+from s2v.store.tables.messages import Messages
 from s2v_cogs.access import members
-from s2v_cogs.ingest import approvals, extract
+from s2v_cogs.access.indexed_places import has_intents
+from s2v_cogs.ingest import approvals
+from s2v_cogs.ingest.extract import extract_again
 from s2v_cogs.refusal import Refusal
-from s2v_cogs.services import Services
 
 _UNKNOWN_CHANNEL = 10003
-_PAGE = 100
+_MESSAGES_A_PAGE = 100
 _REQUESTS_A_REPORT = 200
 
 
@@ -29,167 +37,183 @@ class Budget:
     """Discord gave no answer to one."""
 
 
-async def confirm(
-    services: Services, guild: discord.Guild, stored: Message, budget: Budget | None = None
-) -> bool:
-    """Bring a stored message up to date, and return whether Discord gave an answer."""
-    archive = services.archive
-    budget = budget or Budget(math.inf)
-    read_at = archive.freshness.now()
-    budget.left -= 1
-    try:
-        if stored.part == Part.TITLE:
-            await _confirm_title(services, guild, stored, read_at)
-        else:
-            channel = services.bot.get_partial_messageable(stored.place.id, guild_id=guild.id)
-            message = await channel.fetch_message(stored.id)
-            await _take_in(services, guild, stored.place, [message], read_at, budget)
-    except discord.NotFound as error:
-        if error.code == _UNKNOWN_CHANNEL:
-            await archive.delete_channel(guild.id, stored.place.id)
-        else:
-            await archive.delete([stored.id])
-    except (discord.HTTPException, Refusal):
-        return False
-    return True
+@dataclass(frozen=True)
+class Rechecker:
+    """Brings the store up to date with Discord: for a few hits at once, or by pages of history."""
 
+    bot: commands.Bot
+    messages: Messages
+    known_answers: Answers
+    freshness: Freshness
+    writer: MessageWriter
+    eraser: Eraser
+    answers: AnswerService
 
-async def are_current(services: Services, guild: discord.Guild, offers: Sequence[Offer]) -> bool:
-    """Whether these questions and answers are on Discord as they were stored, and as trusted."""
-    archive = services.archive
+    def is_current(self, message: Message) -> bool:
+        return self.freshness.is_current(message)
 
-    def doubtful(offers: Sequence[Offer]) -> set[Message]:
-        sources = (message for offer in offers for message in offer.sources)
-        return {m for m in sources if not archive.freshness.is_confirmed(guild.id, m.read_at)}
+    async def refresh(self, messages: Collection[Message]) -> bool:
+        """Fetch each of a few messages, and return whether Discord answered at all."""
+        if not has_intents(self.bot):
+            return False
+        fetches = (self._fetch(message, Budget(math.inf)) for message in messages)
+        return any(await asyncio.gather(*fetches))
 
-    def said(offers: Sequence[Offer]) -> set[tuple[str, str, int]]:
-        return {(offer.question, offer.answer, offer.trust) for offer in offers}
+    async def are_current(self, offers: Sequence[Offer]) -> bool:
+        """Whether these questions and answers are still on Discord as stored, and trusted."""
+        if not (doubtful := self._doubtful_sources(offers)):
+            return True
+        await self.refresh(doubtful)
+        now = await self.known_answers.offers(offer.question_id for offer in offers)
+        return _said_by(now) == _said_by(offers) and not self._doubtful_sources(now)
 
-    if not (unsure := doubtful(offers)):
-        return True
-    if extract.has_intents(services.bot):
-        await asyncio.gather(*(confirm(services, guild, message) for message in unsure))
-    now = await archive.book.answers.offers(offer.question_id for offer in offers)
-    return said(now) == said(offers) and not doubtful(now)
+    async def unchanged(self, messages: Sequence[Message]) -> list[Message]:
+        """Return those known to be on Discord as stored, within a limit of requests."""
+        if has_intents(self.bot):
+            await self.check(messages, Budget(_REQUESTS_A_REPORT))
+        stored = await self.messages.by_key({message.id for message in messages})
+        return [
+            message
+            for message in messages
+            if (now := stored.get(message.key))
+            and now.text == message.text
+            and self.is_current(now)
+        ]
 
+    async def check(self, messages: Sequence[Message], budget: Budget) -> None:
+        """Bring many up to date by pages of history, place by place, while the budget lasts."""
+        doubtful: dict[Place, list[Message]] = defaultdict(list)
+        for message in messages:
+            if not self.is_current(message):
+                doubtful[message.place].append(message)
+        for place, here in doubtful.items():
+            try:
+                await self._check_bodies(place, [m for m in here if m.part == Part.BODY], budget)
+                await self._fetch_each([m for m in here if m.part != Part.BODY], budget)
+            except discord.Forbidden:
+                pass  # access that comes back makes the server doubtful again
+            except (discord.HTTPException, Refusal):  # one channel must not hold up the others
+                budget.failed = True
 
-async def unchanged(
-    services: Services, guild: discord.Guild, messages: Sequence[Message]
-) -> list[Message]:
-    """Return those known to be on Discord as stored. Past a limit of requests, the rest aren't."""
-    archive, is_confirmed = services.archive, services.archive.freshness.is_confirmed
-    if extract.has_intents(services.bot):
-        await check(services, guild, messages, Budget(_REQUESTS_A_REPORT))
-    now = await archive.get_many({message.id for message in messages})
-    return [
-        message
-        for message in messages
-        if (stored := now.get(message.key))
-        and stored.text == message.text
-        and is_confirmed(guild.id, stored.read_at)
-    ]
+    def _doubtful_sources(self, offers: Sequence[Offer]) -> set[Message]:
+        return {each for offer in offers for each in offer.sources if not self.is_current(each)}
 
+    async def _check_bodies(self, place: Place, bodies: Sequence[Message], budget: Budget) -> None:
+        """Read pages that each end at the newest message left, so that no two overlap."""
+        channel = self.bot.get_partial_messageable(place.id, guild_id=place.guild_id)
+        left = sorted(bodies, key=lambda message: -message.id)
+        while left and self._may_ask_about(left[0], budget):
+            read_at = self.freshness.now()
+            budget.left -= 1
+            history = channel.history(before=discord.Object(left[0].id + 1), limit=_MESSAGES_A_PAGE)
+            try:
+                page = [message async for message in history]
+            except discord.NotFound:
+                page = []
+            await self.writer.confirm(await self._take_in(place, page, read_at, budget), read_at)
 
-async def check(
-    services: Services, guild: discord.Guild, messages: Sequence[Message], budget: Budget
-) -> None:
-    """Bring many up to date by pages of history, place by place, while the budget lasts."""
-    doubtful: dict[Place, list[Message]] = defaultdict(list)
-    for message in messages:
-        if not services.archive.freshness.is_confirmed(guild.id, message.read_at):
-            doubtful[message.place].append(message)
-    for place, here in doubtful.items():
-        try:
-            await _check_place(services, guild, place, here, budget)
-        except discord.Forbidden:
-            pass  # access that comes back makes the server doubtful again
-        except (discord.HTTPException, Refusal):  # one channel must not hold up the others
-            budget.failed = True
+            oldest_id = page[-1].id if len(page) == _MESSAGES_A_PAGE else 0
+            on_page = {message.id for message in page}
+            # Being left out of a page is no proof of a deletion.
+            missing = [each for each in left if each.id >= oldest_id and each.id not in on_page]
+            await self._fetch_each(missing, budget)
+            left = [message for message in left if message.id < oldest_id]
 
+    async def _fetch_each(self, messages: Sequence[Message], budget: Budget) -> None:
+        for message in messages:
+            if not self._may_ask_about(message, budget):
+                return
+            read_at = self.freshness.now()
+            if not await self._fetch(message, budget):
+                budget.failed = True
+            elif self.is_current(message):  # stored too, since memory holds only so many
+                await self.writer.confirm([message], read_at)
 
-async def _check_place(
-    services: Services,
-    guild: discord.Guild,
-    place: Place,
-    messages: Sequence[Message],
-    budget: Budget,
-) -> None:
-    """Each page ends at the newest message that is left, so no two pages overlap."""
-    freshness = services.archive.freshness
-    channel = services.bot.get_partial_messageable(place.id, guild_id=guild.id)
-    left = sorted((each for each in messages if each.part != Part.TITLE), key=lambda each: -each.id)
+    def _may_ask_about(self, message: Message, budget: Budget) -> bool:
+        return budget.left > 0 and not self.freshness.erased_since(message.place, message.read_at)
 
-    async def confirm_each(missing: Sequence[Message]) -> None:
-        for message in missing:
-            if budget.left > 0 and not freshness.erased_since(place, message.read_at):
-                budget.failed |= not await confirm(services, guild, message, budget)
-
-    while left and budget.left > 0 and not freshness.erased_since(place, left[0].read_at):
-        read_at = freshness.now()
+    async def _fetch(self, stored: Message, budget: Budget) -> bool:
+        """Bring one stored message up to date, and return whether Discord gave an answer."""
+        place = stored.place
+        read_at = self.freshness.now()
         budget.left -= 1
         try:
-            history = channel.history(before=discord.Object(left[0].id + 1), limit=_PAGE)
-            page = [message async for message in history]
-        except discord.NotFound:
-            page = []
-        await _take_in(services, guild, place, page, read_at, budget)
-        oldest_id = page[-1].id if len(page) == _PAGE else 0
-        on_page = {message.id for message in page}
-        # Being left out of a page is no proof.
-        await confirm_each([m for m in left if m.id >= oldest_id and m.id not in on_page])
-        left = [message for message in left if message.id < oldest_id]
-    await confirm_each([message for message in messages if message.part == Part.TITLE])
+            if stored.part == Part.TITLE:
+                unchanged = await self._take_in_title(stored, read_at)
+            else:
+                channel = self.bot.get_partial_messageable(place.id, guild_id=place.guild_id)
+                message = await channel.fetch_message(stored.id)
+                unchanged = await self._take_in(place, [message], read_at, budget)
+        except discord.NotFound as error:
+            if error.code == _UNKNOWN_CHANNEL:
+                await self.eraser.delete_channel(place.guild_id, place.id)
+            else:
+                await self.eraser.delete([stored.id])
+            return True
+        except (discord.HTTPException, Refusal):
+            return False
+        for each in unchanged:
+            self.freshness.found_unchanged(each, read_at)
+        return True
+
+    async def _take_in_title(self, stored: Message, read_at: int) -> list[Message]:
+        """Update a forum post's title and solved tag. Return the title if neither has changed."""
+        guild_id = stored.place.guild_id
+        post = await self._guild(guild_id).fetch_channel(stored.id)
+        is_solved = approvals.is_solved(getattr(post, "applied_tags", ()))
+        was_solved = bool(await self.known_answers.approved([stored.id], "solved"))
+        if post.name == stored.text and is_solved == was_solved:
+            return [stored]
+        solved = (approvals.SOLVED,) if is_solved else ()
+        title = replace(stored, text=post.name, read_at=read_at, approvals=solved)
+        await self.writer.store(guild_id, [title])
+        if not is_solved:
+            await self.answers.withdraw_all(guild_id, stored.id, "solved")
+        return []
+
+    async def _take_in(
+        self, place: Place, page: Sequence[discord.Message], read_at: int, budget: Budget
+    ) -> list[Message]:
+        """Update the doubtful messages on a page, and return those that needed no change.
+
+        Any whose ✅ the budget can't cover stays doubtful.
+        """
+        found = await self.messages.by_key([message.id for message in page])
+        stored = {
+            message.id: message
+            for message in found.values()
+            if message.part == Part.BODY and not self.is_current(message)
+        }
+        doubtful = [message for message in page if message.id in stored]
+        ticked = [message for message in doubtful if approvals.may_be_ticked_answer(message, place)]
+        affordable = _pay_for_ticks(ticked, budget)
+        ticks = await approvals.ticks(affordable, self._guild(place.guild_id), place)
+        checked = [each for each in doubtful if each not in ticked or each in affordable]
+
+        for id in await self.known_answers.approved([each.id for each in checked], "tick"):
+            user_ids = [tick.user_id for tick in ticks.get(id, ())]
+            await self.answers.withdraw_all(place.guild_id, id, "tick", but_for=user_ids)
+        unchanged = []
+        changed = []
+        for message in checked:
+            old = stored[message.id]
+            new = await extract_again(self.bot, old, message, read_at)
+            if new.text == old.text and not new.edited_at and message.id not in ticks:
+                unchanged.append(old)
+            else:
+                changed.append(replace(new, approvals=ticks.get(message.id, ())))
+        if changed:
+            await self.writer.store(place.guild_id, changed)
+        return unchanged
+
+    def _guild(self, guild_id: int) -> discord.Guild:
+        if not (guild := self.bot.get_guild(guild_id)):
+            raise Refusal("server_only")
+        return guild
 
 
-async def _confirm_title(
-    services: Services, guild: discord.Guild, stored: Message, read_at: int
-) -> None:
-    post = await guild.fetch_channel(stored.id)
-    is_solved = approvals.is_solved(getattr(post, "applied_tags", ()))
-    solved = (approvals.SOLVED,) if is_solved else ()
-    await services.archive.add(
-        guild.id, [replace(stored, text=post.name, read_at=read_at, approvals=solved)]
-    )
-    if not is_solved:
-        await services.archive.book.withdraw_all(guild.id, stored.id, "solved")
-
-
-async def _take_in(
-    services: Services,
-    guild: discord.Guild,
-    place: Place,
-    page: Sequence[discord.Message],
-    read_at: int,
-    budget: Budget,
-) -> None:
-    """Update the doubtful messages on a page. Any whose ✅ the budget can't cover stays so."""
-    archive = services.archive
-    found = await archive.get_many([message.id for message in page])
-    stored = {
-        id: message
-        for (id, part), message in found.items()
-        if part == Part.BODY and not archive.freshness.is_confirmed(guild.id, message.read_at)
-    }
-    doubtful = [message for message in page if message.id in stored]
-    ticked = [message for message in doubtful if approvals.may_be_ticked_answer(message, place)]
-    affordable = _pay_for_ticks(ticked, budget)
-    ticks = await approvals.ticks(affordable, guild, place)
-    checked = [each for each in doubtful if each not in ticked or each in affordable]
-
-    for id in await archive.book.answers.ticked(message.id for message in checked):
-        user_ids = [tick.user_id for tick in ticks.get(id, ())]
-        await archive.book.withdraw_all(guild.id, id, "tick", but_for=user_ids)
-    same, changed = [], []
-    for message in checked:
-        old = stored[message.id]
-        new = await extract.read_again(services.bot, old, message, read_at)
-        if new.text == old.text and not new.edited_at and message.id not in ticks:
-            same.append(old)
-        else:
-            changed.append(replace(new, approvals=ticks.get(message.id, ())))
-    await archive.confirm(same, read_at)
-    if changed:
-        await archive.add(guild.id, changed)
+def _said_by(offers: Sequence[Offer]) -> set[tuple[str, str, int]]:
+    return {(offer.question, offer.answer, offer.trust) for offer in offers}
 
 
 def _pay_for_ticks(ticked: Sequence[discord.Message], budget: Budget) -> list[discord.Message]:
@@ -199,11 +223,11 @@ def _pay_for_ticks(ticked: Sequence[discord.Message], budget: Budget) -> list[di
     cost = 0
     for message in ticked:
         reactors += approvals.reactors_read(message)
-        with_this = len(affordable) + 1 + math.ceil(reactors / members.AT_ONCE)
-        if with_this > budget.left:
+        cost_with_this = len(affordable) + 1 + math.ceil(reactors / members.AT_ONCE)
+        if cost_with_this > budget.left:
             budget.left = 0  # so that the check stops here, and resumes here
             return affordable
         affordable.append(message)
-        cost = with_this
+        cost = cost_with_this
     budget.left -= cost
     return affordable

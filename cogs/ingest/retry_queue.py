@@ -9,26 +9,29 @@ from s2v.errors import StoreError
 
 log = logging.getLogger(__name__)
 
-Change = Callable[[], Awaitable[object]]
-_KEPT = 20_000
+Attempt = Callable[[], Awaitable[object]]
+_MOST_KEPT = 20_000
 
 
 class RetryQueue:
+    """Changes that failed in the store, oldest first."""
+
     def __init__(self, freshness: Freshness) -> None:
         self._freshness = freshness
-        self._waiting: deque[Change] = deque(maxlen=_KEPT)
+        self._waiting: deque[Attempt] = deque(maxlen=_MOST_KEPT)
 
-    def __len__(self) -> int:
+    def depth(self) -> int:
         return len(self._waiting)
 
-    async def attempt(self, guild_id: int, change: Change, *, again: bool = True) -> bool:
-        """An event that can't be stored counts as missed: history and matches are read again."""
+    async def attempt(self, guild_id: int, change: Attempt, *, again: bool = True) -> bool:
+        """Make a change. If the store fails, the event counts as missed, and is read again."""
         try:
             await change()
         except StoreError as error:
             log.error("%s", error)
             self._freshness.mark_events_missed(guild_id)
-            self._waiting.extend([change] * again)
+            if again:
+                self._waiting.append(change)
             return False
         except Exception:
             self._freshness.mark_events_missed(guild_id)

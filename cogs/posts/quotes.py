@@ -77,7 +77,7 @@ class Quotes:
             post = replace(
                 post, id=await self._views.show(reply, embed=embed, view=view, file=file)
             )
-            async with self._writer.turn_in(channel.id):
+            async with self._writer.turn_for(post.id):
                 await self._posts.record(post, lines)
             await self._views.watch(reply, (self.name, post.id), embed, partial(self._draw, post))
             return
@@ -85,7 +85,7 @@ class Quotes:
         if not reply.message_id and not can_find_posts(channel):
             await reply.show(PLACEHOLDER)
         async with (
-            self._writer.turn_in(channel.id),
+            self._writer.turn_for(reply.message_id),
             self._writer.noting(channel, reply.message_id, embed.title),
         ):
             sent = await reply.show(embed=embed, view=view, file=file)

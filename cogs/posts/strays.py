@@ -6,6 +6,7 @@ what it quotes, so no erasure could reach it.
 
 import logging
 from datetime import timedelta
+from pathlib import Path
 
 import discord
 
@@ -13,6 +14,7 @@ from s2v.config import Shards
 from s2v.records.post import OutdatedPost
 from s2v.store.outbox import Outbox, Sending, hash_title
 from s2v.store.tables.posts import Posts
+from s2v_cogs import clock
 from s2v_cogs.access import channels
 from s2v_cogs.access.channels import Source
 from s2v_cogs.posts.kinds import Revision
@@ -57,18 +59,21 @@ class Strays:
     async def collect(self) -> None:
         """Look for the post of each note that is left in the outbox."""
         for note, sending in (await self._outbox.notes()).items():
-            if not self._shards.own(sending.guild_id):
-                continue
-            age = discord.utils.utcnow().timestamp() - sending.at
-            async with self._writer.turn_in(sending.channel_id):
-                if not await self._outbox.has(note):  # it was still on its way
-                    continue
-                found = await self._find(sending)
-                for message_id in found or ():
-                    await self._posts.disown(sending.guild_id, sending.channel_id, message_id)
-                wait = _GIVEN_UP_SECONDS if found is None else _MAY_STILL_ARRIVE_SECONDS
-                if found or age > wait:
-                    await self._outbox.clear(note)
+            is_ours = self._shards.own(sending.guild_id)
+            # The note may be of a post that was on its way when the notes were listed.
+            if is_ours and not self._is_busy(sending) and await self._outbox.has(note):
+                await self._settle(note, sending)
+
+    def _is_busy(self, sending: Sending) -> bool:
+        return self._writer.is_writing_in(sending.channel_id)
+
+    async def _settle(self, note: Path, sending: Sending) -> None:
+        found = await self._find(sending)
+        for message_id in found or ():
+            await self._posts.disown(sending.guild_id, sending.channel_id, message_id)
+        wait = _GIVEN_UP_SECONDS if found is None else _MAY_STILL_ARRIVE_SECONDS
+        if found or clock.now() - sending.at > wait:
+            await self._outbox.clear(note)
 
     async def _find(self, sending: Sending) -> set[int] | None:
         """Return the unrecorded posts that fit a note, or None if the bot can't look now."""
@@ -92,5 +97,7 @@ class Strays:
             }
         except discord.HTTPException as error:
             log.warning("Could not read channel %d for a lost post: %s", sending.channel_id, error)
+            return None
+        if self._is_busy(sending):  # one of these may be about to be recorded
             return None
         return fitting - await self._posts.recorded(guild.id, fitting)

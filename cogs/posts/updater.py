@@ -143,7 +143,7 @@ class PostUpdater:
         """Take one step for a post. If that fails, it waits twice as long as the last time."""
         subject = (kind.name, post.id)
         try:
-            async with self._writer.turn_in(post.channel_id or 0):
+            async with self._writer.turn_for(post.message_id):
                 if revision := await kind.revise(guild, post):
                     await self._writer.apply(guild, revision)
         except Exception as error:  # one post's trouble must not hold up the others

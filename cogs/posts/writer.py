@@ -9,6 +9,7 @@ from weakref import WeakValueDictionary
 import discord
 
 from s2v.store.outbox import Outbox, Sending, hash_title
+from s2v_cogs import clock
 from s2v_cogs.access import channels
 from s2v_cogs.access.channels import Source
 from s2v_cogs.posts.kinds import Look, Revision
@@ -37,10 +38,17 @@ class PostWriter:
         self._client = client
         self._outbox = outbox
         self._locks: WeakValueDictionary[int, asyncio.Lock] = WeakValueDictionary()
+        self._channels_written: list[int] = []
 
-    def turn_in(self, channel_id: int) -> asyncio.Lock:
+    def turn_for(self, message_id: int | None) -> asyncio.Lock:
         """Return the lock to hold from reading a post's record until it is written again."""
-        return self._locks.setdefault(channel_id, asyncio.Lock())
+        if not message_id:  # nobody else knows of a post that has yet to be sent
+            return asyncio.Lock()
+        return self._locks.setdefault(message_id, asyncio.Lock())
+
+    def is_writing_in(self, channel_id: int) -> bool:
+        """Whether a post there may be on Discord and not yet recorded."""
+        return channel_id in self._channels_written
 
     @asynccontextmanager
     async def noting(
@@ -53,16 +61,20 @@ class PostWriter:
             message_id=message_id or 0,
             after_id=channel.last_message_id or 0,
             title_hash=hash_title(title),
-            at=int(discord.utils.utcnow().timestamp()),
+            at=int(clock.now()),
         )
-        note = await self._outbox.note(sending)
+        self._channels_written.append(channel.id)
         try:
-            yield
-        except (discord.HTTPException, Refusal) as error:
-            if isinstance(error, Refusal) or is_refusal(error):
-                await self._outbox.clear(note)
-            raise
-        await self._outbox.clear(note)
+            note = await self._outbox.note(sending)
+            try:
+                yield
+            except (discord.HTTPException, Refusal) as error:
+                if isinstance(error, Refusal) or is_refusal(error):
+                    await self._outbox.clear(note)
+                raise
+            await self._outbox.clear(note)
+        finally:
+            self._channels_written.remove(channel.id)
 
     async def apply(self, guild: discord.Guild, revision: Revision) -> None:
         """Carry out a revision and record it. Raises if it has to be tried again."""

@@ -9,6 +9,7 @@ import discord
 
 from s2v.records.case import Copy
 from s2v.records.ids import time_of
+from s2v_cogs import clock
 from s2v_cogs.access import members
 from s2v_cogs.review.visible_case import VisibleCase
 from s2v_cogs.services import Services
@@ -38,7 +39,7 @@ async def delete_copies(
 ) -> Outcome:
     guild, outcome = moderator.guild, Outcome()
     copies = await _deletable(moderator, visible, outcome)
-    await services.archive.cases.removing([copy.message_id for copy in copies])
+    await services.app.tables.cases.removing([copy.message_id for copy in copies])
     reason = _reason(moderator, visible)
     failure = None
     for batch in _batches(guild, copies):
@@ -47,7 +48,7 @@ async def delete_copies(
             failure = await _delete(services, moderator, batch, reason)
         mentions = [f"<#{copy.place.id}>" for copy in batch]
         if failure:
-            await services.archive.cases.not_removed([copy.message_id for copy in batch])
+            await services.app.tables.cases.not_removed([copy.message_id for copy in batch])
             outcome.failed[failure] += mentions
         elif _opens_post(guild, batch[0]) and (why := _post_obstacle(moderator, batch[0])):
             outcome.failed[why] += mentions
@@ -78,7 +79,7 @@ async def _deletable(
 
 def _batches(guild: discord.Guild, copies: Sequence[Copy]) -> Iterator[Sequence[Copy]]:
     """Yield the copies that one request can delete."""
-    now = discord.utils.utcnow().timestamp()
+    now = clock.now()
     by_place: dict[int, list[Copy]] = defaultdict(list)
     for copy in copies:
         # Discord deletes in bulk only what is under two weeks old.
@@ -127,9 +128,9 @@ async def _delete(
         pass  # as good as deleted
     except discord.HTTPException as error:
         return _failure(error)
-    await services.archive.delete(ids)
+    await services.app.eraser.delete(ids)
     if is_whole_post:
-        await services.archive.delete_channel(first.place.guild_id, first.place.id)
+        await services.app.eraser.delete_channel(first.place.guild_id, first.place.id)
     return None
 
 
@@ -138,7 +139,7 @@ def _failure(error: discord.HTTPException) -> str:
 
 
 async def time_out(services: Services, moderator: discord.Member, visible: VisibleCase) -> Outcome:
-    guild, cases, outcome = moderator.guild, services.archive.cases, Outcome()
+    guild, cases, outcome = moderator.guild, services.app.tables.cases, Outcome()
     numbers: dict[int, list[int]] = defaultdict(list)
     for copy in visible.chosen:
         if not copy.timed_out:

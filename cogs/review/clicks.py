@@ -9,6 +9,7 @@ import discord
 from discord.ext import commands
 
 from s2v.records.case import Verdict
+from s2v_cogs import clock
 from s2v_cogs.access import members
 from s2v_cogs.refusal import Refusal
 from s2v_cogs.review import actions, cards
@@ -26,7 +27,7 @@ Action = Callable[[Services, discord.Member, VisibleCase], Awaitable[actions.Out
 class Clicks(commands.Cog, name=COG_NAME):
     def __init__(self, services: Services) -> None:
         self._services = services
-        self._cases = services.archive.cases
+        self._cases = services.app.tables.cases
         self._busy: set[tuple[int, str]] = set()
         self._views = services.views
 
@@ -155,8 +156,8 @@ class Clicks(commands.Cog, name=COG_NAME):
             before = visible.case.verdict
             if bool(before) == bool(verdict):
                 raise Refusal(f"already_{before or 'open'}")
-            by, now = reply.member.id if verdict else None, discord.utils.utcnow().timestamp()
-            await self._services.archive.review.judge(visible.case, verdict, by, now)
+            by, now = reply.member.id if verdict else None, clock.now()
+            await self._services.app.review.judge(visible.case, verdict, by, now)
         await self._answer(reply, [reply.say(f"judged_{verdict or 'open'}")])
 
     @contextmanager

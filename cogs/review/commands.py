@@ -8,9 +8,9 @@ from discord import app_commands
 from discord.app_commands import Choice, Range
 
 from s2v.records.case import Level
+from s2v_cogs import clock
 from s2v_cogs.access import audience
 from s2v_cogs.access.channels import TO_POST
-from s2v_cogs.ingest import extract
 from s2v_cogs.refusal import Refusal
 from s2v_cogs.review import sensitivity
 from s2v_cogs.review.buttons import CaseControl, CasePage
@@ -35,7 +35,7 @@ class ReviewCommands(app_commands.Group, name="review", description="Review raid
 
     def __init__(self, services: Services) -> None:
         super().__init__()
-        self._services, self._settings = services, services.archive.settings
+        self._services, self._settings = services, services.app.tables.settings
         self._reports = Reports(services)
 
     @app_commands.command()
@@ -48,7 +48,7 @@ class ReviewCommands(app_commands.Group, name="review", description="Review raid
 
         async def command(reply: Reply) -> None:
             guild, log = reply.guild, await arguments.channel(reply, channel.id)
-            if not extract.has_intents(self._services.bot):
+            if not self._services.indexed.has_intents:
                 raise Refusal("missing_intent")
             if not isinstance(log, discord.TextChannel):
                 raise Refusal("log_kind")
@@ -74,7 +74,7 @@ class ReviewCommands(app_commands.Group, name="review", description="Review raid
 
         async def command(reply: Reply) -> None:
             await self._settings.set_log(reply.guild.id, None)
-            self._services.archive.review.close(reply.guild.id)
+            self._services.app.review.close(reply.guild.id)
             await reply.show(reply.say("review_off"))
 
         await self._services.respond(origin, command, check=require_manager)
@@ -173,8 +173,8 @@ class ReviewCommands(app_commands.Group, name="review", description="Review raid
         await self._services.respond(origin, command, check=require_manager)
 
     async def _queue(self, reply: Reply) -> None:
-        cases = self._services.archive.cases
-        waiting = await cases.waiting(reply.guild.id, discord.utils.utcnow().timestamp())
+        cases = self._services.app.tables.cases
+        waiting = await cases.waiting(reply.guild.id, clock.now())
         if not waiting:
             is_on = reply.guild.id in self._settings.logs
             raise Refusal("queue_empty" if is_on else "review_is_off")

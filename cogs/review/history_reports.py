@@ -16,7 +16,6 @@ from s2v.records.message import Message, Place
 from s2v.records.search import Match
 from s2v.review.service import MAX_HISTORY
 from s2v_cogs.access import channels, coverage, members
-from s2v_cogs.ingest import recheck
 from s2v_cogs.refusal import Refusal
 from s2v_cogs.review import sensitivity
 from s2v_cogs.services import Services
@@ -36,14 +35,12 @@ class _Cluster(NamedTuple):
 class Reports:
     def __init__(self, services: Services) -> None:
         self._services = services
-        self._archive = services.archive
+        self._app = services.app
 
     async def groups(self, reply: Reply, within: coverage.Target | None, days: int) -> None:
         with self._services.reporting.alone(reply.guild.id):
             places = [p for p in await self._places(reply) if coverage.contains(within, p)]
-            posts, groups = await self._archive.review.groups(
-                places, _ago(days), self._archive.dimensions
-            )
+            posts, groups = await self._app.review.groups(places, _ago(days))
             clusters = [
                 _Cluster(
                     f"{sum(score for _, score in group.members[1:]) / len(group.members[1:]):.0%}",
@@ -54,7 +51,7 @@ class Reports:
             await self._show(reply, "groups", clusters, len(posts), days, least=2)
 
     async def replay(self, reply: Reply, days: int, level: Level | None) -> None:
-        guild, settings, review = reply.guild, self._archive.settings, self._archive.review
+        guild, settings, review = reply.guild, self._app.tables.settings, self._app.review
         with self._services.reporting.alone(reply.guild.id):
             watched = {
                 p: sensitivity.level_of(settings, guild, p) for p in await self._places(reply)
@@ -90,10 +87,10 @@ class Reports:
             await self._show(reply, "replay", clusters, len(posts), days, least=1)
 
     async def _places(self, reply: Reply) -> list[Place]:
-        places = await self._archive.places.of_guild(reply.guild.id)
+        places = await self._app.tables.places.of_guild(reply.guild.id)
         if not places:
             raise Refusal("not_indexed")
-        gates = await self._services.gates(reply.audience)
+        gates = await self._services.prover.for_audience(reply.audience)
         access_channel_ids = await gates.check_all()
         return [place for place in places if place.access_channel_id in access_channel_ids]
 
@@ -101,7 +98,7 @@ class Reports:
         self, reply: Reply, name: str, found: Sequence[_Cluster], total: int, days: int, least: int
     ) -> None:
         posts = [post for cluster in found for post, _ in cluster.posts]
-        there = await recheck.unchanged(self._services, reply.guild, posts)
+        there = await self._services.rechecker.unchanged(posts)
         places = set(await self._places(reply))  # access may have changed while this ran
         ids = {post.id for post in there if post.place in places}
         kept = (_Cluster(c.label, [each for each in c.posts if each[0].id in ids]) for c in found)

@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass
 
-import discord
-
 from s2v.records.case import Case, Copy
 from s2v.store.tables.cases import Cases
+from s2v_cogs import clock
 from s2v_cogs.access.audience import Audience
 
 
@@ -25,7 +24,7 @@ class VisibleCase:
 
     @property
     def expired(self) -> bool:
-        return self.case.expires_at <= discord.utils.utcnow().timestamp()
+        return self.case.expires_at <= clock.now()
 
 
 async def visible_case_for(

@@ -1,94 +1,103 @@
-"""Pass new and edited posts to the raid check, and what it finds to the log."""
+"""Pass new and edited posts to the raid check."""
 
 from collections import deque
 from functools import partial
 
 import discord
-from discord.ext import commands
 
+from s2v.archive.freshness import Freshness
 from s2v.records.case import WINDOW, Sighting
-from s2v.records.message import Message
-from s2v_cogs.access import channels
-from s2v_cogs.ingest import extract, recheck
+from s2v.review.service import ReviewService
+from s2v.store.tables.settings import Settings
+from s2v_cogs import clock
+from s2v_cogs.access.indexed_places import IndexedPlaces
+from s2v_cogs.background import Background
+from s2v_cogs.ingest.extract import Extracted
+from s2v_cogs.ingest.recheck import Rechecker
 from s2v_cogs.review import sensitivity
-from s2v_cogs.services import Services
 
-_BATCH = 200
-_MAX_WAITING, _MAX_LONG_WAITING = 20_000, 1000
+_CHECKED_AT_ONCE = 200
+_MOST_WAITING = 20_000
+_MOST_LONG_WAITING = 1000
+_ORIGINALS_RECHECKED = 3
 
 
-class Watching(commands.Cog, name="s2v watching"):
-    def __init__(self, services: Services) -> None:
-        self._services = services
-        self._archive = services.archive
+class RaidWatch:
+    """Queues each server's posts for the raid check, and its long ones for the repost check."""
+
+    def __init__(
+        self,
+        background: Background,
+        indexed: IndexedPlaces,
+        settings: Settings,
+        freshness: Freshness,
+        review: ReviewService,
+        rechecker: Rechecker,
+    ) -> None:
+        self._background = background
+        self._indexed = indexed
+        self._settings = settings
+        self._freshness = freshness
+        self._review = review
+        self._rechecker = rechecker
         self._waiting: dict[int, deque[Sighting]] = {}
         self._long: dict[int, deque[Sighting]] = {}
-        services.load.queues["raid check"] = lambda: sum(map(len, self._waiting.values()))
 
-    @commands.Cog.listener()
-    async def on_message(self, message: discord.Message) -> None:
-        self._notice(message)
+    def depth(self) -> int:
+        return sum(map(len, self._waiting.values()))
 
-    @commands.Cog.listener()
-    async def on_raw_message_edit(self, payload: discord.RawMessageUpdateEvent) -> None:
-        # Pins and link previews come as edits too, but leave this time as it was.
-        edited = payload.message.edited_at
-        if edited and (discord.utils.utcnow() - edited).total_seconds() < WINDOW:
-            self._notice(payload.message)
+    def is_active_in(self, guild_id: int) -> bool:
+        return guild_id in self._settings.logs
 
-    def _notice(self, message: discord.Message) -> None:
-        source, settings = message.channel, self._archive.settings
-        if not isinstance(source, channels.Source) or not extract.is_from_member(message):
+    async def edited(self, message: discord.Message, extracted: Extracted) -> None:
+        if extracted.edited_at and clock.now() - extracted.edited_at < WINDOW:
+            await self.sent(message, extracted)
+
+    async def sent(self, message: discord.Message, extracted: Extracted) -> None:
+        guild = message.guild
+        if not guild or not self._indexed.is_on(guild, extracted.place):
             return
-        guild, place = source.guild, channels.place_of(source)
-        if guild.id not in settings.logs or not self._services.backfill.is_on(guild, place):
+        level = sensitivity.level_of(self._settings, guild, extracted.place)
+        roles = getattr(message.author, "roles", ())
+        if level == "off" or sensitivity.is_exempt(self._settings, guild, roles):
             return
-        level = sensitivity.level_of(settings, guild, place)
-        if level == "off" or sensitivity.is_exempt(
-            settings, guild, getattr(message.author, "roles", ())
-        ):
-            return
-        parts: list[discord.Message | discord.MessageSnapshot] = [
-            message,
-            *message.message_snapshots,
-        ]
-        text = "\n".join(part.content for part in parts if part.content)
-        if message.id == source.id and len(source.name) > len(text):  # a post that is all title
-            text = f"{source.name}\n{text}".strip()
         sighting = Sighting(
-            Message(message.id, place, message.author.id, "", text, self._archive.freshness.now()),
-            (message.edited_at or message.created_at).timestamp(),
-            level,
-            tuple(
-                f"{a.size} {a.content_type} {a.width} {a.height}"
-                for p in parts
-                for a in p.attachments
-            ),
-            forwarded=bool(message.message_snapshots),
-            edited=message.edited_at is not None,
+            message=extracted.with_text(_all_text(extracted), self._freshness.now()),
+            at=extracted.edited_at or extracted.sent_at,
+            level=level,
+            attachments=extracted.attachments,
+            forwarded=bool(extracted.forwards),
+            edited=extracted.edited_at is not None,
         )
-        self._waiting.setdefault(guild.id, deque(maxlen=_MAX_WAITING)).append(sighting)
-        self._services.background.start(("watching", guild.id), partial(self._check, guild))
+        self._waiting.setdefault(guild.id, deque(maxlen=_MOST_WAITING)).append(sighting)
+        self._background.start(("watching", guild.id), partial(self._check, guild))
 
     async def _check(self, guild: discord.Guild) -> None:
         waiting = self._waiting[guild.id]
         while waiting:
-            batch = [waiting.popleft() for _ in range(min(len(waiting), _BATCH))]
-            await self._archive.catch_up()
-            if long := await self._archive.review.observe(guild.id, batch):
+            batch = [waiting.popleft() for _ in range(min(len(waiting), _CHECKED_AT_ONCE))]
+            if long_posts := await self._review.observe(guild.id, batch):
                 # Apart, so that reading the store never holds up a raid's case.
-                self._long.setdefault(guild.id, deque(maxlen=_MAX_LONG_WAITING)).extend(long)
-                look = partial(self._look_for_reposts, guild)
-                self._services.background.start(("reposts", guild.id), look)
+                self._long.setdefault(guild.id, deque(maxlen=_MOST_LONG_WAITING)).extend(long_posts)
+                self._background.start(("reposts", guild.id), partial(self._find_reposts, guild))
 
-    async def _look_for_reposts(self, guild: discord.Guild) -> None:
-        waiting, review = self._long[guild.id], self._archive.review
+    async def _find_reposts(self, guild: discord.Guild) -> None:
+        waiting = self._long[guild.id]
         while waiting:
             sighting = waiting.popleft()
             earlier = [
                 message
-                for message in await review.repeated_by(sighting)
-                if sensitivity.level_of(self._archive.settings, guild, message.place) != "off"
+                for message in await self._review.repeated_by(sighting)
+                if sensitivity.level_of(self._settings, guild, message.place) != "off"
             ]
-            if earlier and (there := await recheck.unchanged(self._services, guild, earlier[:3])):
-                await review.file_repost(sighting, there[0])
+            if not earlier:
+                continue
+            if originals := await self._rechecker.unchanged(earlier[:_ORIGINALS_RECHECKED]):
+                await self._review.file_repost(sighting, originals[0])
+
+
+def _all_text(message: Extracted) -> str:
+    """Return what a reader sees: commands and forwards too, and a title that says more."""
+    text = "\n".join(filter(None, [message.content, *message.forwards]))
+    title = message.opening_title or ""
+    return f"{title}\n{text}".strip() if len(title) > len(text) else text

@@ -7,6 +7,7 @@ import discord
 from discord import app_commands
 from discord.ext import commands
 
+from s2v.analysis.comparison import compare
 from s2v.text.folding import fold
 from s2v_cogs.refusal import Refusal
 from s2v_cogs.services import Services
@@ -66,7 +67,7 @@ async def _compare(services: Services, texts: list[str], reply: Reply) -> None:
     reply.answers(" ".join(texts))
     if not all(map(fold, texts)):
         raise Refusal("nothing_to_match")
-    found = await services.archive.compare(*texts)
+    found = await services.app.encode_queue.run(lambda model: compare(model, *texts))
     if found.unread:
         raise Refusal("unknown_words")
     shares = [f"{reply.say(f'part_{part}')} {share:.2f}" for part, share in found.parts.items()]

@@ -12,8 +12,9 @@ from discord import app_commands
 from discord.ext import commands, tasks
 
 from s2v.text.folding import fold
+from s2v_cogs.ingest.extract import extract
 from s2v_cogs.refusal import Refusal
-from s2v_cogs.search.pages import DEFAULT_COUNT, MAX_COUNT, Search, find_page
+from s2v_cogs.search.pages import DEFAULT_COUNT, MAX_COUNT, Search
 from s2v_cogs.services import Services
 from s2v_cogs.ui import arguments
 from s2v_cogs.ui.reply import Context, Reply
@@ -155,12 +156,12 @@ class Similar(commands.Cog, name="s2v search"):
         if link := arguments.MESSAGE_LINK.fullmatch(search.text.strip()):
             like = await arguments.linked_message(reply, link)
         if like:
-            # A forum post may be all title.
-            title = like.channel.name if isinstance(like.channel, discord.Thread) else ""
-            text = like.content or (title if like.id == like.channel.id else "")
+            if not (extracted := await extract(self._services.bot, like)):
+                raise Refusal("server_only")
+            text = extracted.content or extracted.opening_title or ""  # a post may be all title
             search = replace(search, text=text, without_id=like.id)
         reply.answers(search.text)
-        if not self._services.archive.settings.indexes_anything(reply.guild.id):
+        if not self._services.app.tables.settings.indexes_anything(reply.guild.id):
             raise Refusal("not_indexed")
         if not fold(search.text):
             raise Refusal("nothing_to_match")
@@ -176,7 +177,7 @@ class Similar(commands.Cog, name="s2v search"):
             raise Refusal("search_expired")
         search, _ = self._searches[id]
         reply.answers(search.text)
-        page = await find_page(self._services, reply.audience, search, number)
+        page = await self._services.pages.find(reply.audience, search, number)
         notes = [reply.say(key) for key in page.notes]
         if page.matches:
             view = discord.ui.View(timeout=None)
@@ -184,7 +185,7 @@ class Similar(commands.Cog, name="s2v search"):
                 view.add_item(PageButton(id, number - 1, reply.say("back")))
             if page.has_more:
                 view.add_item(PageButton(id, number + 1, reply.say("more")))
-            marks = {id: f" · {reply.say(f'answered_{n}')}" for id, n in page.answered.items()}
+            marks = {id: f" · {reply.say(f'answered_{n:d}')}" for id, n in page.answered.items()}
             labels = [f"{m.score:.0%}{marks.get(m.message.id, '')}" for m in page.matches]
             await self._services.quotes.show(reply, page.matches, " ".join(notes), view, labels)
             return

@@ -190,6 +190,6 @@ class Manage(commands.Cog, name="s2v settings"):
         chosen = [code for code, names in _LANGUAGES.items() if typed.casefold() in names]
         if not chosen:
             raise Refusal("language_usage")
-        await self._services.archive.settings.set_language(reply.guild.id, chosen[0])
+        await self._services.app.tables.settings.set_language(reply.guild.id, chosen[0])
         reply.language = chosen[0] or reply.language
         await reply.show(reply.say("language_set" if chosen[0] else "language_auto"))

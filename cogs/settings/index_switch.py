@@ -10,10 +10,10 @@ import discord
 
 from s2v.records.ids import id_at
 from s2v.records.message import Place
+from s2v_cogs import clock
 from s2v_cogs.access import audience, channels, coverage
 from s2v_cogs.access.channels import Source
 from s2v_cogs.access.coverage import Rules, Target
-from s2v_cogs.ingest import extract
 from s2v_cogs.refusal import Refusal
 from s2v_cogs.services import Services
 from s2v_cogs.ui.language import permission_names
@@ -27,7 +27,7 @@ _PROGRESS_FOR = 14 * 60  # an interaction can be edited for 15 minutes
 class Indexing:
     def __init__(self, services: Services) -> None:
         self._services = services
-        self._archive = services.archive
+        self._app = services.app
         self._confirmations: WeakSet[discord.ui.View] = WeakSet()
 
     def close(self) -> None:
@@ -36,10 +36,12 @@ class Indexing:
 
     async def turn_on(self, reply: Reply, target: Target | None) -> None:
         guild = reply.guild
-        if not extract.has_intents(self._services.bot):
+        if not self._services.indexed.has_intents:
             raise Refusal("missing_intent")
         chosen = target or guild.default_role
-        await self._archive.change_rules(guild.id, lambda rules: coverage.turned_on(rules, chosen))
+        await self._app.eraser.change_rules(
+            guild.id, lambda rules: coverage.turned_on(rules, chosen)
+        )
         self._services.backfill.refresh(guild)
 
         sources: list[Source] = [chosen] if isinstance(chosen, discord.Thread) else []
@@ -60,7 +62,7 @@ class Indexing:
         self._services.backfill.refresh(guild, progress.update)
 
     def _verdict(self, reply: Reply, source: Source, target: Target) -> str:
-        rules, place = self._archive.settings.rules[reply.guild.id], channels.place_of(source)
+        rules, place = self._app.tables.settings.rules[reply.guild.id], channels.place_of(source)
         channel = channels.parent_of(source)
         if coverage.is_undecided(rules, reply.guild, place):
             return reply.say("left_unviewable")
@@ -74,8 +76,8 @@ class Indexing:
 
     async def turn_off(self, reply: Reply, target: Target | None) -> None:
         guild = reply.guild
-        rules = self._archive.settings.rules.get(guild.id, {})
-        tallies = await self._archive.places.tallies(guild.id)
+        rules = self._app.tables.settings.rules.get(guild.id, {})
+        tallies = await self._app.tables.places.tallies(guild.id)
         if not rules and not tallies:
             raise Refusal("not_indexed")
         if isinstance(target, discord.Role) and target.id not in rules:
@@ -85,10 +87,10 @@ class Indexing:
 
         async def erase(click: Reply) -> None:
             require_manager(click)
-            erased = await self._archive.change_rules(
+            erased = await self._app.eraser.change_rules(
                 guild.id,
                 lambda rules: coverage.turned_off(rules, target),
-                _goes(click.guild, self._archive.settings.rules.get(guild.id, {}), target),
+                _goes(click.guild, self._app.tables.settings.rules.get(guild.id, {}), target),
             )
             self._services.backfill.refresh(click.guild)
             lines = [reply.say("turned_off", count=erased, where=where)]
@@ -103,26 +105,26 @@ class Indexing:
 
     async def _undecided(self, guild: discord.Guild) -> set[int]:
         """Return the stored channels that a role may or may not cover."""
-        rules = self._archive.settings.rules.get(guild.id, {})
-        places = await self._archive.places.of_guild(guild.id)
+        rules = self._app.tables.settings.rules.get(guild.id, {})
+        places = await self._app.tables.places.of_guild(guild.id)
         return {place.parent_id for place in places if coverage.is_undecided(rules, guild, place)}
 
     async def set_retention(self, reply: Reply, days: int | None) -> None:
         """None only shows the setting, and 0 ends it."""
-        archive, guild_id = self._archive, reply.guild.id
+        app, guild_id = self._app, reply.guild.id
 
         async def apply(click: Reply) -> None:
             require_manager(click)
             if days is not None:
-                await archive.settings.set_retention(guild_id, days or None)
-                await archive.eraser.expire(guild_id, archive.oldest_id(guild_id))
-            kept = archive.settings.retention.get(guild_id)
+                await app.tables.settings.set_retention(guild_id, days or None)
+                await app.eraser.expire(guild_id, app.writer.oldest_id(guild_id))
+            kept = app.tables.settings.retention.get(guild_id)
             await click.show(
                 reply.say("retention_is", count=kept) if kept else reply.say("retention_off")
             )
 
-        oldest = id_at(archive.clock() - days * 86_400) if days else 0
-        if not (count := await archive.messages.count_older(guild_id, oldest)):
+        oldest = id_at(clock.now() - days * 86_400) if days else 0
+        if not (count := await app.tables.messages.count_older(guild_id, oldest)):
             await apply(reply)
             return
         view = _Confirmation(self._services, reply, apply)
@@ -169,7 +171,7 @@ class _Progress:
 
     async def show(self, *, done: bool) -> None:
         guild_id = self._reply.guild.id
-        tallies = await self._services.archive.places.tallies(guild_id)
+        tallies = await self._services.app.tables.places.tallies(guild_id)
         count = sum(
             t.messages for t in tallies if {t.place.id, t.place.access_channel_id} & self._visible
         )

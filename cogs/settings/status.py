@@ -7,7 +7,6 @@ import discord
 from s2v.records.message import Place
 from s2v_cogs.access import audience, channels, coverage
 from s2v_cogs.access.channels import Channel, Source
-from s2v_cogs.ingest import extract
 from s2v_cogs.review import sensitivity
 from s2v_cogs.services import Services
 from s2v_cogs.ui.language import permission_names
@@ -18,14 +17,14 @@ TO_ANSWER = discord.Permissions(send_messages=True, send_messages_in_threads=Tru
 
 
 async def status_lines(services: Services, reply: Reply) -> list[str]:
-    guild, archive, backfill = reply.guild, services.archive, services.backfill
-    rules = archive.settings.rules.get(guild.id, {})
+    guild, app, backfill = reply.guild, services.app, services.backfill
+    rules = app.tables.settings.rules.get(guild.id, {})
 
     def row_of(place: Place) -> int:
         """Threads count under their channel, unless they were named."""
         return place.id if place.id in rules else place.parent_id
 
-    tallies = await archive.places.tallies(guild.id)
+    tallies = await app.tables.places.tallies(guild.id)
     counts: Counter[int] = Counter()
     for tally in tallies:
         counts[row_of(tally.place)] += tally.messages
@@ -39,7 +38,7 @@ async def status_lines(services: Services, reply: Reply) -> list[str]:
             return reply.say("state_paused")
         if (missing := audience.bot_lacks(channel)).value:
             return reply.say("state_unreadable", names=permission_names(reply.language, missing))
-        if not extract.has_intents(services.bot):
+        if not services.indexed.has_intents:
             return reply.say("state_stopped")
         key = "failed" if source.id in failed else "reading" if source.id in unread else "done"
         missing = TO_ANSWER & ~channel.permissions_for(guild.me)
@@ -73,19 +72,19 @@ async def status_lines(services: Services, reply: Reply) -> list[str]:
     if lost := threads.count(None):
         lines.append(reply.say("status_lost_threads", count=lost))
     lines = lines or [reply.say("not_indexed")]
-    if await archive.messages.has_stale(guild.id):
+    if await app.tables.messages.has_stale(guild.id):
         lines.append(reply.say("note_rebuilding"))
-    if days := archive.settings.retention.get(guild.id):
+    if days := app.tables.settings.retention.get(guild.id):
         lines.append(reply.say("retention_is", count=days))
-    if guild.id in archive.settings.logs:
-        lines += ["", *await sensitivity.summary(archive.settings, reply)]
-    helped = archive.settings.help_channels.get(guild.id, {})
+    if guild.id in app.tables.settings.logs:
+        lines += ["", *await sensitivity.summary(app.tables.settings, reply)]
+    helped = app.tables.settings.help_channels.get(guild.id, {})
     mentions = await reply.mentions(filter(None, [*helped, *helped.values()]))
     for channel_id, staff_id in helped.items():
         approval = (
             f" {reply.say('suggest_reviewed', channel=mentions[staff_id])}" if staff_id else ""
         )
         lines.append(reply.say("suggest_on", channel=mentions[channel_id]) + approval)
-    if not extract.has_intents(services.bot):
+    if not services.indexed.has_intents:
         lines.insert(0, reply.say("missing_intent"))
     return lines

@@ -9,8 +9,9 @@ from typing import Any
 import discord
 from discord.ext import commands
 
-from s2v.app import Archive
+from s2v.app import App
 from s2v.errors import StoreError
+from s2v_cogs import clock
 from s2v_cogs.access import channels, members
 from s2v_cogs.access.audience import Audience
 from s2v_cogs.access.channels import Source
@@ -34,7 +35,7 @@ class Cooldown:
         self._buckets = commands.CooldownMapping[int].from_cooldown(uses, seconds, lambda id: id)
 
     def spend(self, user_id: int) -> None:
-        if wait := self._buckets.update_rate_limit(user_id, discord.utils.utcnow().timestamp()):
+        if wait := self._buckets.update_rate_limit(user_id, clock.now()):
             raise Refusal("cooldown", count=math.ceil(wait))
 
 
@@ -218,8 +219,8 @@ def require_manager(reply: Reply) -> None:
 class Responder:
     """Runs every command. Nothing is raised past it, so a host's error handlers stay out."""
 
-    def __init__(self, archive: Archive) -> None:
-        self._archive = archive
+    def __init__(self, app: App) -> None:
+        self._app = app
         self._cooldown = Cooldown(COMMANDS_A_MINUTE, 60)
         self._is_closed = False
 
@@ -238,7 +239,7 @@ class Responder:
     ) -> None:
         """Permissions go in `check`: Discord's own is only a default, and misses the prefix."""
         guild_id = origin.guild.id if origin.guild else 0
-        reply = Reply(origin, self._archive.settings.languages.get(guild_id), aside=aside)
+        reply = Reply(origin, self._app.tables.settings.languages.get(guild_id), aside=aside)
         try:
             if isinstance(origin, discord.Interaction):
                 await origin.response.defer(ephemeral=True, thinking=not reply.on_button)

@@ -18,12 +18,15 @@ _ERASURES_KEPT = 5_000
 
 
 class Freshness:
+    """Knows whether a reading is still the latest, and whether events may have been missed."""
+
     def __init__(self, run_number: int) -> None:
         self._clock = itertools.count(run_number << 40)
         self._connected = self.now()
-        self._doubted: dict[int, int] = {}
+        self._missed_events_at: dict[int, int] = {}
         self._changed: OrderedDict[PartKey, float] = OrderedDict()
         self._erasures: deque[tuple[int, Callable[[Place], bool]]] = deque(maxlen=_ERASURES_KEPT)
+        self._rechecked: OrderedDict[PartKey, int] = OrderedDict()
         self.erasures = 0
         """Rises whenever something goes."""
 
@@ -35,11 +38,23 @@ class Freshness:
         if guild_id is None:
             self._connected = self.now()
         else:
-            self._doubted[guild_id] = self.now()
+            self._missed_events_at[guild_id] = self.now()
 
     def is_confirmed(self, guild_id: int, read_at: int) -> bool:
         """Whether every event since this reading has reached us."""
-        return read_at > max(self._connected, self._doubted.get(guild_id, 0))
+        return read_at > max(self._connected, self._missed_events_at.get(guild_id, 0))
+
+    def is_current(self, message: Message) -> bool:
+        """Whether a stored message is known to be on Discord as it is stored."""
+        read_at = max(message.read_at, self._rechecked.get(message.key, 0))
+        return self.is_confirmed(message.place.guild_id, read_at)
+
+    def found_unchanged(self, message: Message, read_at: int) -> None:
+        """Remember a recheck without a write, for which a search would have to wait its turn."""
+        self._rechecked[message.key] = read_at
+        self._rechecked.move_to_end(message.key)
+        if len(self._rechecked) > _MESSAGES_KEPT:
+            self._rechecked.popitem(last=False)
 
     def edited(self, message_id: int, *, part: Part = Part.BODY) -> int:
         """Overtake earlier readings of a message, and return the time of the new one."""

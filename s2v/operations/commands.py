@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from s2v.app import Archive
+from s2v.app import App
 from s2v.config import Config
 from s2v.errors import StoreError, WrongKey
 from s2v.operations.ledger_replay import replay
@@ -71,7 +71,7 @@ async def restore(config: Config, file: Path, ledgers: Sequence[Path] | None) ->
         async with backup.snapshot() as pages, _new_file(staged, key, backup.version) as target:
             await copy(pages, target)
         ready = await Sqlite.open(staged, key, format=len(migrations.MIGRATIONS))
-        async with await Archive.over(_modelless(config), ready, Ledger(None)) as it:
+        async with await App.over(_modelless(config), ready) as it:
             await replay(it, entries)
             messages = await ready.count()
             previous = _beside(config.database, f"before-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}")
@@ -128,8 +128,8 @@ async def copy_store(config: Config, url: str) -> dict[str, int]:
 
 async def forget(config: Config, user_id: int) -> int:
     """Do what `/mydata forget` does, even while the bot runs."""
-    async with await Archive.open(_modelless(config), role="guest") as archive:
-        return await archive.forget(user_id)
+    async with await App.open(_modelless(config), role="guest") as app:
+        return await app.eraser.forget(user_id)
 
 
 def _modelless(config: Config) -> Config:

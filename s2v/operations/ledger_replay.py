@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from s2v.app import Archive
+from s2v.app import App
 from s2v.records.case import Verdict
 from s2v.records.history import Rule
 from s2v.records.ids import id_at
@@ -18,23 +18,24 @@ from s2v.store.ledger import Entry
 _NANOSECONDS = 10**9
 
 
-async def replay(archive: Archive, entries: Sequence[Entry]) -> None:
+async def replay(app: App, entries: Sequence[Entry]) -> None:
     redo: dict[str, Callable[..., Awaitable[object]]] = {
-        "delete": archive.eraser.delete,
-        "edit": archive.eraser.read_again,
-        "expire": archive.eraser.expire,
-        "forget": archive.eraser.forget,
-        "log": archive.settings.set_log,
-        "places": partial(_change_places, archive),
-        "post": archive.posts.disown,
-        "resume": archive.eraser.resume,
-        "retention": archive.settings.set_retention,
-        "retire": archive.book.retire_again,
-        "server": archive.eraser.delete_guild,
-        "stop suggesting": archive.settings.stop_suggesting,
-        "suggest": archive.settings.suggest_in,
-        "verdict": partial(_judge, archive),
-        "withdraw": archive.book.withdraw_all,
+        "copies": partial(_erase_copies, app),
+        "delete": app.eraser.delete,
+        "edit": app.eraser.read_again,
+        "expire": app.eraser.expire,
+        "forget": app.eraser.forget,
+        "log": app.tables.settings.set_log,
+        "places": partial(_change_places, app),
+        "post": app.tables.posts.disown,
+        "resume": app.eraser.resume,
+        "retention": app.tables.settings.set_retention,
+        "retire": app.answers.retire_again,
+        "server": app.eraser.delete_guild,
+        "stop suggesting": app.tables.settings.stop_suggesting,
+        "suggest": app.tables.settings.suggest_in,
+        "verdict": partial(_judge, app),
+        "withdraw": app.answers.withdraw_all,
     }
     posts_seen = set()
     for written_at, action, *values in entries:
@@ -48,9 +49,9 @@ async def replay(archive: Archive, entries: Sequence[Entry]) -> None:
             await redo[action](*values)
 
 
-async def take_over_opt_outs(archive: Archive, path: Path) -> None:
+async def take_over_opt_outs(app: App, path: Path) -> None:
     """Give a new store the opt-outs in the ledger of one that was lost."""
-    database = archive.database
+    database = app.database
     if "runs" in database.meta or not await asyncio.to_thread(path.exists):
         return
     entries = await asyncio.to_thread(
@@ -58,13 +59,13 @@ async def take_over_opt_outs(archive: Archive, path: Path) -> None:
     )
     listing, database.ledger = database.ledger, ledger.Ledger(None)
     try:
-        await replay(archive, entries)
+        await replay(app, entries)
     finally:
         database.ledger = listing
 
 
 async def _change_places(
-    archive: Archive,
+    app: App,
     guild_id: int,
     saved_rules: Sequence[Entry],
     erased_ids: Sequence[int],
@@ -72,12 +73,19 @@ async def _change_places(
 ) -> None:
     rules = {id: Rule(*rule) for id, *rule in saved_rules}
     erased = set(erased_ids)
-    await archive.change_rules(guild_id, lambda _: rules, lambda p: p.id in erased, deleted_id)
+    await app.eraser.change_rules(guild_id, lambda _: rules, lambda p: p.id in erased, deleted_id)
 
 
-async def _judge(
-    archive: Archive, guild_id: int, case_id: int, verdict: Verdict | None, at: float
+async def _erase_copies(
+    app: App, guild_id: int, erased_ids: Sequence[int], deleted_id: int | None
 ) -> None:
-    case = await archive.cases.get(case_id)
+    erased = set(erased_ids)
+    await app.eraser.change_rules(
+        guild_id, lambda rules: rules, lambda p: p.id in erased, deleted_id
+    )
+
+
+async def _judge(app: App, guild_id: int, case_id: int, verdict: Verdict | None, at: float) -> None:
+    case = await app.tables.cases.get(case_id)
     if case and case.guild_id == guild_id:
-        await archive.cases.judge(case, verdict, None, at)
+        await app.tables.cases.judge(case, verdict, None, at)

@@ -1,6 +1,7 @@
 """What a search may return, and what it found."""
 
 from dataclasses import dataclass
+from enum import IntEnum
 
 from s2v.records.message import Message
 
@@ -9,6 +10,16 @@ MIN_SCORE = 0.4
 
 Entry = tuple[int, int, int, int, int, int, bytes | None]
 """seq, message id, channel id, gate id, author id, text id, and a code if the model made one."""
+
+
+class Answered(IntEnum):
+    """How far a question is answered."""
+
+    NO = 0
+    REPLIED = 1
+    """It has a plain reply."""
+    TRUSTED = 2
+    """It has a trusted answer."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,8 +31,8 @@ class Scope:
     author_id: int | None = None
     after_id: int = 0
     without_ids: frozenset[int] = frozenset()
-    answered: int = 0
-    """1 for only those with a reply or better, 2 for only those with a trusted answer."""
+    answered: Answered = Answered.NO
+    """Only messages that are answered at least this far."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -17,10 +17,8 @@ from s2v.review.groups import MIN_SCORE, Group, find_groups
 from s2v.review.replay import PastCase, replay
 from s2v.review.reposts import LongPosts
 from s2v.store.backends.database import Database, storable
-from s2v.store.tables import opt_outs
-from s2v.store.tables.cases import Cases, NewCopy, StoredHashes
-from s2v.store.tables.messages import Messages
-from s2v.store.tables.settings import Settings
+from s2v.store.tables import Tables, opt_outs
+from s2v.store.tables.cases import NewCopy, StoredHashes
 
 MAX_HISTORY = 100_000
 """The most posts that are grouped or replayed at once."""
@@ -37,22 +35,23 @@ class _Server:
 
 
 class ReviewService:
+    """Files posts in cases as they arrive, and looks back over stored ones."""
+
     def __init__(
-        self,
-        database: Database,
-        messages: Messages,
-        settings: Settings,
-        opted_out: opt_outs.OptOuts,
-        freshness: Freshness,
+        self, database: Database, tables: Tables, freshness: Freshness, dimensions: int
     ) -> None:
-        self._database, self._messages = database, messages
-        self._settings, self._freshness = settings, freshness
-        self._opt_outs = opted_out
+        self._database = database
+        self._cases = tables.cases
+        self._messages = tables.messages
+        self._opt_outs = tables.opt_outs
+        self._settings = tables.settings
+        self._freshness = freshness
+        self._dimensions = dimensions
         self._servers: dict[int, _Server] = {}
-        self.cases = Cases(database)
 
     async def observe(self, guild_id: int, sightings: Sequence[Sighting]) -> list[Sighting]:
         """File new and edited posts in cases. Return the long ones, which may be reposts."""
+        await self._opt_outs.reload()
         server = self._server(guild_id)
         async with server.lock:
             watch = server.watch
@@ -90,7 +89,7 @@ class ReviewService:
         """Give a verdict, or take one back. Later posts are held against it at once."""
         server = self._server(case.guild_id)
         async with server.lock:
-            await self.cases.judge(case, verdict, by, now)
+            await self._cases.judge(case, verdict, by, now)
             await self._recall(case.guild_id, server, now)
         await self._database.wipe()
 
@@ -117,12 +116,12 @@ class ReviewService:
             server.long_posts.remove(seqs)
 
     async def groups(
-        self, places: Sequence[Place], since: float, dimensions: int, *, asking: bool = False
+        self, places: Sequence[Place], since: float, *, asking: bool = False
     ) -> tuple[list[Message], list[Group]]:
         """Return a period's latest posts, or only its questions, and their groups by position."""
         rows = await self._messages.latest(places, id_at(since), MAX_HISTORY, asking=asking)
         texts, codes = [message.text for message, _ in rows], [code for _, code in rows]
-        groups = await asyncio.to_thread(find_groups, texts, codes, dimensions, MIN_SCORE)
+        groups = await asyncio.to_thread(find_groups, texts, codes, self._dimensions, MIN_SCORE)
 
         def worth_a_look() -> list[Group]:
             return [g for g in groups if asking or _fingerprint_of(texts[g.members[0][0]]).weight]
@@ -147,8 +146,8 @@ class ReviewService:
 
     async def _recall(self, guild_id: int, server: _Server, now: float) -> None:
         """Load the verdicts, and the cases that can still grow."""
-        remembered = await self.cases.remembered(guild_id, now, now - GROWS_FOR)
-        cleared = await self.cases.cleared(guild_id)
+        remembered = await self._cases.remembered(guild_id, now, now - GROWS_FOR)
+        cleared = await self._cases.cleared(guild_id)
         watch = server.watch
 
         def recall() -> None:
@@ -167,7 +166,7 @@ class ReviewService:
     async def _file(self, guild_id: int, finding: Finding, original: Message | None = None) -> None:
         raid, sightings = finding
 
-        text, has_evidence = await self.cases.text(raid.case_id or 0)
+        text, has_evidence = await self._cases.text(raid.case_id or 0)
         unforwarded = (each for each in sightings if not each.forwarded)
         keepable = (each for each in unforwarded if self._opt_outs.allow(each.message))
         first = original or next(keepable, sightings[0]).message
@@ -193,8 +192,8 @@ class ReviewService:
                     copy._replace(added=copy.added if keep else "", is_evidence=is_evidence)
                 )
             if copies := [copy for copy in copies if not self._freshness.is_gone(copy.message)]:
-                case_id = raid.case_id or await self.cases.open(session, guild_id, raid.kind)
-                await self.cases.add(session, case_id, copies, marks, raid.last_at)
+                case_id = raid.case_id or await self._cases.open(session, guild_id, raid.kind)
+                await self._cases.add(session, case_id, copies, marks, raid.last_at)
         if copies:
             raid.case_id = case_id
 

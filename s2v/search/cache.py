@@ -1,36 +1,37 @@
-"""Each server's index: loaded on first use, and kept in step with the store."""
+"""Each server's index in memory: loaded on first use, and kept in step with the store.
+
+Loading holds up no writer and no other server. What is committed meanwhile is kept in a backlog,
+and applied before the index is used.
+"""
 
 import asyncio
-import time
-from collections import OrderedDict
-from collections.abc import AsyncIterator, Callable, Collection, Sequence
+from collections import OrderedDict, deque
+from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager
+from weakref import WeakValueDictionary
 
-from s2v.errors import StoreLost
-from s2v.models.vectors import Floats
-from s2v.records.search import Entry, Results, Scope
-from s2v.search.quantize import BinaryQuantizer, Query
-from s2v.search.rescoring import best_matches
-from s2v.search.vector_index import Index, Shortlist
+from s2v.records.search import Entry
+from s2v.search.vector_index import Index
 from s2v.store.tables.answers import Answers
 from s2v.store.tables.messages import Messages
 
-_SHORTLIST = 1300
+Update = Callable[[Index], None]
 
 
-class Indexes:
-    def __init__(
-        self, messages: Messages, answers: Answers, quantizer: BinaryQuantizer, budget: int
-    ) -> None:
-        """`budget` is in bytes. The index in use stays, however large it is."""
-        self._messages, self._answers, self._quantizer = messages, answers, quantizer
+class IndexCache:
+    """The loaded indexes, within a budget of bytes. The one in use stays, however large it is."""
+
+    def __init__(self, messages: Messages, answers: Answers, code_size: int, budget: int) -> None:
+        self._messages = messages
+        self._answers = answers
+        self._code_size = code_size
         self.budget = budget
         self._loaded: OrderedDict[int, Index] = OrderedDict()
         """The longest unused first."""
+        self._backlogs: dict[int, deque[Update]] = {}
+        """For each index that is being loaded."""
+        self._load_locks: WeakValueDictionary[int, asyncio.Lock] = WeakValueDictionary()
         self._used: set[int] = set()
-        self._lock = asyncio.Lock()
-        self.on_search: Callable[[float], None] = lambda seconds: None
         self._scanner = ThreadPoolExecutor(1, "s2v scan")
 
     def __len__(self) -> int:
@@ -38,17 +39,43 @@ class Indexes:
 
     @property
     def size(self) -> int:
+        """In bytes."""
         return sum(index.size for index in self._loaded.values())
 
-    @asynccontextmanager
-    async def changing(self) -> AsyncIterator[None]:
-        """Hold this from the start of a transaction until the indexes show it."""
-        async with self._lock:
-            try:
-                yield
-            except StoreLost:  # it may have been committed
-                self._loaded.clear()
-                raise
+    async def get(self, guild_id: int) -> Index:
+        self._used.add(guild_id)
+        while guild_id not in self._loaded:
+            async with self._load_locks.setdefault(guild_id, asyncio.Lock()):
+                if guild_id not in self._loaded:
+                    await self._load(guild_id)
+        self._loaded.move_to_end(guild_id)
+        return self._loaded[guild_id]
+
+    async def put(self, guild_id: int, entries: Sequence[Entry]) -> None:
+        await self._update(guild_id, lambda index: index.put(entries))
+
+    async def remove(self, guild_id: int, seqs: Sequence[int]) -> None:
+        await self._update(guild_id, lambda index: index.remove(seqs))
+        if (index := self._loaded.get(guild_id)) and index.mostly_waste:
+            self.drop(guild_id)
+
+    async def remove_authors(self, author_ids: Collection[int]) -> None:
+        for guild_id in {*self._loaded, *self._backlogs}:
+            await self._update(guild_id, lambda index: index.remove_authors(author_ids))
+
+    async def note_answers(self, guild_id: int, message_ids: Collection[int]) -> None:
+        """Read anew how far these messages are answered."""
+        if message_ids and (guild_id in self._loaded or guild_id in self._backlogs):
+            levels = await self._answers.levels(message_ids)
+            await self._update(guild_id, lambda index: index.set_answered(levels))
+
+    def drop(self, guild_id: int) -> None:
+        self._loaded.pop(guild_id, None)
+        self._backlogs.pop(guild_id, None)
+
+    def drop_all(self) -> None:
+        self._loaded.clear()
+        self._backlogs.clear()
 
     def drop_idle(self) -> None:
         """Drop the indexes that nobody has searched since the last call."""
@@ -56,60 +83,30 @@ class Indexes:
             self.drop(guild_id)
         self._used.clear()
 
-    async def forget(self, author_ids: Collection[int]) -> None:
-        async with self._lock:
-            for index in list(self._loaded.values()):
-                await asyncio.to_thread(index.remove_authors, author_ids)
-
     async def close(self) -> None:
-        self._loaded.clear()
+        self.drop_all()
         await asyncio.to_thread(self._scanner.shutdown)
 
-    async def search(
-        self, guild_id: int, vector: Floats, scope: Scope, min_score: float, count: int
-    ) -> Results:
-        began, index = time.perf_counter(), await self._get(guild_id)
+    async def _update(self, guild_id: int, update: Update) -> None:
+        if guild_id in self._backlogs:
+            self._backlogs[guild_id].append(update)
+        elif index := self._loaded.get(guild_id):
+            await asyncio.to_thread(update, index)
 
-        def shortlist() -> tuple[Query, Shortlist]:
-            query = self._quantizer.query(vector)
-            return query, index.shortlist(query, scope, _SHORTLIST)
-
-        query, candidates = await asyncio.to_thread(shortlist)
-        matches = await best_matches(self._messages, query, candidates, min_score, count)
-        self.on_search(time.perf_counter() - began)
-        return Results(matches, partial=index.stale > 0)
-
-    async def put(self, guild_id: int, entries: Sequence[Entry]) -> None:
-        if index := self._loaded.get(guild_id):
-            await asyncio.to_thread(index.put, entries)
-
-    async def remove(self, guild_id: int, seqs: Sequence[int]) -> None:
-        if index := self._loaded.get(guild_id):
-            await asyncio.to_thread(index.remove, seqs)
-            if index.mostly_waste:
-                self.drop(guild_id)
-
-    async def note_answers(self, guild_id: int, message_ids: Collection[int]) -> None:
-        """Note anew whether these messages have answers."""
-        if message_ids and (index := self._loaded.get(guild_id)):
-            await asyncio.to_thread(index.set_answered, await self._answers.levels(message_ids))
-
-    def drop(self, guild_id: int) -> None:
-        self._loaded.pop(guild_id, None)
-
-    async def _get(self, guild_id: int) -> Index:
-        self._used.add(guild_id)
-        if index := self._loaded.get(guild_id):
-            self._loaded.move_to_end(guild_id)
-            return index
-        async with self._lock:
-            if guild_id not in self._loaded:
-                index = Index(self._quantizer.size, self._scanner)
-                async for entries in self._messages.entries(guild_id):
-                    await asyncio.to_thread(index.put, entries)
-                async for levels in self._answers.all_levels(guild_id):
-                    await asyncio.to_thread(index.set_answered, levels)
-                self._loaded[guild_id], size = index, self.size + index.size
-                while size > self.budget and len(self._loaded) > 1:
-                    size -= self._loaded.popitem(last=False)[1].size
-            return self._loaded[guild_id]
+    async def _load(self, guild_id: int) -> None:
+        """Read an index from the store. It is thrown away if it is dropped meanwhile."""
+        index = Index(self._code_size, self._scanner)
+        backlog = self._backlogs[guild_id] = deque[Update]()
+        try:
+            async for entries in self._messages.entries(guild_id):
+                await asyncio.to_thread(index.put, entries)
+            async for levels in self._answers.all_levels(guild_id):
+                await asyncio.to_thread(index.set_answered, levels)
+            while backlog:
+                await asyncio.to_thread(backlog.popleft(), index)
+        finally:
+            is_wanted = self._backlogs.pop(guild_id, None) is backlog
+        if is_wanted:
+            self._loaded[guild_id] = index
+            while self.size > self.budget and len(self._loaded) > 1:
+                self._loaded.popitem(last=False)

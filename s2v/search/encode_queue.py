@@ -1,14 +1,16 @@
 """Run the model off the event loop, with a member's query ahead of any bulk work."""
 
 import asyncio
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import TypeVar
 
-from s2v.analysis.comparison import Comparison, compare
 from s2v.models.sentence2vec import Sentence2Vec
 from s2v.models.vectors import Floats
 from s2v.search.quantize import BinaryQuantizer
 from s2v.search.stored_vectors import hash_text, pack
 from s2v.store.tables.messages import Encoded
+
+Result = TypeVar("Result")
 
 _TURN_CHARACTERS = 1500
 """How much bulk text a transformer encodes in one turn, which is the longest that a query waits."""
@@ -16,12 +18,14 @@ _QUICK_TURN_CHARACTERS = 6000
 
 
 class EncodeQueue:
+    """Gives the model to one caller at a time, and bulk work in short turns."""
+
     def __init__(self, model: Sentence2Vec) -> None:
         self.model = model
         self.quantizer = BinaryQuantizer(model.dimensions)
         slow = model.parts.keys() - {"words", "spelling"}
         self._turn_size = _TURN_CHARACTERS if slow else _QUICK_TURN_CHARACTERS
-        # Bulk work lines up twice, so at most one piece of it is ever ahead of a query.
+        # Bulk work waits for its own lock first, so at most one turn of it is ahead of a query.
         self._turn = asyncio.Lock()
         self._bulk_turn = asyncio.Lock()
 
@@ -32,13 +36,13 @@ class EncodeQueue:
             for each in map(self.model.encoder.identity, texts)
         ]
 
-    async def compare(self, a: str, b: str) -> Comparison:
+    async def run(self, work: Callable[[Sentence2Vec], Result]) -> Result:
+        """Use the model for a member who is waiting, ahead of any bulk work."""
         async with self._turn:
-            return await asyncio.to_thread(compare, self.model, a, b)
+            return await asyncio.to_thread(work, self.model)
 
     async def query(self, text: str) -> Floats:
-        async with self._turn:
-            return await asyncio.to_thread(self.model.get_vector, text)
+        return await self.run(lambda model: model.get_vector(text))
 
     async def bulk(self, texts: Mapping[bytes, str]) -> dict[bytes, Encoded]:
         """Encode texts, given by digest, for the store."""

@@ -90,12 +90,12 @@ class Index:
 
     def put(self, entries: Sequence[Entry]) -> None:
         """Add messages, and give those already here their new texts. Seqs must be in order."""
-        if not entries:
-            return
-        seqs, message_ids, channel_ids, access_channel_ids, authors, text_ids, codes = zip(
-            *entries, strict=True
-        )
         with self._lock:
+            if not (entries := self._without_erased(entries)):
+                return
+            seqs, message_ids, channel_ids, access_channel_ids, authors, text_ids, codes = zip(
+                *entries, strict=True
+            )
             rows, known = self._find(seqs)
             self.stale += codes.count(None) - self._count(rows[known], _STALE)
             added = len(rows) - int(known.sum())
@@ -203,6 +203,18 @@ class Index:
         for message_id in scope.without_ids:
             chosen &= self._message_ids.values[rows] != message_id
         return chosen
+
+    def _without_erased(self, entries: Sequence[Entry]) -> Sequence[Entry]:
+        """Leave out the entries that a load passed over: those were erased before it got there."""
+        seqs = self._seqs.values
+        if not entries or not len(seqs) or entries[0][0] > seqs[-1]:
+            return entries
+        _, known = self._find([entry[0] for entry in entries])
+        return [
+            entry
+            for entry, is_known in zip(entries, known, strict=True)
+            if is_known or entry[0] > seqs[-1]
+        ]
 
     def _numbers(self, places: list[tuple[int, int]]) -> list[int]:
         """Number each pair of a channel and its gate."""

@@ -11,7 +11,7 @@ from s2v.store.tables.messages import Encoded, Messages
 from s2v.store.tables.opt_outs import storable_id
 from s2v.store.tables.places import access_channel_of
 
-_PAGE = 5000
+_PAGE = 1000
 _FAILURES_TO_RETIRE = 3
 _OFFERS = """
     SELECT a.id, q.id, q.text, a.text, trust, a.author_id, a.author_name, created_at,
@@ -27,6 +27,7 @@ class Answers:
     def __init__(self, database: Database, messages: Messages, model: str) -> None:
         self._database = database
         self._read = database.read
+        self._read_in_bulk = database.read_in_bulk
         self._messages = messages
         self._model = model
 
@@ -106,13 +107,14 @@ class Answers:
     async def all_levels(self, guild_id: int) -> AsyncIterator[list[tuple[int, int]]]:
         sql = "SELECT message_id FROM questions WHERE guild_id = ? AND message_id > ? ORDER BY 1"
         last = 0
-        while rows := await self._read(f"{sql} LIMIT {_PAGE}", guild_id, last):
+        while rows := await self._read_in_bulk(f"{sql} LIMIT {_PAGE}", guild_id, last):
             yield await self.levels(id for (id,) in rows)
             last = rows[-1][0]
 
-    async def ticked(self, message_ids: Iterable[int]) -> set[int]:
-        sql = f"SELECT message_id FROM approvals WHERE message_id {ANY_OF} AND kind = 'tick'"
-        return {id for (id,) in await self._read(sql, id_list(message_ids))}
+    async def approved(self, message_ids: Iterable[int], kind: str) -> set[int]:
+        """Return those of some messages that have an approval of a kind."""
+        sql = f"SELECT message_id FROM approvals WHERE message_id {ANY_OF} AND kind = ?"
+        return {id for (id,) in await self._read(sql, list(message_ids), kind)}
 
     async def staff_codes(self, guild_id: int) -> list[tuple[int, bytes]]:
         rows = await self._read(
@@ -268,6 +270,10 @@ class Answers:
         for table in ("questions", "approvals"):
             await session.run(f"DELETE FROM {table} WHERE message_id {ANY_OF}", ids)
         return {id for (id,) in rows}
+
+    async def drop_retired(self, session: Session, message_ids: Collection[int]) -> None:
+        sql = f"DELETE FROM answers WHERE message_id {ANY_OF} AND retired = 1"
+        await session.run(sql, list(message_ids))
 
     async def drop(self, session: Session, message_ids: Collection[int]) -> None:
         await session.run(f"DELETE FROM answers WHERE message_id {ANY_OF}", id_list(message_ids))

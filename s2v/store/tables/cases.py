@@ -82,9 +82,6 @@ class Cases:
         sql = "SELECT count(message_id) FROM copies WHERE case_id = ?"
         return int((await self._read(sql, case_id))[0][0])
 
-    async def has_copy(self, message_id: int) -> bool:
-        return bool(await self._read("SELECT 1 FROM copies WHERE message_id = ?", message_id))
-
     async def copies(self, case: Case) -> list[Copy]:
         rows = await self._read(
             """
@@ -343,6 +340,11 @@ class Cases:
             await session.run(f"{_DROP_EVIDENCE} AND message_id {ANY_OF}", ids)
             await self._touch(session, rows)
 
+    async def unlink_cleared(self, session: Session, message_ids: Iterable[int]) -> None:
+        """Let go of erased messages as examples of what is not spam. Their hashes stay."""
+        sql = f"UPDATE cleared SET message_id = NULL WHERE message_id {ANY_OF}"
+        await session.run(sql, list(message_ids))
+
     async def edited(self, session: Session, texts: Mapping[int, str]) -> None:
         """Erase the earlier words of copies that were edited, given what each says now."""
         rows = await session.run(
@@ -412,10 +414,9 @@ class Cases:
         session.erases |= bool(rows)
         await self._touch(session, rows)
 
-    async def drop_guild(self, guild_id: int) -> None:
-        async with self._database.write() as session:
-            for table in ("cases", "cleared"):
-                await session.run(f"DELETE FROM {table} WHERE guild_id = ?", guild_id)
+    async def drop_guild(self, session: Session, guild_id: int) -> None:
+        for table in ("cases", "cleared"):
+            await session.run(f"DELETE FROM {table} WHERE guild_id = ?", guild_id)
 
     async def _keep_evidence(self, session: Session, case_id: int) -> None:
         """Make one copy's text the case's evidence: one that a moderator removed, if any is."""

@@ -1,17 +1,17 @@
 """Messages and their cached vectors."""
 
 from collections.abc import AsyncIterator, Collection, Iterable, Sequence
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
 
 from s2v.records.conversation import ASKING
 from s2v.records.ids import IDS_A_MILLISECOND, id_at
-from s2v.records.message import Message, Part, Place
+from s2v.records.message import Message, Part, PartKey, Place
 from s2v.records.search import Entry
 from s2v.store.backends.database import ANY_OF, Database, Session, id_list, storable
 from s2v.store.tables.places import access_channel_of
 
-_PAGE = 5000
+_PAGE = 2000
 _SWEPT_AT_ONCE = 1000
 _COLUMNS = """
     seq, m.id, m.guild_id, place_id, parent_id, private_thread,
@@ -29,13 +29,14 @@ _ENTRIES = f"""
 """
 
 
-@dataclass(frozen=True)
-class Erased:
-    seqs: dict[int, list[int]] = field(default_factory=dict)
-    """By server."""
-    ids: set[int] = field(default_factory=set)
-    questions: set[int] = field(default_factory=set)
-    """The messages whose answers changed with it."""
+class ErasedRow(NamedTuple):
+    """What is known of a message part that has just been erased."""
+
+    guild_id: int
+    seq: int
+    message_id: int
+    part: int
+    text_id: int
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +51,7 @@ class Messages:
 
     def __init__(self, database: Database, model: str) -> None:
         self._read = database.read
+        self._read_in_bulk = database.read_in_bulk
         self._model = model
 
     async def write(
@@ -102,8 +104,8 @@ class Messages:
         await _drop_unused(session, [text_id for (text_id,) in replaced])
         return await session.run(f"{_ENTRIES} WHERE m.id {ANY_OF} ORDER BY seq", self._model, ids)
 
-    async def note_edits(self, session: Session, messages: Sequence[Message]) -> list[int]:
-        """Return the ids of those that are stored with another text, and drop their quotes."""
+    async def note_edits(self, session: Session, messages: Sequence[Message]) -> dict[int, Message]:
+        """Return, by seq, those that are stored with another text, and note when they changed."""
         new = {message.key: message for message in messages}
         rows = await session.run(
             f"SELECT seq, id, part, text FROM messages WHERE id {ANY_OF}",
@@ -117,11 +119,7 @@ class Messages:
         for seq, message in edited.items():
             edit_id = await _id_of_edit(session, message)
             await session.run("UPDATE messages SET edit_id = ? WHERE seq = ?", edit_id, seq)
-        await _unquote(session, list(edited))
-        await _unquote_titles(
-            session, [each.id for each in edited.values() if each.part == Part.TITLE]
-        )
-        return [message.id for message in edited.values()]
+        return edited
 
     async def confirm(self, session: Session, messages: Iterable[Message], read_at: int) -> None:
         """Note that messages were found on Discord as they are stored."""
@@ -135,27 +133,24 @@ class Messages:
         session: Session,
         column: Literal["id", "author_id", "place_id"],
         values: Iterable[int],
-        *,
-        titles: bool | None = None,
-    ) -> Erased:
-        """Erase messages by one column. `titles` limits that to forum titles, or spares them."""
-        erased, wanted = Erased(), id_list(values)
-        while rows := await session.run(
+        part: Part | None = None,
+    ) -> list[ErasedRow]:
+        """Erase some of the messages that match in one column, or only one part of each.
+
+        Call it until it returns nothing.
+        """
+        rows = await session.run(
             f"""
             DELETE FROM messages WHERE seq IN (
                 SELECT seq FROM messages
                 WHERE {column} {ANY_OF} AND part = coalesce(?, part) LIMIT {_PAGE}
-            ) RETURNING guild_id, seq, id, text_id, part
+            ) RETURNING guild_id, seq, id, part, text_id
             """,
-            wanted,
-            titles,
-        ):
-            await _unquote(session, [row[1] for row in rows])
-            await _drop_unused(session, [row[3] for row in rows])
-            await _unquote_titles(session, [id for _, _, id, _, part in rows if part])
-            for guild_id, seq, message_id, _, _ in rows:
-                erased.seqs.setdefault(guild_id, []).append(seq)
-                erased.ids.add(message_id)
+            list(values),
+            part,
+        )
+        erased = [ErasedRow(*row) for row in rows]
+        await _drop_unused(session, [row.text_id for row in erased])
         return erased
 
     async def cached(self, guild_id: int, digests: Collection[bytes]) -> dict[bytes, Encoded]:
@@ -211,9 +206,13 @@ class Messages:
         )
         return {place_id for (place_id,) in rows}
 
-    async def get(self, message_id: int, *, part: Part) -> Message | None:
+    async def get(self, message_id: int, *, part: Part = Part.BODY) -> Message | None:
         rows = await self._read(f"{_SELECT} WHERE m.id = ? AND part = ?", message_id, part)
         return _message(rows[0]) if rows else None
+
+    async def by_key(self, ids: Collection[int]) -> dict[PartKey, Message]:
+        """Return every stored part of some messages."""
+        return {message.key: message for message in await self.by_id(list(ids))}
 
     async def by_id(self, ids: Sequence[int]) -> list[Message]:
         found: list[Message] = []
@@ -343,7 +342,7 @@ class Messages:
         self, sql: str, key: str, *parameters: object, last: int = 0
     ) -> AsyncIterator[list[Any]]:
         """Run a query in steps, so that searches get their turn. `key` is its first column."""
-        while rows := await self._read(
+        while rows := await self._read_in_bulk(
             f"{sql} AND {key} > ? ORDER BY {key} LIMIT {_PAGE}", *parameters, last
         ):
             yield rows
@@ -368,26 +367,6 @@ async def _id_of_edit(session: Session, message: Message) -> int:
     if message.edited_at is None:
         return int(newest_id)
     return max(id_at(message.edited_at), min(int(newest_id), _last_id_of_edit(message)))
-
-
-async def _unquote_titles(session: Session, thread_ids: list[int]) -> None:
-    """Drop the lines that spell out these posts' titles, as those recorded in format 2 do."""
-    if thread_ids:
-        rows = await session.run(
-            f"""
-            SELECT m.seq FROM messages m JOIN quotes q ON q.seq = m.seq
-            WHERE place_id {ANY_OF} AND line LIKE '% · #% · <t:%'
-            """,
-            thread_ids,
-        )
-        await _unquote(session, [seq for (seq,) in rows])
-
-
-async def _unquote(session: Session, seqs: list[int]) -> None:
-    """Erase the lines that quote these messages, which marks their posts as outdated."""
-    if seqs:
-        session.erases = True
-        await session.run(f"UPDATE quotes SET seq = NULL, line = NULL WHERE seq {ANY_OF}", seqs)
 
 
 async def _drop_unused(session: Session, text_ids: list[int]) -> None:

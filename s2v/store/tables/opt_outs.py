@@ -1,6 +1,6 @@
 """Who has opted out. Every member's id passes through here on its way into the store."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import Any
 
 from s2v.records.message import Message
@@ -38,6 +38,8 @@ class OptOuts:
         self._resumed: dict[int, int] = {}
         """For each member who ended an opt-out, the id from which their messages may be stored."""
         self._changes: list[Any] | None = None
+        self.on_opted_out: Callable[[set[int]], Awaitable[None]] = _ignore
+        """Told of the members whom another process has opted out."""
 
     def allow(self, message: Message) -> bool:
         return _is_allowed(message, self.user_ids, self._resumed)
@@ -55,18 +57,23 @@ class OptOuts:
         await _count_change(session)
         return True
 
-    async def reload(self) -> set[int]:
-        """Return the members who have opted out since the last call, in any process."""
+    async def reload(self) -> None:
+        """Take in the opt-outs that any process has made or ended since the last call."""
         read = self._database.read
         changes = await read("SELECT value FROM meta WHERE key = 'opt_outs'")
         if changes == self._changes:
-            return set()
+            return
         user_ids = {user_id for (user_id,) in await read("SELECT user_id FROM opt_outs")}
         self._resumed = dict(await read("SELECT user_id, from_id FROM resumptions"))
         new = user_ids - self.user_ids
         self.user_ids = user_ids
         self._changes = changes
-        return new
+        if new:
+            await self.on_opted_out(new)
+
+
+async def _ignore(user_ids: set[int]) -> None:
+    pass
 
 
 def _is_allowed(message: Message, opted_out: set[int], resumed: dict[int, int]) -> bool:

@@ -1,6 +1,6 @@
 """Which of the bot's posts quote which messages, so that a quote can follow its message."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from s2v.records.message import Message
 from s2v.records.post import OutdatedPost, QuotePost
@@ -48,6 +48,24 @@ class Posts:
         )
         return [OutdatedPost(*row) for row in rows]
 
+    async def unquote(self, session: Session, seqs: Iterable[int]) -> None:
+        """Erase the lines that quote these messages, which marks their posts as outdated."""
+        sql = f"UPDATE quotes SET seq = NULL, line = NULL WHERE seq {ANY_OF}"
+        await session.run(sql, list(seqs))
+
+    async def unquote_titles(self, session: Session, post_ids: Collection[int]) -> None:
+        """Erase the lines that spell out these forum posts' titles, as format 2's do."""
+        if not post_ids:
+            return
+        rows = await session.run(
+            f"""
+            SELECT m.seq FROM messages m JOIN quotes q ON q.seq = m.seq
+            WHERE place_id {ANY_OF} AND line LIKE '% · #% · <t:%'
+            """,
+            list(post_ids),
+        )
+        await self.unquote(session, [seq for (seq,) in rows])
+
     async def lines(self, post_id: int) -> dict[int, str | None]:
         """Return a post's lines by position, with None for each that has to go."""
         sql = "SELECT position, line FROM quotes WHERE post_id = ? ORDER BY position"
@@ -74,10 +92,9 @@ class Posts:
         async with self._database.write() as session:
             await session.run("DELETE FROM posts WHERE private = 1 AND id < ?", before_id)
 
-    async def drop_guild(self, guild_id: int) -> None:
-        async with self._database.write() as session:
-            for table in ("posts", "strays"):
-                await session.run(f"DELETE FROM {table} WHERE guild_id = ?", guild_id)
+    async def drop_guild(self, session: Session, guild_id: int) -> None:
+        for table in ("posts", "strays"):
+            await session.run(f"DELETE FROM {table} WHERE guild_id = ?", guild_id)
 
     async def recorded(self, guild_id: int, message_ids: Iterable[int]) -> set[int]:
         """Return those of the bot's messages that are a known reply, case or suggestion."""

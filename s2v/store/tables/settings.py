@@ -1,10 +1,12 @@
 """What managers have chosen. It is small, so it is kept in memory too."""
 
 from collections.abc import Iterable, Mapping
+from datetime import timedelta
 from typing import Any
 
 from s2v.records.case import Level
 from s2v.records.history import Rule
+from s2v.records.ids import id_at
 from s2v.store.backends.database import Database, Session
 
 
@@ -100,12 +102,19 @@ class Settings:
         if channel_id in self.levels.get(guild_id, {}):
             await self.set_level(guild_id, channel_id, None)
 
-    async def drop_guild(self, guild_id: int) -> None:
-        async with self._database.write() as session:
-            for table in (*self._by_guild(), "sweeps", "absences", "rereadings"):
-                await session.run(f"DELETE FROM {table} WHERE guild_id = ?", guild_id)
+    async def drop_guild(self, session: Session, guild_id: int) -> None:
+        """Erase a server's settings. Call `unload` once that is committed."""
+        for table in (*self._by_guild(), "sweeps", "absences", "rereadings"):
+            await session.run(f"DELETE FROM {table} WHERE guild_id = ?", guild_id)
+
+    def unload(self, guild_id: int) -> None:
         for values in self._by_guild().values():
             values.pop(guild_id, None)
+
+    def oldest_id(self, guild_id: int, now: float) -> int:
+        """Return the id before which a server's messages are past its retention."""
+        days = self.retention.get(guild_id)
+        return id_at(now - timedelta(days=days).total_seconds()) if days else 0
 
     def _by_guild(self) -> dict[str, dict[int, Any]]:
         return {

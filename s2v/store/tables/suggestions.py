@@ -142,17 +142,19 @@ class Suggestions:
             sql = "DELETE FROM suggestions WHERE post_id IS NULL AND version = shown"
             await session.run(f"{sql} AND created_at < ?", now - _COUNTED_FOR)
 
-    async def question_edited(self, message_id: int) -> None:
+    async def questions_edited(self, session: Session, message_ids: Collection[int]) -> None:
         """Staff must not approve an answer to words that are no longer there."""
-        async with self._database.write() as session:
-            await _detach_question(session, "asked_id = ? AND state = 'pending'", message_id)
+        await _detach_question(
+            session, f"asked_id {ANY_OF} AND state = 'pending'", list(message_ids)
+        )
 
     async def question_renamed(self, thread_id: int, title: str) -> None:
         """Drop the request for a forum post, if it was made under another title."""
         sql = "SELECT asked_text FROM suggestions WHERE asked_id = ? AND state = 'pending'"
         for (text,) in await self._read(sql, thread_id):
             if text and text.partition("\n")[0] != storable(title).strip():
-                await self.question_edited(thread_id)
+                async with self._database.write() as session:
+                    await self.questions_edited(session, [thread_id])
 
     async def changed(self, session: Session, message_ids: Collection[int], *, gone: bool) -> None:
         """Withdraw the offers of edited or erased messages: nobody has judged a new text."""

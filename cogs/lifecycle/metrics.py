@@ -2,7 +2,7 @@
 
 import asyncio
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from aiohttp import web
 from discord.ext import commands, tasks
@@ -10,34 +10,46 @@ from prometheus_client import CollectorRegistry, Gauge, Histogram, ProcessCollec
 from prometheus_client.core import CounterMetricFamily
 from prometheus_client.registry import Collector
 
-from s2v.app import Archive
+from s2v.app import App
 from s2v.errors import ConfigError, StoreError
-from s2v_cogs.services import Services
+from s2v_cogs.ingest.live_batches import LiveBatches
 
-_SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5, 30)
-_HEALTH_TIMEOUT = 5
+_BUCKET_SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5, 30)
+_HEALTH_TIMEOUT_SECONDS = 5
 
 
 class _Totals(Collector):
-    def __init__(self, archive: Archive) -> None:
-        self._archive = archive
+    """The counts of messages written and erased since the start."""
+
+    def __init__(self, app: App) -> None:
+        self._app = app
 
     def collect(self) -> list[CounterMetricFamily]:
         return [
-            CounterMetricFamily("s2v_messages_stored", "Messages written", self._archive.stored),
-            CounterMetricFamily(
-                "s2v_messages_erased", "Messages erased", self._archive.eraser.count
-            ),
+            CounterMetricFamily("s2v_messages_stored", "Messages written", self._app.writer.count),
+            CounterMetricFamily("s2v_messages_erased", "Messages erased", self._app.eraser.count),
         ]
 
 
 class Metrics(commands.Cog, name="s2v metrics"):
-    def __init__(self, services: Services) -> None:
-        self._services = services
-        bot, indexes = services.bot, services.archive.indexes
+    """Serves both pages on one port, for as long as the plugin is loaded."""
+
+    def __init__(
+        self,
+        bot: commands.Bot,
+        app: App,
+        port: int,
+        queue_depths: Mapping[str, Callable[[], int]],
+        batches: LiveBatches,
+    ) -> None:
+        self._bot = bot
+        self._database = app.database
+        self._port = port
+        self._queue_depths = queue_depths
+        indexes = app.indexes
         self._registry = registry = CollectorRegistry()
         ProcessCollector(registry=registry)
-        registry.register(_Totals(services.archive))
+        registry.register(_Totals(app))
         gauges: list[tuple[str, str, Callable[[], float]]] = [
             ("servers", "Servers that this process serves", lambda: len(bot.guilds)),
             ("indexes", "Indexes in memory", lambda: len(indexes)),
@@ -50,11 +62,11 @@ class Metrics(commands.Cog, name="s2v metrics"):
 
         def histogram(name: str, description: str) -> Histogram:
             return Histogram(
-                f"s2v_{name}_seconds", description, registry=registry, buckets=_SECONDS
+                f"s2v_{name}_seconds", description, registry=registry, buckets=_BUCKET_SECONDS
             )
 
-        indexes.on_search = histogram("search", "From a query's vector to its rows").observe
-        services.load.on_stored = histogram("ingest_lag", "From arrival to being stored").observe
+        app.search.on_search = histogram("search", "From a query's vector to its rows").observe
+        batches.on_stored = histogram("ingest_lag", "From arrival to being stored").observe
         self._lag = histogram("loop_lag", "How late the event loop wakes")
         application = web.Application(client_max_size=1024)
         application.add_routes(
@@ -63,8 +75,7 @@ class Metrics(commands.Cog, name="s2v metrics"):
         self._runner = web.AppRunner(application, access_log=None, shutdown_timeout=1)
 
     async def cog_load(self) -> None:
-        config = self._services.config
-        port = (config.metrics_port or 0) + min(config.shards.ids)
+        port = self._port
         await self._runner.setup()
         try:
             await web.TCPSite(self._runner, "127.0.0.1", port).start()
@@ -85,16 +96,16 @@ class Metrics(commands.Cog, name="s2v metrics"):
         self._lag.observe(max(clock() - began - 0.01, 0))
 
     async def _health(self, _: web.Request) -> web.Response:
-        bot = self._services.bot
+        bot = self._bot
         checks = {"discord": bot.is_ready() and not math.isnan(bot.latency), "database": True}
         try:
-            async with asyncio.timeout(_HEALTH_TIMEOUT):
-                await self._services.archive.database.ping()
+            async with asyncio.timeout(_HEALTH_TIMEOUT_SECONDS):
+                await self._database.ping()
         except (StoreError, TimeoutError):
             checks["database"] = False
         return web.json_response(checks, status=200 if all(checks.values()) else 503)
 
     async def _metrics(self, _: web.Request) -> web.Response:
-        for name, depth in self._services.load.queues.items():
+        for name, depth in self._queue_depths.items():
             self._queues.labels(name).set(depth())
         return web.Response(body=generate_latest(self._registry), content_type="text/plain")

@@ -1,0 +1,1 @@
+"""Build the plugin, follow its connection, and run its periodic work."""

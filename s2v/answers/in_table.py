@@ -1,0 +1,60 @@
+"""Answer from a table of questions and answers, as the bot would from a server's."""
+
+import asyncio
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from s2v.answers.decision import CANDIDATES, LEAST_SCORE, Candidate, decide
+from s2v.models.sentence2vec import Sentence2Vec
+from s2v.search import pipeline
+
+_QUESTIONS_AT_ONCE = 1024
+
+
+class TableAnswer(NamedTuple):
+    """The answer to offer, with the table's question that it is for."""
+
+    answer: str
+    question: str
+    score: float
+
+
+class TableSource(pipeline.Source[Candidate, TableAnswer]):
+    """Scores every question in the table. Rows with the very same answer share it."""
+
+    def __init__(
+        self, model: Sentence2Vec, text: str, pairs: Sequence[tuple[str, str]], *, is_post: bool
+    ) -> None:
+        self._model = model
+        self._text = text
+        self._is_post = is_post
+        distinct = list(dict.fromkeys(pairs))
+        self._questions = [question for question, _ in distinct]
+        self._answers = [answer for _, answer in distinct]
+
+    async def retrieve(self, access_channel_ids: frozenset[int]) -> list[Candidate]:
+        vectors = np.empty((len(self._questions), self._model.dimensions), np.float32)
+        for start in range(0, len(vectors), _QUESTIONS_AT_ONCE):
+            rows = slice(start, start + _QUESTIONS_AT_ONCE)
+            vectors[rows] = await asyncio.to_thread(self._model.encode, self._questions[rows])
+        scores = np.minimum(vectors @ self._model.get_vector(self._text), 1)
+        answer_ids = {answer: row for row, answer in enumerate(self._answers)}
+        return [
+            Candidate(
+                answer_id=answer_ids[self._answers[row]],
+                question=self._questions[row],
+                score=float(scores[row]),
+                question_vector=vectors[row],
+            )
+            for row in np.argsort(-scores, kind="stable")[:CANDIDATES].tolist()
+            if scores[row] >= LEAST_SCORE
+        ]
+
+    async def rank(self, candidates: Sequence[Candidate]) -> list[TableAnswer]:
+        chosen = decide(self._text, candidates, is_post=self._is_post)
+        return [
+            TableAnswer(self._answers[best.answer_id], best.question, best.score)
+            for best in chosen[:1]
+        ]

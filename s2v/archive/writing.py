@@ -1,0 +1,177 @@
+"""Store new and edited messages with their vectors."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Collection, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from s2v.archive.change_pipeline import ChangePipeline, Transaction
+from s2v.archive.erasing import Eraser
+from s2v.archive.freshness import Freshness
+from s2v.errors import StoreError
+from s2v.records.changes import Edited, Stored
+from s2v.records.conversation import Act, Line
+from s2v.records.history import Progress
+from s2v.records.message import Message, Part
+from s2v.search.encode_queue import EncodeQueue
+from s2v.store.backends.database import Database
+from s2v.store.tables import Tables, conversations, opt_outs
+from s2v.store.tables.messages import Encoded
+
+log = logging.getLogger(__name__)
+
+_REENCODED_AT_ONCE = 500
+
+
+class _Analysed(NamedTuple):
+    """A message with all that is worked out from its text."""
+
+    message: Message
+    encoded: Encoded | None
+    """None if it has nothing to match."""
+    act: Act
+
+
+class MessageWriter:
+    """The one way into the store for a message's text."""
+
+    def __init__(
+        self,
+        database: Database,
+        tables: Tables,
+        changes: ChangePipeline,
+        eraser: Eraser,
+        freshness: Freshness,
+        encode_queue: EncodeQueue,
+        act_of: Callable[[str], Act],
+        clock: Callable[[], float],
+    ) -> None:
+        self._database = database
+        self._tables = tables
+        self._changes = changes
+        self._eraser = eraser
+        self._freshness = freshness
+        self._encode_queue = encode_queue
+        self._act_of = act_of
+        self._clock = clock
+        self.count = 0
+        """Messages written since the start."""
+
+    def oldest_id(self, guild_id: int) -> int:
+        """Return the id before which a server's messages are past its retention."""
+        return self._tables.settings.oldest_id(guild_id, self._clock())
+
+    def is_wanted(self, message: Message) -> bool:
+        """Whether a reading is still the latest, and neither too old nor opted out."""
+        if message.id < self.oldest_id(message.place.guild_id):
+            return False
+        return self._tables.opt_outs.allow(message) and not self._freshness.is_overtaken(message)
+
+    async def store(
+        self, guild_id: int, messages: Sequence[Message], progress: Sequence[Progress] = ()
+    ) -> int:
+        """Store messages with their vectors and the reading's progress, as one.
+
+        A message left with nothing to match is erased. Returns how many were still wanted.
+        """
+        await self._tables.opt_outs.reload()
+        latest = {each.key: each for each in sorted(messages, key=lambda each: each.read_at)}
+        analysed = await self._analyse_all(guild_id, list(filter(self.is_wanted, latest.values())))
+
+        async with self._changes.transaction() as transaction:
+            # Encoding took a while, in which a message may have been deleted or opted out.
+            session = transaction.session
+            storable = await opt_outs.storable_messages(
+                session, [each.message for each in analysed]
+            )
+            analysed = [
+                each
+                for each in analysed
+                if each.message.id in storable and self.is_wanted(each.message)
+            ]
+            rows = [(each.message, each.encoded, each.act) for each in analysed if each.encoded]
+            written = [message for message, _, _ in rows]
+            steps = [s for s in progress if not self._freshness.erased_since(s.place, s.read_at)]
+
+            await self._tables.places.write(session, [each.place for each in written], steps)
+            former = await self._note_edits(transaction, [each.message for each in analysed])
+            entries = await self._tables.messages.write(session, guild_id, rows)
+            await transaction.publish(Stored(guild_id, written, entries, former))
+            await self._erase_emptied(transaction, [e.message for e in analysed if not e.encoded])
+        self.count += len(written)
+        return len(analysed)
+
+    async def note_unstored_edit(self, message_id: int, text: str) -> None:
+        """Tell the features of an edit to a message that isn't stored, which a case may hold."""
+        if not await self._tables.is_mentioned(message_id):
+            return
+        async with self._changes.transaction() as transaction:
+            await transaction.publish(Edited({message_id: text}))
+            if transaction.session.erases:
+                await self._database.ledger.record("edit", [message_id])
+
+    async def confirm(self, messages: Sequence[Message], read_at: int) -> None:
+        """Note that stored messages were found unchanged on Discord."""
+        if messages:
+            async with self._database.write() as session:
+                await self._tables.messages.confirm(session, messages, read_at)
+
+    async def reencode(self, guild_ids: Collection[int]) -> None:
+        """Give new vectors to the messages that another model encoded. Safe to interrupt."""
+        while stale := await self._tables.messages.stale(guild_ids, _REENCODED_AT_ONCE):
+            stale.sort(key=lambda message: message.place.guild_id)
+            stored = 0
+            for guild_id, messages in groupby(stale, key=lambda message: message.place.guild_id):
+                stored += await self.store(guild_id, list(messages))
+            if not stored:
+                return
+
+    async def _note_edits(
+        self, transaction: Transaction, messages: Sequence[Message]
+    ) -> list[Line]:
+        """Publish the edits among some messages, and return those messages as they were."""
+        session = transaction.session
+        edited = await self._tables.messages.note_edits(session, messages)
+        if not edited:
+            return []
+        session.erases = True
+        texts = {message.id: message.text for message in edited.values()}
+        renamed = [message.id for message in edited.values() if message.part == Part.TITLE]
+        await transaction.publish(Edited(texts, seqs=list(edited), renamed_post_ids=renamed))
+        await self._database.ledger.record("edit", list(texts))
+        return await conversations.lines(session, texts)
+
+    async def _erase_emptied(self, transaction: Transaction, emptied: Sequence[Message]) -> None:
+        for part in Part:
+            if ids := [message.id for message in emptied if message.part == part]:
+                await self._eraser.erase(transaction, "id", ids, part=part)
+
+    async def _analyse_all(self, guild_id: int, messages: Sequence[Message]) -> list[_Analysed]:
+        """Analyse a batch. A text that fails counts as empty, so that it holds up no other."""
+        try:
+            return await self._analyse(guild_id, messages)
+        except (StoreError, MemoryError):
+            raise
+        except Exception as error:
+            await self._encode_queue.query("확인 check")  # if this fails too, no text is at fault
+            if len(messages) == 1:
+                log.error("Message %d can't be encoded: %s", messages[0].id, type(error).__name__)
+                return [_Analysed(messages[0], None, Act.SAYS)]
+        middle = len(messages) // 2
+        first_half = await self._analyse_all(guild_id, messages[:middle])
+        return first_half + await self._analyse_all(guild_id, messages[middle:])
+
+    async def _analyse(self, guild_id: int, messages: Sequence[Message]) -> list[_Analysed]:
+        texts = [message.text for message in messages]
+        digests, acts = await asyncio.to_thread(
+            lambda: (self._encode_queue.digests(texts), [self._act_of(text) for text in texts])
+        )
+        by_digest = {digest: text for digest, text in zip(digests, texts, strict=True) if digest}
+        encoded = await self._tables.messages.cached(guild_id, by_digest)
+        unknown = {digest: text for digest, text in by_digest.items() if digest not in encoded}
+        encoded |= await self._encode_queue.bulk(unknown)
+        return [
+            _Analysed(message, encoded[digest] if digest else None, act)
+            for message, digest, act in zip(messages, digests, acts, strict=True)
+        ]

@@ -1,0 +1,89 @@
+"""What can happen to stored messages. Every feature is told of each, and follows it."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+from s2v.records.conversation import Line
+from s2v.records.message import Message, Place
+from s2v.records.search import Entry
+
+
+@dataclass(frozen=True)
+class Stored:
+    """Messages were written, for the first time or again."""
+
+    guild_id: int
+    messages: Sequence[Message]
+    entries: Sequence[Entry]
+    """What the search index needs of each."""
+    former: Sequence[Line]
+    """Those among them that were edited, as they were before."""
+
+
+@dataclass(frozen=True)
+class Edited:
+    """Messages now say something else. They need not be stored ones."""
+
+    texts: Mapping[int, str]
+    """What each says now, by id."""
+    seqs: Collection[int] = ()
+    """The rows that held the earlier texts."""
+    renamed_post_ids: Collection[int] = ()
+
+
+@dataclass(frozen=True)
+class Deleted:
+    """Messages were deleted on Discord. Those that are stored are erased next."""
+
+    message_ids: Collection[int]
+    by_moderator: bool
+
+
+@dataclass(frozen=True)
+class Erased:
+    """Messages have left the store, for whatever reason."""
+
+    message_ids: Collection[int]
+    seqs: Mapping[int, Sequence[int]]
+    """Their rows, by server."""
+    untitled_post_ids: Collection[int]
+    """The forum posts whose titles were among them."""
+    former: Sequence[Line]
+    """What they were, if their neighbours are left."""
+    for_good: bool
+    """They can never be stored again."""
+
+
+@dataclass(frozen=True)
+class Forgotten:
+    """A member opted out. Their messages are erased next."""
+
+    user_id: int
+
+
+@dataclass(frozen=True)
+class PlacesErased:
+    """Channels or threads were turned off, deleted or lost."""
+
+    guild_id: int
+    covers: Callable[[Place], bool]
+    deleted_id: int | None
+    """The channel or thread, if it was deleted on Discord."""
+
+
+@dataclass(frozen=True)
+class Expired:
+    """A server's messages before an id are past its retention."""
+
+    guild_id: int
+    before_id: int
+
+
+@dataclass(frozen=True)
+class GuildErased:
+    """The bot has left a server."""
+
+    guild_id: int
+
+
+Change = Stored | Edited | Deleted | Erased | Forgotten | PlacesErased | Expired | GuildErased

@@ -1,0 +1,115 @@
+"""Who has said that a message is an answer: by the menu, a ✅, or a post's solved tag."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+
+from s2v.records.message import Approval
+from s2v.store.backends.database import ANY_OF, Session, id_list
+from s2v.store.tables import opt_outs
+
+_ANONYMOUS = 0
+"""Stands for the id of a moderator who has opted out."""
+
+
+async def approve(session: Session, approvals: Sequence[tuple[int, Approval]]) -> None:
+    """Store approvals by message id. An opted-out moderator's counts, without their id."""
+    if not approvals:
+        return
+    opted_out = await opt_outs.opted_out_among(session, {each.user_id for _, each in approvals})
+    rows = []
+    for message_id, approval in approvals:
+        is_out = approval.user_id in opted_out
+        if approval.by_moderator or not is_out:
+            user_id = _ANONYMOUS if is_out else approval.user_id
+            rows.append(
+                (user_id, approval.kind, approval.by_moderator, approval.witnessed, message_id)
+            )
+    await session.run_many(
+        """
+        INSERT INTO approvals
+        SELECT DISTINCT id, CAST(? AS INTEGER), CAST(? AS TEXT), CAST(? AS INTEGER),
+            CAST(? AS INTEGER)
+        FROM messages WHERE id = ?
+        ON CONFLICT (message_id, user_id, kind) DO UPDATE SET by_moderator = excluded.by_moderator,
+            witnessed = max(approvals.witnessed, excluded.witnessed)
+        """,
+        rows,
+    )
+
+
+async def withdraw(session: Session, message_id: int, approval: Approval) -> bool:
+    """Take back a member's approval, and return whether they had given one.
+
+    A moderator who has none under their id may have given the anonymous one.
+    """
+    sql = "DELETE FROM approvals WHERE message_id = ? AND kind = ? AND user_id = ? RETURNING 1"
+    if await session.run(sql, message_id, approval.kind, approval.user_id):
+        return True
+    if not approval.by_moderator:
+        return False
+    return bool(await session.run(sql, message_id, approval.kind, _ANONYMOUS))
+
+
+async def withdraw_all(
+    session: Session, message_id: int, kind: str, but_for: Collection[int]
+) -> bool:
+    """Take back every approval of a kind but some members', and return whether there were any."""
+    kept = list(but_for)
+    if await opt_outs.opted_out_among(session, kept):
+        kept.append(_ANONYMOUS)
+    rows = await session.run(
+        f"""
+        DELETE FROM approvals WHERE message_id = ? AND kind = ? AND NOT (user_id {ANY_OF})
+        RETURNING 1
+        """,
+        message_id,
+        kind,
+        kept,
+    )
+    return bool(rows)
+
+
+async def note_edits(session: Session, message_ids: Collection[int]) -> None:
+    """Void what was said for edited answers, and for the answers to edited questions."""
+    ids = id_list(message_ids)
+    rows = await session.run(
+        f"""
+        SELECT a.id, a.message_id FROM questions q JOIN answers a ON a.id = answer_id
+        WHERE q.message_id {ANY_OF}
+        UNION SELECT id, message_id FROM answers WHERE message_id {ANY_OF}
+        """,
+        ids,
+        ids,
+    )
+    judged = [*ids, *(message_id for _, message_id in rows)]
+    await session.run(f"UPDATE approvals SET witnessed = 0 WHERE message_id {ANY_OF}", judged)
+    answer_ids = [answer_id for answer_id, _ in rows]
+    await session.run(f"DELETE FROM votes WHERE helped = 1 AND answer_id {ANY_OF}", answer_ids)
+
+
+async def forget(session: Session, user_id: int) -> None:
+    """A moderator's approvals stand, without their id. An asker's go with their questions."""
+    await session.run(
+        f"""
+        INSERT INTO approvals SELECT message_id, {_ANONYMOUS}, kind, 1, witnessed FROM approvals
+        WHERE user_id = ? AND by_moderator = 1
+        ON CONFLICT (message_id, user_id, kind)
+        DO UPDATE SET witnessed = max(approvals.witnessed, excluded.witnessed)
+        """,
+        user_id,
+    )
+    await session.run("DELETE FROM approvals WHERE user_id = ?", user_id)
+
+
+async def of_messages(session: Session, message_ids: Iterable[int]) -> dict[int, list[Approval]]:
+    rows = await session.run(
+        f"""
+        SELECT message_id, user_id, kind, by_moderator, witnessed FROM approvals
+        WHERE message_id {ANY_OF}
+        """,
+        list(message_ids),
+    )
+    approvals: dict[int, list[Approval]] = defaultdict(list)
+    for message_id, user_id, kind, by_moderator, witnessed in rows:
+        approvals[message_id].append(Approval(user_id, kind, bool(by_moderator), bool(witnessed)))
+    return approvals
