@@ -31,7 +31,7 @@ def sighting(number, text, author=None, channel=1, at=None, **options):
 def cases(sightings, watch=None):
     """Return each case's kind with the numbers of its copies."""
     watch, found = RaidDetector() if watch is None else watch, {}
-    for finding in filter(None, map(detector.observe, sightings)):
+    for finding in filter(None, map(watch.observe, sightings)):
         numbers = [copy.message.id - id_at(NOW) for copy in finding.copies]
         found.setdefault(finding.raid, []).extend(numbers)
     return [(raid.kind, numbers) for raid, numbers in found.items()]
