@@ -18,7 +18,7 @@ from s2v.answers.decision import Candidate, decide, may_ask
 from s2v.answers.near_misses import near_miss, terms_of
 from s2v.models.blend.meaning import as_written
 from s2v.records.conversation import Act
-from s2v.review import benign_repeats, differences
+from s2v.review import benign_repeats, differences, lures
 from s2v.review.detector import RaidDetector
 from s2v.review.fingerprints import Weight, fingerprint_of
 from s2v.review.groups import MIN_SCORE, find_groups
@@ -115,7 +115,7 @@ def public_functions(module):
 def text_functions():
     """Find them by looking, so that a new one is covered, or fails until it is in CALLS."""
     names = [module.name for module in pkgutil.iter_modules(s2v.text.__path__, "s2v.text.")]
-    modules = [*map(importlib.import_module, names), benign_repeats]
+    modules = [*map(importlib.import_module, names), benign_repeats, lures]
     return [function for module in modules for function in public_functions(module)]
 
 

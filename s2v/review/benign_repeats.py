@@ -1,6 +1,10 @@
-"""Why honest members post the same thing: small talk, commands, quotes, forms and pasted logs."""
+"""Recognise what honest members repeat: small talk, commands, quotes, forms and pasted logs.
+
+These are left out of a message's fingerprint, so that repeating them raises no case.
+"""
 
 import tomllib
+from collections.abc import Iterable
 from pathlib import Path
 
 import regex
@@ -9,28 +13,37 @@ from s2v.text.disguises import skeleton, without_markup
 from s2v.text.folding import fold
 from s2v.text.passages import LOG_MARK, own_lines
 
-_PHRASES = tomllib.loads(Path(__file__).with_name("phrases.toml").read_text("utf-8"))
+_MAX_LETTERS_BESIDE_COURTESY = 22
+"""Room for a name beside "hello". Each jamo counts as a letter."""
+_MAX_LETTERS_BESIDE_OCCASION = 60
+"""Room for a wish beside "happy birthday"."""
+_MIN_LABELS_IN_FORM = 2
 
 
-def _any_of(name: str) -> regex.Pattern[str]:
-    """Match English phrases as whole words, and Korean ones with the rest of their word."""
-    patterns = [
-        rf"\b{phrase.replace('*', '[a-z]*')}\b" if phrase.isascii() else rf"{phrase}\S{{0,6}}"
-        for phrase in _PHRASES[name]
-    ]
+def _any_of(phrases: Iterable[str]) -> regex.Pattern[str]:
+    """Compile a pattern that matches any of the phrases, with or without their spaces."""
+    patterns = []
+    for phrase in phrases:
+        if phrase.isascii():
+            words = phrase.replace("*", "[a-z]*")
+            patterns.append(rf"\b{words}\b")
+        else:
+            # A Korean phrase is a stem, so the match takes in the ending that follows it.
+            patterns.append(rf"{phrase}\S{{0,6}}")
     return regex.compile("|".join(patterns).replace(" ", " ?"))
 
 
-_LURE = regex.compile("|".join(map(skeleton, _PHRASES["lures"])))
-_PROMOTION = regex.compile("|".join(map(skeleton, _PHRASES["promotions"])))
-_EVERYDAY_HOSTS = tuple(f".{host}" for host in _PHRASES["everyday_hosts"])
-_COURTESY, _OCCASION, _PADDING = map(_any_of, ("courtesies", "occasions", "padding"))
-_BESIDE_COURTESY, _BESIDE_OCCASION = 22, 60
-"""Letters and jamo that may stand beside one: a name, or a wish."""
+_PHRASES = tomllib.loads(Path(__file__).with_name("phrases.toml").read_text("utf-8"))
+_COURTESY = _any_of(_PHRASES["courtesies"])
+_OCCASION = _any_of(_PHRASES["occasions"])
+_PADDING = _any_of(_PHRASES["padding"])
+_EVERYDAY_HOST_ENDINGS = tuple(f".{host}" for host in _PHRASES["everyday_hosts"])
 
 _COMMAND = regex.compile(r"\s*(?:[a-z]{1,3}[!?]|[!/?.$%;+=~&,>-]{1,2}|pls |owo )\p{L}[\w-]*(?!\S)")
-_BORROWED = regex.compile(r"^ *>>> .*|^ *> [^\n]*|```.*?```", regex.MULTILINE | regex.DOTALL)
+"""A common bot prefix and a command's name: "!rank", "t!daily" or "pls beg"."""
+_QUOTE_OR_CODE = regex.compile(r"^ *>>> .*|^ *> [^\n]*|```.*?```", regex.MULTILINE | regex.DOTALL)
 _ADDRESSEE = regex.compile(r"^[!-~]{2,32}[:,] ")
+"""The name that opens "alice: try this"."""
 _LABEL = regex.compile(
     r"""
       (?: ^ | (?<=[ ][/|][ ]|,[ ]) ) [^\n:：/|,]{0,39} \p{L}[^\n:：/|,]{1,20} [:：](?!//)  # Age: 20
@@ -40,39 +53,36 @@ _LABEL = regex.compile(
     """,
     regex.VERBOSE | regex.MULTILINE | regex.IGNORECASE,
 )
-
-
-def has_lure(letters: str) -> bool:
-    """Judge a skeleton."""
-    return bool(_LURE.search(letters))
-
-
-def is_promotion(letters: str) -> bool:
-    return bool(_PROMOTION.search(letters))
+"""The part of a form that everyone copies: a field's name, a heading or a numbered question."""
 
 
 def is_everyday_host(host: str) -> bool:
-    return f".{host}".endswith(_EVERYDAY_HOSTS)
+    """Whether members share links to this site, or the one it is part of, as a matter of course."""
+    return f".{host}".endswith(_EVERYDAY_HOST_ENDINGS)
 
 
 def is_command(text: str) -> bool:
+    """Whether a message is a command to some bot."""
     return bool(_COMMAND.match(text))
 
 
 def is_small_talk(text: str) -> bool:
-    folded = fold(text)
-    rest, occasions = _OCCASION.subn("", folded)
+    """Whether a message is a greeting, thanks or a congratulation, and little else."""
+    rest, occasions = _OCCASION.subn("", fold(text))
     rest, courtesies = _COURTESY.subn("", rest)
-    most = _BESIDE_OCCASION if occasions else _BESIDE_COURTESY
-    return bool(occasions or courtesies) and len(skeleton(_PADDING.sub("", rest))) <= most
+    if not occasions and not courtesies:
+        return False
+    other_letters = skeleton(_PADDING.sub("", rest))
+    allowed = _MAX_LETTERS_BESIDE_OCCASION if occasions else _MAX_LETTERS_BESIDE_COURTESY
+    return len(other_letters) <= allowed
 
 
-def without_borrowed(text: str) -> str:
-    """Drop quotes, code blocks and the lines of a log."""
-    text = _BORROWED.sub("\n", text)
+def without_quoted(text: str) -> str:
+    """Drop what the writer took from elsewhere: quotes, code blocks and the lines of a log."""
+    text = _QUOTE_OR_CODE.sub("\n", text)
     # A mention or an emoji at the start of a line would pass for the <nickname> of a chat log.
     lines = without_markup(text).casefold().split("\n")
-    if any(map(LOG_MARK.search, lines)):
+    if any(LOG_MARK.search(line) for line in lines):
         return "\n".join(own_lines(text, len(fold(text))))
     return text
 
@@ -80,4 +90,6 @@ def without_borrowed(text: str) -> str:
 def without_labels(text: str) -> str:
     """Keep only the answers of a filled-in form, or what follows the name of who is addressed."""
     answers, labels = _LABEL.subn(" ", text)
-    return answers if labels >= 2 else _ADDRESSEE.sub("", text)
+    if labels >= _MIN_LABELS_IN_FORM:
+        return answers
+    return _ADDRESSEE.sub("", text)

@@ -1,4 +1,7 @@
-"""What is compared when posts are checked for being copies, whatever model the bot runs on."""
+"""Reduce a message to a fingerprint, by which its copies are recognised through any disguise.
+
+No model is involved, so raids are detected alike whichever one the bot runs on.
+"""
 
 import hashlib
 from collections.abc import Iterable, Sequence
@@ -9,31 +12,33 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from s2v.review import benign_repeats
+from s2v.review import benign_repeats, lures
+from s2v.review.ngrams import Grams, grams_of, overlap
 from s2v.text.disguises import LINK, skeleton, visible
 from s2v.text.tokens import korean_share
 
-Grams = NDArray[np.uint32]
+# Lengths of a skeleton, in which each jamo is a letter. There is about one gram for each letter.
+_MIN_GRAMS = 3
+_WORD_LETTERS = 6
+_PHRASE_LETTERS = 10
+_SENTENCE_LETTERS = 20
+_PARAGRAPH_LETTERS = 60
+LONG = 150
+"""A message this long is worth checking for being a repost."""
 
-_MAX_LETTERS = 1000
-_GRAM_BITS = 22
-_ODD = np.uint64(0x9E3779B97F4A7C15)
-_MULTIPLIERS = np.random.RandomState(0).randint(1 << 31, size=72).astype(np.uint32) * 2 + 1
+_JAMO_DISCOUNT = 0.3
+"""How much less a jamo says than a Latin letter."""
 
 _HARMLESS_LINK = regex.compile(
     r"(?:[\w-]+\.)*(?:(?:tenor|giphy|klipy)\.com/|discord(?:app)?\.com/(?:channels|emojis)/)"
 )
+"""A GIF, an emoji or a link to another message."""
 _INVITE = regex.compile(r"discord\.gg/|discord(?:app)?\.com/invite/|open\.kakao\.com/|t\.me/")
 _PINGS_ALL = regex.compile(r"@everyone|@here")
 
-# Sizes, in grams: about one for each letter or jamo.
-_BARE, _SHORT, _SENTENCE, _PARAGRAPH = 6, 10, 20, 60
-_JAMO_SAY_LESS = 0.3
-LONG = 150
-
 
 class Weight(IntEnum):
-    """How unlikely it is that several people post this by chance."""
+    """How unlikely it is that several people post the same message by chance."""
 
     NONE = 0
     SLIGHT = 1
@@ -43,108 +48,138 @@ class Weight(IntEnum):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Fingerprint:
+    """What is compared to tell whether one message is a copy of another."""
+
     grams: Grams
     keys: frozenset[int]
-    """Hashes that make a copy by themselves: of the whole text, a file or a link."""
+    """Hashes of the whole text, of files and of links. Sharing any one makes a copy."""
     hooks: frozenset[int] = frozenset()
-    """Hashes of how it draws a reader away: each link's host, and having a lure."""
+    """Hashes of how it draws a reader away: each link's host, and `LURE_HASH` for a lure."""
     weight: Weight = Weight.NONE
     quotes: bool = False
-    """Part of it is set as a quote or as code, under words of the writer's own."""
-    bare: bool = False
-    """It is little but a link."""
-    stray: bool = False
-    """That link is to an unusual site."""
+    """It reads as an advert, but has a quote or code block beside words of the writer's own."""
+    is_bare_link: bool = False
+    """It is a link with few words or none."""
+    is_unusual_link: bool = False
+    """It is a bare link, and not to a site that members share every day."""
 
 
-def key_of(value: str) -> int:
+def _hash_of(value: str) -> int:
+    """Return a 63-bit hash. Cases store these, so the recipe must not change."""
     digest = hashlib.blake2b(value.encode(errors="replace"), digest_size=8).digest()
     return int.from_bytes(digest) >> 1
 
 
-LURE = key_of("lure")
+LURE_HASH = _hash_of("lure")
 
 
 def fingerprint_of(text: str, attachments: Iterable[str] = ()) -> Fingerprint:
-    """An attachment is given by what tells it from others: its size, type and dimensions."""
+    """Return the fingerprint of a message, without the parts that honest members repeat.
+
+    Each attachment is given by what tells it from others: its size, type and dimensions.
+    """
     text = visible(text)
-    links = [f"{link['host']}/{link['path'].strip('/')}".lower() for link in LINK.finditer(text)]
-    links = [link for link in links if not _HARMLESS_LINK.match(link)]
-    letters = skeleton(text)
-    lure = benign_repeats.has_lure(letters) or any(
-        [_PINGS_ALL.search(text), *map(_INVITE.match, links)]
+    links = _links_in(text)
+    all_letters = skeleton(text)
+    has_lure = _has_lure(text, all_letters, links)
+    is_advert = has_lure and (bool(links) or len(all_letters) > _PARAGRAPH_LETTERS)
+
+    if is_advert:
+        # Quote marks, a command's prefix or a greeting must not be a way to get an advert through.
+        own_text = benign_repeats.without_labels(text)
+    elif benign_repeats.is_command(text):
+        own_text = ""
+        links = []
+    else:
+        own_text = benign_repeats.without_labels(benign_repeats.without_quoted(text))
+        if not has_lure and not links and benign_repeats.is_small_talk(own_text):
+            own_text = ""
+
+    letters = all_letters if own_text == text else skeleton(own_text)
+    # Promotion counts only now that small talk is gone, or "thanks for subscribing" would.
+    has_lure = has_lure or lures.has_promotion(letters)
+    grams = grams_of(letters)
+    if len(grams) < _MIN_GRAMS:
+        grams = grams[:0]
+    is_bare_link = bool(links) and len(all_letters) < _SENTENCE_LETTERS
+
+    file_hashes = {_hash_of(f"file {attachment}") for attachment in attachments}
+    keys = set(file_hashes)
+    if len(grams):
+        keys.add(_hash_of(letters))
+    # Members cite the same page in messages of their own, so a link counts only as the main thing.
+    if is_bare_link or has_lure:
+        keys.update(_hash_of(link) for link in links)
+
+    hosts = {link.partition("/")[0] for link in links}
+    link_hashes = {_hash_of(host) for host in hosts}
+    if has_lure:
+        link_hashes.add(LURE_HASH)
+
+    if file_hashes:
+        weight = Weight.STRONG
+    else:
+        length = len(grams) * (1 - _JAMO_DISCOUNT * korean_share(letters))
+        weight = _weight_of_text(length, has_lure=has_lure, has_link=bool(links))
+
+    return Fingerprint(
+        grams=grams,
+        keys=frozenset(keys),
+        hooks=frozenset(link_hashes),
+        weight=weight,
+        quotes=is_advert and _has_quote_and_comment(text),
+        is_bare_link=is_bare_link,
+        is_unusual_link=is_bare_link and not all(map(benign_repeats.is_everyday_host, hosts)),
     )
 
-    own = benign_repeats.without_borrowed(text)
-    # Quote marks, a command's prefix or a greeting must not be a way to get an advert through.
-    advert = lure and (bool(links) or len(letters) > _PARAGRAPH)
-    quotes = advert and own != text and len(skeleton(own)) > _BARE
-    own = benign_repeats.without_labels(text if advert else own)
-    if not advert and benign_repeats.is_command(text):
-        own, links = "", []
-    elif not lure and not links and benign_repeats.is_small_talk(own):
-        own = ""
-    bare = bool(links) and len(letters) < _SENTENCE
-    letters = letters if own == text else skeleton(own)
-    lure = lure or benign_repeats.is_promotion(letters)
-    grams = grams_of(letters)
-    if len(grams) < _BARE // 2:
-        grams = grams[:0]
 
-    files, hosts = [f"file {each}" for each in attachments], {x.partition("/")[0] for x in links}
-    keys = {*map(key_of, files), *map(key_of, links if bare or lure else [])}
-    keys |= {key_of(letters)} if len(grams) else set()
-    hooks = {*map(key_of, hosts), *[LURE] * lure}
-    size = len(grams) * (1 - _JAMO_SAY_LESS * korean_share(letters))
-    weight = Weight.STRONG if files else _weight(size, lure, bool(links))
-    stray = bare and not all(map(benign_repeats.is_everyday_host, hosts))
-    return Fingerprint(grams, frozenset(keys), frozenset(hooks), weight, quotes, bare, stray)
+def likeness(fingerprint: Fingerprint, others: Sequence[Fingerprint]) -> NDArray[np.float64]:
+    """Return how nearly a message copies each of the others, from 0 to 1."""
+    scores = overlap(fingerprint.grams, [other.grams for other in others])
+    keys = fingerprint.keys
+    rows_sharing_a_key = [
+        row for row, other in enumerate(others) if not keys.isdisjoint(other.keys)
+    ]
+    scores[rows_sharing_a_key] = 1
+    return scores
 
 
-def _weight(size: float, lure: bool, link: bool) -> Weight:
-    if size >= (_SHORT if lure else _SENTENCE if link else _PARAGRAPH):
+def _links_in(text: str) -> list[str]:
+    """Return the links that could lead a reader astray, each as "host/path" in lower case."""
+    links = []
+    for match in LINK.finditer(text):
+        path = match["path"].strip("/")
+        link = f"{match['host']}/{path}".lower()
+        if not _HARMLESS_LINK.match(link):
+            links.append(link)
+    return links
+
+
+def _has_lure(text: str, letters: str, links: Iterable[str]) -> bool:
+    """Whether a message calls its readers to act, pings them all, or invites them elsewhere."""
+    if lures.has_call_to_act(letters) or _PINGS_ALL.search(text):
+        return True
+    return any(_INVITE.match(link) for link in links)
+
+
+def _has_quote_and_comment(text: str) -> bool:
+    comment = benign_repeats.without_quoted(text)
+    return comment != text and len(skeleton(comment)) > _WORD_LETTERS
+
+
+def _weight_of_text(length: float, *, has_lure: bool, has_link: bool) -> Weight:
+    """Weigh a text by its length in letters. With a lure or a link, a shorter one is as telling."""
+    if has_lure:
+        strong_from = _PHRASE_LETTERS
+        fair_from = _MIN_GRAMS
+    else:
+        strong_from = _SENTENCE_LETTERS if has_link else _PARAGRAPH_LETTERS
+        fair_from = _SENTENCE_LETTERS
+
+    if length >= strong_from:
         return Weight.STRONG
-    if link or size >= (_BARE // 2 if lure else _SENTENCE):
+    if has_link or length >= fair_from:
         return Weight.FAIR
-    return Weight.SLIGHT if size >= _SHORT else Weight.NONE
-
-
-def grams_of(letters: str) -> Grams:
-    """Hash each distinct run of four letters. Jamo say less each, so a run of them has five."""
-    padded = f"{letters[:_MAX_LETTERS]} ".encode("utf-32-le")
-    codes = np.frombuffer(padded, "<u4").astype(np.uint64)
-    hashes = np.zeros(max(len(codes) - 4, 0), np.uint64)
-    is_korean = np.zeros(len(hashes), bool)
-    for offset in range(4):
-        letter = codes[offset : offset + len(hashes)]
-        hashes = (hashes + letter) * _ODD
-        is_korean |= letter >> 7 == 0x3131 >> 7
-    hashes = (hashes ^ hashes >> 29 ^ codes[4:] * is_korean) * _ODD
-    return np.unique((hashes >> (64 - _GRAM_BITS)).astype(np.uint32))
-
-
-def overlap(grams: Grams, others: Sequence[Grams]) -> NDArray[np.float64]:
-    """Return the cosine between one set of grams and each of the others."""
-    sizes = np.fromiter(map(len, others), np.intp, len(others))
-    if not len(grams) or not sizes.any():
-        return np.zeros(len(others))
-    # A small table rules most grams out, and a binary search settles the rest.
-    table = np.zeros(1 << 16, bool)
-    table[grams.astype(np.uint16)] = True
-    joined = np.concatenate(others)
-    hits = np.flatnonzero(table.take(joined.astype(np.uint16)))
-    hits = hits[grams.take(grams.searchsorted(joined[hits]), mode="clip") == joined[hits]]
-    shared = np.diff(hits.searchsorted(sizes.cumsum()), prepend=0)
-    return np.asarray(shared / np.sqrt(len(grams) * np.maximum(sizes, 1)))
-
-
-def likeness(shape: Fingerprint, others: Sequence[Fingerprint]) -> NDArray[np.float64]:
-    """Return how nearly a post copies each of the others, from 0 to 1."""
-    found = overlap(shape.grams, [other.grams for other in others])
-    found[[row for row, other in enumerate(others) if not shape.keys.isdisjoint(other.keys)]] = 1
-    return found
-
-
-def sketch(grams: Grams) -> NDArray[np.uint16]:
-    """Return MinHash values. Two texts agree in about the share of their grams that they share."""
-    return np.asarray((grams[:, None] * _MULTIPLIERS).min(axis=0) >> 5, np.uint16)
+    if length >= _PHRASE_LETTERS:
+        return Weight.SLIGHT
+    return Weight.NONE

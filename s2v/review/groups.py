@@ -1,122 +1,168 @@
-"""Group posts that say the same thing, without comparing every pair.
+"""Group messages that say the same thing, without comparing every pair.
 
-Two posts are alike if their letters are, through any disguise, or if the model says so. Each
-post is linked to a few likely neighbours. A group then spreads over those links from its most
-repeated post, and takes in only what is like that post, so that it can't drift off the subject.
+Two texts are alike if their letters are, through any disguise, or if the model says so. Each
+text is linked to a few likely neighbours. A group then spreads over those links from its leader,
+the most repeated text, and takes in only what is like the leader, so that it can't drift.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
-import faiss
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from s2v.isolation import isolated
 from s2v.models.sentence2vec import Sentence2Vec
-from s2v.review.fingerprints import Grams, grams_of, overlap, sketch
+from s2v.review.neighbours import NeighbourGraph
+from s2v.review.ngrams import Grams, grams_of, overlap
 from s2v.search.quantize import BinaryQuantizer, Codes, code_size
 from s2v.text.disguises import LINK, skeleton, visible
 
 MIN_SCORE = 0.7
-_BAND, _NEIGHBOURS, _BATCH = 3, 10, 1024
-_ENOUGH_GRAMS = 10
+_BATCH_TEXTS = 1024
+_MIN_GRAMS = 10
 """In a shorter text, a few changed letters are a change of meaning."""
 
-Links = NDArray[np.intp]
+
+class Member(NamedTuple):
+    """One message of a group."""
+
+    position: int
+    """Among the texts that were grouped."""
+    score: float
+    """Against the group's first member."""
 
 
 @dataclass(frozen=True)
 class Group:
-    members: list[tuple[int, float]]
-    """Each post's position and its score against the first, best first."""
+    """Two or more messages that say the same thing."""
+
+    members: list[Member]
+    """Best first."""
+
+
+@dataclass(frozen=True)
+class _DistinctTexts:
+    """The texts to group, numbered so that all the exact copies of one share a number."""
+
+    positions: list[list[int]]
+    """Where each one's copies are among all the texts."""
+    grams: list[Grams]
+    codes: Codes
+    has_vector: NDArray[np.bool_]
+    dimensions: int
+
+    def scores(self, leader: int, others: Sequence[int]) -> list[float]:
+        """Score others against a leader, by meaning or by letters, whichever is higher."""
+        differing_bits = np.bitwise_count(self.codes[others] ^ self.codes[leader]).sum(axis=1)
+        # The share of bits that differ estimates the angle between two vectors.
+        cosines = np.cos(np.pi * differing_bits / self.dimensions)
+        by_meaning = np.where(self.has_vector[others] & self.has_vector[leader], cosines, 0)
+        by_letters = overlap(self.grams[leader], [self.grams[other] for other in others])
+        scores: list[float] = np.maximum(by_meaning, by_letters).tolist()
+        return scores
 
 
 def codes_of(model: Sentence2Vec, texts: Sequence[str]) -> list[bytes]:
-    quantizer, codes = BinaryQuantizer(model.dimensions), dict.fromkeys(texts, b"")
-    distinct = list(codes)
-    for start in range(0, len(distinct), _BATCH):
-        batch = distinct[start : start + _BATCH]
-        codes.update(zip(batch, quantizer.encode(model.encode(batch)), strict=True))
-    return [codes[text] for text in texts]
+    """Return the binary code of each text's vector, for texts that are not in the store."""
+    quantizer = BinaryQuantizer(model.dimensions)
+    distinct = list(dict.fromkeys(texts))
+    code_of_text: dict[str, bytes] = {}
+    for start in range(0, len(distinct), _BATCH_TEXTS):
+        batch = distinct[start : start + _BATCH_TEXTS]
+        codes = quantizer.encode(model.encode(batch))
+        code_of_text.update(zip(batch, codes, strict=True))
+    return [code_of_text[text] for text in texts]
 
 
 def find_groups(
     texts: Sequence[str], codes: Sequence[bytes | None], dimensions: int, min_score: float
 ) -> list[Group]:
-    """Return the groups of two or more, largest first. `codes` are the texts' vectors' codes."""
-    repeats: dict[str, list[int]] = defaultdict(list)
-    skeletons = list(map(isolated(skeleton, ""), texts))
-    for position, text in enumerate(texts):
-        if letters := skeletons[position] or " ".join(m[0] for m in LINK.finditer(visible(text))):
-            repeats[letters].append(position)
-    if not repeats:
+    """Return the groups of two or more, largest first. `codes` are those of the texts' vectors."""
+    distinct = _distinct_texts(texts, codes, dimensions)
+    if not distinct.positions:
         return []
-    posts = list(repeats.values())
-    grams = [grams_of(skeletons[first]) for first, *_ in posts]
-    grams = [each if len(each) >= _ENOUGH_GRAMS else each[:0] for each in grams]
-    size = code_size(dimensions)
-    joined = b"".join(codes[first] or bytes(size) for first, *_ in posts)
-    bits = np.frombuffer(joined, np.uint8).reshape(len(posts), size)
-    has_vector = np.asarray(bits.any(axis=1))
+    max_differing_bits = dimensions * np.arccos(min_score) / np.pi
+    graph = NeighbourGraph(distinct.grams, distinct.codes, distinct.has_vector, max_differing_bits)
 
-    def scores(leader: int, others: Sequence[int]) -> NDArray[np.float64]:
-        differing = np.bitwise_count(bits[others] ^ bits[leader]).sum(axis=1)
-        meaning = np.cos(np.pi * differing / dimensions) * has_vector[others] * has_vector[leader]
-        return np.asarray(np.maximum(meaning, overlap(grams[leader], [grams[o] for o in others])))
-
-    reach = dimensions * np.arccos(min_score) / np.pi
-    pairs = np.hstack([*_by_letters(grams), _by_meaning(bits, has_vector, reach)])
-    graph = sparse.coo_array((np.ones(pairs.shape[1], bool), pairs), (len(posts),) * 2).tocsr()
-    graph = (graph + graph.T).tocsr()
-    counts, free = np.array([len(each) for each in posts]), np.ones(len(posts), bool)
+    # The most repeated texts lead, and among those the best linked: lexsort reads keys backwards.
+    copy_counts = np.array([len(positions) for positions in distinct.positions])
+    leaders = np.lexsort([-graph.neighbour_counts(), -copy_counts])
+    is_ungrouped = np.ones(len(distinct.positions), bool)
     groups = []
-    for leader in np.lexsort([-np.diff(graph.indptr), -counts]).tolist():
-        if not free[leader]:
+    for leader in leaders.tolist():
+        if not is_ungrouped[leader]:
             continue
-        found, frontier, tried = {leader: 1.0}, [leader], {leader}
-        while frontier:
-            linked = (graph.indices[graph.indptr[n] : graph.indptr[n + 1]] for n in frontier)
-            others = sorted({n for each in linked for n in each[free[each]].tolist()} - tried)
-            tried.update(others)
-            scored = zip(others, scores(leader, others).tolist(), strict=True) if others else []
-            alike = {other: score for other, score in scored if score >= min_score}
-            found |= alike
-            frontier = list(alike)
-        members = [(position, score) for n, score in found.items() for position in posts[n]]
+        scores = _spread_from(leader, distinct, graph, is_ungrouped, min_score)
+        members: list[Member] = []
+        for number, score in scores.items():
+            for position in distinct.positions[number]:
+                members.append(Member(position, score))
         if len(members) > 1:
-            free[list(found)] = False
-            groups.append(Group(sorted(members, key=lambda member: -member[1])))
-    return sorted(groups, key=lambda group: (-len(group.members), group.members[0][0]))
+            is_ungrouped[list(scores)] = False
+            groups.append(Group(sorted(members, key=lambda member: -member.score)))
+    return sorted(groups, key=lambda group: (-len(group.members), group.members[0].position))
 
 
-def _by_letters(grams: Sequence[Grams]) -> Iterator[Links]:
-    """Link the posts whose sketches agree in a whole band, each to the first such post."""
-    rows = np.flatnonzero([len(each) for each in grams])
-    if len(rows):
-        sketches = np.array([sketch(grams[row]) for row in rows.tolist()])
-        for band in np.split(sketches, sketches.shape[1] // _BAND, axis=1):
-            keys = band.astype(np.int64) @ (1 << 16 * np.arange(_BAND))
-            _, firsts, buckets = np.unique(keys, return_index=True, return_inverse=True)
-            others = firsts[buckets]
-            agreeing = (sketches == sketches[others]).mean(axis=1)
-            likely = (agreeing >= 0.3) & (others != np.arange(len(rows)))
-            yield np.array([rows[likely], rows[others[likely]]])
+def _distinct_texts(
+    texts: Sequence[str], codes: Sequence[bytes | None], dimensions: int
+) -> _DistinctTexts:
+    """Gather the texts that have the same letters or, lacking any, the same links."""
+    skeleton_or_nothing = isolated(skeleton, "")
+    skeletons = [skeleton_or_nothing(text) for text in texts]
+    positions_by_content: dict[str, list[int]] = defaultdict(list)
+    for position, text in enumerate(texts):
+        if content := skeletons[position] or _links_in(text):
+            positions_by_content[content].append(position)
+    firsts = [positions[0] for positions in positions_by_content.values()]
+
+    code_bytes = code_size(dimensions)
+    no_code = bytes(code_bytes)
+    joined_codes = b"".join(codes[first] or no_code for first in firsts)
+    code_rows = np.frombuffer(joined_codes, np.uint8).reshape(len(firsts), code_bytes)
+    return _DistinctTexts(
+        positions=list(positions_by_content.values()),
+        grams=[_grams_if_enough(skeletons[first]) for first in firsts],
+        codes=code_rows,
+        has_vector=np.asarray(code_rows.any(axis=1)),
+        dimensions=dimensions,
+    )
 
 
-def _by_meaning(bits: Codes, has_vector: NDArray[np.bool_], reach: float) -> Links:
-    rows = np.flatnonzero(has_vector)
-    index = faiss.IndexBinaryHNSW(8 * bits.shape[1], 16)
-    index.hnsw.efSearch = 32
-    # On several threads the graph, and so the groups, would differ from run to run.
-    threads = faiss.omp_get_max_threads()
-    faiss.omp_set_num_threads(1)
-    try:
-        index.add(bits[rows])
-        distances, found = index.search(bits[rows], _NEIGHBOURS)
-    finally:
-        faiss.omp_set_num_threads(threads)
-    near = (found >= 0) & (distances <= reach) & (found != np.arange(len(rows))[:, None])
-    return np.array([rows[np.nonzero(near)[0]], rows[found[near]]])
+def _links_in(text: str) -> str:
+    return " ".join(link[0] for link in LINK.finditer(visible(text)))
+
+
+def _grams_if_enough(letters: str) -> Grams:
+    grams = grams_of(letters)
+    return grams if len(grams) >= _MIN_GRAMS else grams[:0]
+
+
+def _spread_from(
+    leader: int,
+    distinct: _DistinctTexts,
+    graph: NeighbourGraph,
+    is_ungrouped: NDArray[np.bool_],
+    min_score: float,
+) -> dict[int, float]:
+    """Return the texts like the leader that its links lead to, breadth first, with their scores."""
+    scores = {leader: 1.0}
+    tried = {leader}
+    frontier = [leader]
+    while frontier:
+        reached: set[int] = set()
+        for number in frontier:
+            neighbours = graph.neighbours_of(number)
+            reached.update(neighbours[is_ungrouped[neighbours]].tolist())
+        untried = sorted(reached - tried)
+        if not untried:
+            break
+        tried.update(untried)
+        frontier = []
+        for number, score in zip(untried, distinct.scores(leader, untried), strict=True):
+            if score >= min_score:
+                scores[number] = score
+                frontier.append(number)
+    return scores

@@ -7,40 +7,51 @@ from dataclasses import dataclass, field
 from s2v.isolation import isolated
 from s2v.records.case import Kind, Sighting
 from s2v.records.message import Message
-from s2v.review.detector import Finding, Post, Raid, RaidDetector
+from s2v.review.detector import Finding, Observation, Raid, RaidDetector
 from s2v.review.fingerprints import LONG
 from s2v.review.reposts import LongPosts
 
 
 @dataclass
 class PastCase:
+    """A case that would have been raised."""
+
     kind: Kind
     copies: list[Message] = field(default_factory=list)
 
 
 async def replay(
-    sightings: Sequence[Sighting], watch: RaidDetector, long_posts: LongPosts, place_ids: set[int]
+    sightings: Sequence[Sighting],
+    detector: RaidDetector,
+    long_posts: LongPosts,
+    place_ids: set[int],
 ) -> list[PastCase]:
-    """A repost counts if its original is in one of `place_ids`."""
-    cases: dict[Raid, PastCase] = {}
-    waiting = iter(sightings)
-    observe = isolated(watch.observe, None)
+    """Run old messages through a detector, in order, and return the cases that it finds.
 
-    def note(finding: Finding | None) -> None:
+    A repost counts only if its original is in one of `place_ids`.
+    """
+    cases: dict[Raid, PastCase] = {}
+    unread = iter(sightings)
+    observe = isolated(detector.observe, None)
+
+    def record(finding: Finding | None) -> None:
         if finding:
             case = cases.setdefault(finding.raid, PastCase(finding.raid.kind))
             case.copies += [copy.message for copy in finding.copies]
 
-    def until_a_long_post() -> Post | None:
-        for sighting in waiting:
-            note(observe(sighting))
-            if (post := watch.waiting(sighting.message.id)) and len(post.shape.grams) >= LONG:
-                return post
+    def read_to_next_long_message() -> Observation | None:
+        for sighting in unread:
+            record(observe(sighting))
+            observation = detector.waiting(sighting.message.id)
+            if observation and len(observation.shape.grams) >= LONG:
+                return observation
         return None
 
     if sightings:
         await long_posts.catch_up(sightings[0].at)
-    while post := await asyncio.to_thread(until_a_long_post):
-        if any(earlier.place.id in place_ids for earlier in await long_posts.repeated_by(post)):
-            note(watch.file_repost(post.sighting.message.id))
+    # Detecting runs in a thread, and comes back to the event loop only when it needs the store.
+    while long_message := await asyncio.to_thread(read_to_next_long_message):
+        originals = await long_posts.repeated_by(long_message)
+        if any(original.place.id in place_ids for original in originals):
+            record(detector.file_repost(long_message.sighting.message.id))
     return list(cases.values())

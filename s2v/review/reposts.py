@@ -1,74 +1,104 @@
-"""Find the stored post that a long one repeats, days later."""
+"""Find the stored message that a long one repeats, days later."""
 
 import asyncio
 from collections.abc import Collection, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from s2v.isolation import isolated
 from s2v.records.case import REPOST_AFTER, REPOST_WITHIN, Level
 from s2v.records.ids import id_at
 from s2v.records.message import Message
-from s2v.review.detector import Post
-from s2v.review.fingerprints import LONG, Fingerprint, fingerprint_of, likeness, sketch
+from s2v.review.detector import Observation
+from s2v.review.fingerprints import LONG, fingerprint_of
+from s2v.review.ngrams import Grams, overlap, sketch
 from s2v.store.tables.messages import Messages
 
-_MAX_POSTS = 20_000
-_SKETCH, _AGREEING, _CHECKED = 32, 9, 20
-_ALIKE: dict[Level, float] = {"low": 0.9, "normal": 0.75, "high": 0.65}
-_ROW = np.dtype([("seq", np.int64), ("id", np.int64), ("sketch", np.uint16, _SKETCH)])
+_MAX_SKETCHES = 20_000
+_MIN_ORIGINAL_GRAMS = LONG * 0.7
+"""An original may be somewhat shorter than its repost."""
+_SKETCH_VALUES = 32
+_MIN_AGREEING_VALUES = 9
+_MAX_CANDIDATES = 20
+"""How many messages with agreeing sketches are read from the store and compared in full."""
+_MIN_OVERLAP: dict[Level, float] = {"low": 0.9, "normal": 0.75, "high": 0.65}
+
+_SKETCH_ROW = np.dtype([("seq", np.int64), ("id", np.int64), ("sketch", np.uint16, _SKETCH_VALUES)])
 
 
 class LongPosts:
-    """Sketches of one server's latest long posts, which follow the store as it grows."""
+    """Finds reposts among one server's latest long messages, of which it keeps MinHash sketches."""
 
     def __init__(self, messages: Messages, guild_id: int) -> None:
-        self._messages, self._guild_id = messages, guild_id
-        self._rows = np.zeros(0, _ROW)
+        self._messages = messages
+        self._guild_id = guild_id
+        self._rows = np.zeros(0, _SKETCH_ROW)
+        """In the order of their message ids, and so of time."""
         self._last_seq = 0
 
     async def catch_up(self, now: float) -> None:
-        oldest = id_at(now - REPOST_WITHIN)
-        async for last_seq, found in self._messages.long_texts(
-            self._guild_id, self._last_seq, oldest, LONG
-        ):
-            added = await asyncio.to_thread(_sketches, found)
-            rows = np.concatenate([self._rows[self._rows["id"] > oldest], added])
-            self._rows = rows[np.argsort(rows["id"], kind="stable")[-_MAX_POSTS:]]
+        """Sketch the long messages that were stored since the last call, and drop the oldest."""
+        oldest_id = id_at(now - REPOST_WITHIN)
+        pages = self._messages.long_texts(self._guild_id, self._last_seq, oldest_id, LONG)
+        async for last_seq, texts in pages:
+            added = await asyncio.to_thread(_sketch_rows, texts)
+            kept = self._rows[self._rows["id"] > oldest_id]
+            rows = np.concatenate([kept, added])
+            by_age = np.argsort(rows["id"], kind="stable")
+            self._rows = rows[by_age[-_MAX_SKETCHES:]]
             self._last_seq = last_seq
 
     def remove(self, seqs: Collection[int]) -> None:
-        self._rows = self._rows[~np.isin(self._rows["seq"], list(seqs))]
+        """Drop the sketches of erased messages."""
+        is_erased = np.isin(self._rows["seq"], list(seqs))
+        self._rows = self._rows[~is_erased]
 
-    async def repeated_by(self, post: Post) -> list[Message]:
-        """Return the posts that this one repeats, latest first."""
-        sighting, shape = post
-        if len(shape.grams) < LONG:
+    async def repeated_by(self, observation: Observation) -> list[Message]:
+        """Return the stored messages that this one repeats, latest first."""
+        sighting, fingerprint = observation
+        if len(fingerprint.grams) < LONG:
             return []
-        span = [id_at(sighting.at - REPOST_WITHIN), id_at(sighting.at - REPOST_AFTER)]
-        rows = self._rows[slice(*self._rows["id"].searchsorted(span))]
-        agreeing = (rows["sketch"] == sketch(shape.grams)[:_SKETCH]).sum(axis=1)
-        best = np.argsort(agreeing, kind="stable")[-_CHECKED:]
-        seqs = rows["seq"][best[agreeing[best] >= _AGREEING]].tolist()
+        seqs = self._candidate_seqs(fingerprint.grams, sighting.at)
         if not seqs:
             return []
-        stored = (await self._messages.by_seq(seqs)).values()
-        earlier = sorted((m for m in stored if m.id != sighting.message.id), key=lambda m: -m.id)
-        return await asyncio.to_thread(_alike, shape, earlier, _ALIKE[sighting.level])
+        stored = await self._messages.by_seq(seqs)
+        candidates = [message for message in stored.values() if message.id != sighting.message.id]
+        candidates.sort(key=lambda message: -message.id)
+        min_overlap = _MIN_OVERLAP[sighting.level]
+        return await asyncio.to_thread(_with_same_words, fingerprint.grams, candidates, min_overlap)
+
+    def _candidate_seqs(self, grams: Grams, posted_at: float) -> list[int]:
+        """Return the messages of the right age to be the original whose sketches agree most."""
+        start = self._rows["id"].searchsorted(id_at(posted_at - REPOST_WITHIN))
+        stop = self._rows["id"].searchsorted(id_at(posted_at - REPOST_AFTER))
+        rows = self._rows[start:stop]
+        agreeing_values = (rows["sketch"] == _short_sketch(grams)).sum(axis=1)
+        best = np.argsort(agreeing_values, kind="stable")[-_MAX_CANDIDATES:]
+        good_enough = best[agreeing_values[best] >= _MIN_AGREEING_VALUES]
+        seqs: list[int] = rows["seq"][good_enough].tolist()
+        return seqs
 
 
-def _sketches(
-    found: Sequence[tuple[int, int, str]],
-) -> np.ndarray[tuple[int, ...], np.dtype[np.void]]:
-    read = isolated(fingerprint_of, None)
-    grams = ((seq, id, shape.grams) for seq, id, text in found if (shape := read(text)))
-    rows = [(seq, id, sketch(each)[:_SKETCH]) for seq, id, each in grams if len(each) >= LONG * 0.7]
-    return np.array(rows, _ROW)
+def _short_sketch(grams: Grams) -> NDArray[np.uint16]:
+    return sketch(grams)[:_SKETCH_VALUES]
 
 
-def _alike(shape: Fingerprint, earlier: Sequence[Message], alike: float) -> list[Message]:
-    # By their words alone: sharing a link doesn't make a repost.
-    scores = likeness(
-        Fingerprint(shape.grams, frozenset()), [fingerprint_of(m.text) for m in earlier]
-    )
-    return [message for message, score in zip(earlier, scores, strict=True) if score >= alike]
+def _sketch_rows(texts: Sequence[tuple[int, int, str]]) -> NDArray[np.void]:
+    """Return a row for each stored text that is long enough to be an original."""
+    fingerprint_or_none = isolated(fingerprint_of, None)
+    rows = []
+    for seq, message_id, text in texts:
+        fingerprint = fingerprint_or_none(text)
+        if fingerprint and len(fingerprint.grams) >= _MIN_ORIGINAL_GRAMS:
+            rows.append((seq, message_id, _short_sketch(fingerprint.grams)))
+    return np.array(rows, _SKETCH_ROW)
+
+
+def _with_same_words(
+    grams: Grams, candidates: Sequence[Message], min_overlap: float
+) -> list[Message]:
+    """Return the candidates with nearly these words. Sharing a link doesn't make a repost."""
+    scores = overlap(grams, [fingerprint_of(message.text).grams for message in candidates])
+    scored = zip(candidates, scores, strict=True)
+    return [message for message, score in scored if score >= min_overlap]

@@ -1,0 +1,76 @@
+"""Compare texts by the short runs of letters that they share.
+
+A text's "grams" are the hashes of its distinct character n-grams, in rising order.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+Grams = NDArray[np.uint32]
+
+_MAX_LETTERS = 1000
+_LETTERS_PER_GRAM = 4
+_GRAM_BITS = 22
+_HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+"""2**64 over the golden ratio, as in Fibonacci hashing."""
+_MIXING_SHIFT_BITS = 29
+_BLOCK_BITS = 7
+_JAMO_BLOCK = ord("ㄱ") >> _BLOCK_BITS
+"""Which block of 128 code points holds the jamo."""
+
+_SKETCH_VALUES = 72
+_SKETCH_SHIFT_BITS = 5
+_SKETCH_SEEDS = np.random.RandomState(0).randint(1 << 31, size=_SKETCH_VALUES).astype(np.uint32)
+_SKETCH_MULTIPLIERS = _SKETCH_SEEDS * 2 + 1
+"""Multiplying by an odd number permutes the 32-bit integers, as MinHash needs."""
+
+
+def grams_of(letters: str) -> Grams:
+    """Hash each distinct run of four letters. Jamo say less each, so a run of them has five."""
+    # The space gives the last run a fifth letter.
+    padded = f"{letters[:_MAX_LETTERS]} "
+    code_points = np.frombuffer(padded.encode("utf-32-le"), "<u4").astype(np.uint64)
+    run_count = max(len(code_points) - _LETTERS_PER_GRAM, 0)
+
+    hashes = np.zeros(run_count, np.uint64)
+    has_jamo = np.zeros(run_count, bool)
+    for offset in range(_LETTERS_PER_GRAM):
+        next_letters = code_points[offset : offset + run_count]
+        hashes = (hashes + next_letters) * _HASH_MULTIPLIER
+        has_jamo |= (next_letters >> _BLOCK_BITS) == _JAMO_BLOCK
+    fifth_letters = np.where(has_jamo, code_points[_LETTERS_PER_GRAM:], 0)
+
+    mixed = hashes ^ (hashes >> _MIXING_SHIFT_BITS)
+    hashes = (mixed ^ fifth_letters) * _HASH_MULTIPLIER
+    top_bits = hashes >> (64 - _GRAM_BITS)
+    return np.unique(top_bits.astype(np.uint32))
+
+
+def overlap(grams: Grams, others: Sequence[Grams]) -> NDArray[np.float64]:
+    """Return the cosine between one set of grams and each of the others."""
+    sizes = np.fromiter(map(len, others), np.intp, len(others))
+    if not len(grams) or not sizes.any():
+        return np.zeros(len(others))
+    shared_positions = _positions_of(grams, within=np.concatenate(others))
+    ends = sizes.cumsum()
+    shared_counts = np.diff(shared_positions.searchsorted(ends), prepend=0)
+    return np.asarray(shared_counts / np.sqrt(len(grams) * np.maximum(sizes, 1)))
+
+
+def _positions_of(grams: Grams, within: Grams) -> NDArray[np.intp]:
+    """Return the positions in `within` that hold one of `grams`."""
+    # For speed, a table of the low 16 bits rules most out, and a binary search settles the rest.
+    has_low_bits = np.zeros(1 << 16, bool)
+    has_low_bits[grams.astype(np.uint16)] = True
+    positions = np.flatnonzero(has_low_bits.take(within.astype(np.uint16)))
+    candidates = within[positions]
+    nearest = grams.take(grams.searchsorted(candidates), mode="clip")
+    return np.asarray(positions[nearest == candidates])
+
+
+def sketch(grams: Grams) -> NDArray[np.uint16]:
+    """Return MinHash values. Two texts agree in about the share of their grams that they share."""
+    permuted = grams[:, None] * _SKETCH_MULTIPLIERS
+    return np.asarray(permuted.min(axis=0) >> _SKETCH_SHIFT_BITS, np.uint16)
