@@ -1,5 +1,6 @@
-"""A vector's code, one bit a dimension, and what a code tells about a score."""
+"""Shrink a vector to a binary code of one bit a dimension, and estimate scores from such codes."""
 
+import math
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import lru_cache
@@ -12,17 +13,27 @@ from s2v.models.vectors import Floats, product
 
 Codes = NDArray[np.uint8]
 
-_BLOCK, _BLOCKS_FOR_TWO = 65_536, 4
-_SIGNS = np.unpackbits(np.arange(256, dtype=np.uint8)[None], axis=0) * np.float32(2) - 1
-"""The eight bits of each byte, as -1 and 1."""
+_BLOCK = 65_536
+"""How many codes a scan compares at a time."""
+_MIN_BLOCKS_FOR_HELPER = 4
+"""A shorter scan is not worth sharing with a second thread."""
+
+_WORD_BITS = 64
+_WORD_BYTES = 8
+_BYTE_VALUES = 256
+_BITS_OF_BYTES = np.unpackbits(np.arange(_BYTE_VALUES, dtype=np.uint8)[None], axis=0)
+_SIGNS_OF_BYTES = _BITS_OF_BYTES * np.float32(2) - 1
+"""A column for each value of a byte, with its eight bits as -1 and 1."""
 
 
 @dataclass(frozen=True)
 class Query:
+    """A vector that is prepared for comparing with many codes."""
+
     vector: Floats
     code: Codes
-    table: Floats
-    """What each value of each byte of a code adds to the estimate."""
+    byte_scores: Floats
+    """What a code adds to its estimate: a row for each of its bytes, a column for each value."""
 
     @property
     def error(self) -> float:
@@ -30,60 +41,89 @@ class Query:
         return float(np.sqrt((np.pi / 2 - 1) / len(self.vector)))
 
     def distances(self, codes: Codes) -> NDArray[np.int32]:
-        """Count the bits in which each code, or start of one, differs: quick, but noisy."""
-        counts, pointer = np.empty(len(codes), np.int32), faiss.swig_ptr
-        faiss.hammings(pointer(self.code), pointer(codes), 1, *codes.shape, pointer(counts))
-        return counts
+        """Count the bits in which each code differs from the query's: quick, but noisy.
 
-    def within(self, codes: Codes, reach: int, helper: Executor) -> NDArray[np.intp]:
-        """Return the rows of the codes that differ in no more than `reach` bits."""
-        starts = range(0, len(codes), _BLOCK)
-        waiting = iter(starts)
+        Codes that are cut short are compared with as much of the query's.
+        """
+        code_count, code_bytes = codes.shape
+        distances = np.empty(code_count, np.int32)
+        query_count = 1
+        faiss.hammings(
+            faiss.swig_ptr(self.code),
+            faiss.swig_ptr(codes),
+            query_count,
+            code_count,
+            code_bytes,
+            faiss.swig_ptr(distances),
+        )
+        return distances
+
+    def within(self, codes: Codes, max_distance: int, helper: Executor) -> NDArray[np.intp]:
+        """Return the rows of the codes that differ in at most `max_distance` bits, in any order."""
+        block_starts = range(0, len(codes), _BLOCK)
+        # Both threads draw from this one iterator, so each block is scanned once.
+        unscanned = iter(block_starts)
 
         def scan() -> list[NDArray[np.intp]]:
-            near = ((at, self.distances(codes[at : at + _BLOCK]) <= reach) for at in waiting)
-            return [at + np.flatnonzero(block) for at, block in near]
+            rows = []
+            for start in unscanned:
+                distances = self.distances(codes[start : start + _BLOCK])
+                rows.append(start + np.flatnonzero(distances <= max_distance))
+            return rows
 
-        if len(starts) < _BLOCKS_FOR_TWO:
+        if len(block_starts) < _MIN_BLOCKS_FOR_HELPER:
             return np.concatenate(scan())
-        other, found = helper.submit(scan), scan()
-        return np.concatenate(found if other.cancel() else found + other.result())
+        helpers_scan = helper.submit(scan)
+        rows = scan()
+        # A helper that was too busy to begin has nothing to add, and is not waited for.
+        if not helpers_scan.cancel():
+            rows += helpers_scan.result()
+        return np.concatenate(rows)
 
     def estimates(self, codes: Codes) -> Floats:
         """Estimate scores by setting the whole query against each code's signs."""
-        starts = np.arange(0, self.table.size, 256)
-        return np.asarray(np.einsum("ij->i", self.table.take(codes + starts, mode="wrap")))
-
-
-def code_size(dimensions: int) -> int:
-    """Return the bytes in a code: whole 64-bit words, which faiss compares fastest."""
-    return -(-dimensions // 64) * 8
-
-
-@lru_cache(maxsize=2)
-def _rotation(dimensions: int) -> Floats:
-    """Return the rotation that spreads each part's weight over all bits.
-
-    Codes are stored, so it comes from RandomState, whose stream numpy never changes.
-    """
-    axes, triangle = np.linalg.qr(np.random.RandomState(0).normal(size=(dimensions, dimensions)))
-    return np.asarray(axes * np.sign(np.diag(triangle)), np.float32)
+        row_starts = np.arange(0, self.byte_scores.size, _BYTE_VALUES)
+        # No index is out of range. "wrap" and einsum are only numpy's quicker ways to take and sum.
+        scores_by_byte = self.byte_scores.take(codes + row_starts, mode="wrap")
+        return np.asarray(np.einsum("ij->i", scores_by_byte))
 
 
 class BinaryQuantizer:
-    """Keeps one bit of each dimension. Codes that differ in few bits are of like vectors."""
+    """Turns vectors into binary codes. Codes that differ in few bits are of like vectors."""
 
     def __init__(self, dimensions: int) -> None:
         self._rotation = _rotation(dimensions)
         self.size = code_size(dimensions)
 
     def encode(self, vectors: Floats) -> list[bytes]:
-        bits = np.packbits(product(vectors, self._rotation) > 0, axis=1)
-        return [row.tobytes().ljust(self.size, b"\0") for row in bits]
+        """Return each vector's code, which is the signs of its dimensions after a rotation."""
+        is_positive = product(vectors, self._rotation) > 0
+        packed = np.packbits(is_positive, axis=1)
+        return [row.tobytes().ljust(self.size, b"\0") for row in packed]
 
     def query(self, vector: Floats) -> Query:
+        """Prepare a vector for searching among codes."""
+        dimensions = len(vector)
         rotated = np.zeros(self.size * 8, np.float32)
-        rotated[: len(vector)] = product(vector[None], self._rotation)[0]
+        rotated[:dimensions] = product(vector[None], self._rotation)[0]
         # A unit vector's dot product with its own signs is about sqrt(2 × dimensions / π).
-        table = rotated.reshape(-1, 8) @ _SIGNS * (np.pi / 2 / len(vector)) ** 0.5
-        return Query(vector, np.packbits(rotated > 0), table)
+        scale = (np.pi / 2 / dimensions) ** 0.5
+        byte_scores = (rotated.reshape(-1, 8) @ _SIGNS_OF_BYTES) * scale
+        return Query(vector=vector, code=np.packbits(rotated > 0), byte_scores=byte_scores)
+
+
+def code_size(dimensions: int) -> int:
+    """Return the bytes in a code: whole 64-bit words, which faiss compares fastest."""
+    return math.ceil(dimensions / _WORD_BITS) * _WORD_BYTES
+
+
+@lru_cache(maxsize=2)
+def _rotation(dimensions: int) -> Floats:
+    """Return a fixed random rotation, which spreads each dimension's weight over all the bits.
+
+    Codes are stored, so it comes from RandomState, whose stream numpy never changes.
+    """
+    gaussian = np.random.RandomState(0).normal(size=(dimensions, dimensions))
+    axes, triangle = np.linalg.qr(gaussian)
+    # QR leaves the sign of each axis to the library, so it is fixed here.
+    return np.asarray(axes * np.sign(np.diag(triangle)), np.float32)
