@@ -1,6 +1,7 @@
 """Tell what a message is doing: asking, instructing, thanking, or only saying something.
 
-Chat often leaves out the question mark, and often asks by describing a problem.
+Chat often leaves out the question mark, and often asks by describing a problem. The
+patterns are in asking.toml, which says what each is for.
 """
 
 import tomllib
@@ -17,87 +18,112 @@ from s2v.text.shorthand import spell_out
 _PATTERNS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
 
 
-def _any_of(name: str) -> regex.Pattern[str]:
-    lines = _PATTERNS[name].replace("{command}", _PATTERNS["command"]).splitlines()
-    return regex.compile("|".join(x if x.isascii() else x.replace(" ", " ?") for x in lines))
+def _pattern(name: str) -> regex.Pattern[str]:
+    """Compile an entry of asking.toml into a pattern that matches any of its lines."""
+    entry = _PATTERNS[name].replace("{command}", _PATTERNS["command"])
+    alternatives = []
+    for line in entry.splitlines():
+        is_korean = not line.isascii()
+        # Korean chat is loose about spaces.
+        alternatives.append(line.replace(" ", " ?") if is_korean else line)
+    return regex.compile("|".join(alternatives))
 
+
+_COURTESY = _pattern("courtesy")
+
+_QUESTION = _pattern("question")
+_MAYBE_QUESTION = _pattern("maybe_question")
+_QUESTION_WORD = _pattern("question_word")
+_STATEMENT = _pattern("statement")
+_UNSURE = _pattern("unsure")
+_REQUEST = _pattern("request")
+
+_PROBLEM = _pattern("problem")
+_NO_NEGATION = _pattern("no_negation")
+_OWN_PROBLEM = _pattern("own_problem")
+_SETTLED_OR_ADVICE = _pattern("settled_or_advice")
+
+_TIP = _pattern("tip")
+_THEN_ADVICE = _pattern("then_advice")
+_INSTRUCTION = _pattern("instruction")
+_ADVICE = _pattern("advice")
+_FAILED_ADVICE = _pattern("failed_advice")
+_REFERRAL = _pattern("referral")
+
+_THANKS = _pattern("thanks")
+_RESERVATION = _pattern("reservation")
+_RESIGNATION = _pattern("resignation")
+_ACCEPTANCE = _pattern("acceptance")
+
+_NO_IDEA = _pattern("no_idea")
+_ME_TOO = _pattern("me_too")
+_SHARED_PROBLEM = _pattern("shared_problem")
 
 _SENTENCE_END = regex.compile(r"(?<=[.?!]) |(?<=[가-힣](?:요|니다)) ")
-_TRAILING = regex.compile(r"[^\p{L}\p{N}?]+$")
-_OPENING = regex.compile(
+_TRAILING_SYMBOLS = regex.compile(r"[^\p{L}\p{N}?]+$")
+_OPENING_FILLER = regex.compile(
     r"^(?:(?:hi|hello|hey|yo|guys|all|everyone|so|ok|okay|also|and|but|um|sorry|btw|please"
     r"|quick question|question)\b\W*)+"
 )
-_QUESTION = _any_of("question")
-_MAYBE_QUESTION = _any_of("maybe_question")
-_UNSURE = _any_of("unsure")
-_COURTESY = _any_of("courtesy")
-_TIP = _any_of("tip")
-_THEN_ADVICE = _any_of("then_advice")
-_ASKING_WORD = _any_of("asking_word")
-_TELLING = _any_of("telling")
-_REQUEST = _any_of("request")
-_PROBLEM = _any_of("problem")
-_NO_NEGATION = _any_of("no_negation")
-_OWN_PROBLEM = _any_of("own_problem")
-_SETTLED_OR_ADVICE = _any_of("settled_or_advice")
-_INSTRUCTION = _any_of("instruction")
-_THANKS = _any_of("thanks")
-_RESERVATION = _any_of("reservation")
-_RESIGNATION = _any_of("resignation")
-_ACCEPTANCE = _any_of("acceptance")
-_NO_IDEA = _any_of("no_idea")
-_ME_TOO = _any_of("me_too")
-_ECHO = _any_of("echo")
-_REFERRAL = _any_of("referral")
-_ADVICE = _any_of("advice")
-_IN_VAIN = _any_of("in_vain")
 _POINTER = regex.compile(r"https?://(?!\S*(?:tenor|giphy)\.com/)|<#\d+>|`[^`\n]+`")
-"""A link, a channel or a command, which folding hides. A GIF points to nothing."""
+"""A link other than a GIF, a channel or a command. Folding hides these, so look in the raw text."""
+_MASK = "_"
+"""Stands in for words that a later pattern must not match."""
 
 
 def own_words(text: str) -> str:
     """Return a message in standard words, without its courtesies or what was pasted into it."""
-    return _without_courtesies(_written(text))
+    return _without_courtesies(_written_part(text))
 
 
 def act_of(text: str) -> Act:
     """Return what a message is doing, judged by itself alone."""
-    written = _written(text)
+    written = _written_part(text)
     words = _without_courtesies(written)
     sentences = _sentences(words)
     if written and not any(sentences):
-        return Act.SAYS if words == written else Act.NO_ANSWER
+        is_only_courtesy = words != written
+        return Act.NO_ANSWER if is_only_courtesy else Act.SAYS
     if _TIP.search(words):
         return Act.SAYS
-    if questions := list(filter(_is_question, sentences)):
-        is_plain = any(_is_question(_MAYBE_QUESTION.sub("_", each)) for each in questions)
-        return Act.ASKS if is_plain and not _THEN_ADVICE.search(words) else Act.ASKS_OR_ANSWERS
-    return _act_without_question(text, words, sentences)
+
+    questions = [sentence for sentence in sentences if _is_question(sentence)]
+    if not questions:
+        return _act_without_question(text, words, sentences)
+    if any(map(_is_clear_question, questions)) and not _THEN_ADVICE.search(words):
+        return Act.ASKS
+    return Act.ASKS_OR_ANSWERS
 
 
 def _act_without_question(text: str, words: str, sentences: Sequence[str]) -> Act:
-    advises = _advises(text, words)
-    if _any(_UNSURE, sentences):
+    """Judge a message that has no question in it, by the first rule that fits."""
+    advises = _gives_advice(text, words)
+    if _found_in_any(_UNSURE, sentences):
         return Act.ASKS_OR_ANSWERS if advises else Act.ASKS
-    if _any(_THANKS, sentences) and _is_satisfied(words, advises):
-        asks_too = any(_REQUEST.search(s) and not _THANKS.search(s) for s in sentences)
-        return Act.ASKS if asks_too else Act.THANKS
-    if _opens_with_shrug(words) and not advises:
+
+    if _found_in_any(_THANKS, sentences) and _is_satisfied(words, advises):
+        other_sentences = [sentence for sentence in sentences if not _THANKS.search(sentence)]
+        return Act.ASKS if _found_in_any(_REQUEST, other_sentences) else Act.THANKS
+
+    if _opens_with_no_answer(words) and not advises:
         return Act.NO_ANSWER
-    if _any(_REQUEST, sentences):
+    if _found_in_any(_REQUEST, sentences):
         return Act.ASKS
+
     has_problem = _has_problem(words)
-    shrugs = not advises and _shrugs(words, has_problem)
-    if has_problem and not _any(_SETTLED_OR_ADVICE, sentences):
-        is_own = not advises and _any(_OWN_PROBLEM, sentences)
-        return Act.ASKS if shrugs or is_own else Act.ASKS_OR_ANSWERS
-    if shrugs:
+    has_no_answer = not advises and _admits_no_answer(words, has_problem)
+    if has_problem and not _found_in_any(_SETTLED_OR_ADVICE, sentences):
+        is_own_problem = not advises and _found_in_any(_OWN_PROBLEM, sentences)
+        return Act.ASKS if has_no_answer or is_own_problem else Act.ASKS_OR_ANSWERS
+    if has_no_answer:
         return Act.NO_ANSWER
-    return Act.INSTRUCTS if _any(_INSTRUCTION, sentences) else Act.SAYS
+    if _found_in_any(_INSTRUCTION, sentences):
+        return Act.INSTRUCTS
+    return Act.SAYS
 
 
-def _written(text: str) -> str:
+def _written_part(text: str) -> str:
+    """Return what the writer typed and didn't paste, folded and with its shorthand spelled out."""
     folded = fold(text)
     if len(folded) > LONG:
         folded = " ".join(own_lines(text[:MAX_CHARACTERS], len(folded)))
@@ -109,54 +135,78 @@ def _without_courtesies(written: str) -> str:
 
 
 def _sentences(words: str) -> list[str]:
-    trimmed = (_TRAILING.sub("", each) for each in _SENTENCE_END.split(words))
-    return [_OPENING.sub("", sentence) for sentence in trimmed]
+    """Split a text into sentences, trimmed so that a pattern can anchor at either end."""
+    sentences = []
+    for sentence in _SENTENCE_END.split(words):
+        trimmed = _TRAILING_SYMBOLS.sub("", sentence)
+        sentences.append(_OPENING_FILLER.sub("", trimmed))
+    return sentences
 
 
-def _any(pattern: regex.Pattern[str], sentences: Iterable[str]) -> bool:
+def _clauses(words: str) -> list[str]:
+    """Split a text into sentences, and those at every full stop that is left inside them."""
+    clauses: list[str] = []
+    for sentence in _sentences(words):
+        clauses += [clause.strip() for clause in sentence.split(".")]
+    return clauses
+
+
+def _found_in_any(pattern: regex.Pattern[str], sentences: Iterable[str]) -> bool:
     return any(map(pattern.search, sentences))
 
 
 def _is_question(sentence: str) -> bool:
     if _QUESTION.search(sentence):
         return True
-    word = _ASKING_WORD.search(sentence)
-    return bool(word) and not _TELLING.search(sentence)
+    return bool(_QUESTION_WORD.search(sentence)) and not _STATEMENT.search(sentence)
+
+
+def _is_clear_question(sentence: str) -> bool:
+    """Whether a sentence still asks without the words that could as well open a statement."""
+    return _is_question(_MAYBE_QUESTION.sub(_MASK, sentence))
 
 
 def _has_problem(words: str) -> bool:
-    return _any(_PROBLEM, _sentences(_NO_NEGATION.sub("_", words)))
+    masked = _NO_NEGATION.sub(_MASK, words)
+    return _found_in_any(_PROBLEM, _sentences(masked))
 
 
-def _advises(text: str, words: str) -> bool:
-    """Whether anything beside a shrug tells the reader what to do, or where or why."""
-    rest = _REFERRAL.sub(".", _NO_IDEA.sub(".", words))
+def _gives_advice(text: str, words: str) -> bool:
+    """Whether a message tells the reader what to do, or where or why.
+
+    "No idea how to reset it" and "ask someone else" only look like advice, so they are cut first.
+    """
+    rest = _NO_IDEA.sub(".", words)
+    rest = _REFERRAL.sub(".", rest)
     # Beside a problem, a link or code is only its evidence.
     if _POINTER.search(text[:MAX_CHARACTERS]) and not _has_problem(rest):
         return True
-    return any(_ADVICE.search(s) and not _IN_VAIN.search(s) for s in _clauses(rest))
+    return any(
+        _ADVICE.search(clause) and not _FAILED_ADVICE.search(clause) for clause in _clauses(rest)
+    )
 
 
-def _clauses(words: str) -> list[str]:
-    return [clause.strip() for sentence in _sentences(words) for clause in sentence.split(".")]
-
-
-def _opens_with_shrug(words: str) -> bool:
+def _opens_with_no_answer(words: str) -> bool:
+    """Whether a message begins with "me too" or "no idea"."""
     return bool(_ME_TOO.match(words) or _NO_IDEA.match(words))
 
 
-def _shrugs(words: str, has_problem: bool) -> bool:
-    """Whether it says anywhere that its writer has no idea, or is no better off."""
-    if has_problem and _ECHO.search(words):
+def _admits_no_answer(words: str, has_problem: bool) -> bool:
+    """Whether a message says anywhere that its writer has no idea, or is no better off."""
+    if has_problem and _SHARED_PROBLEM.search(words):
         return True
-    is_resigned = _THANKS.search(words) and _RESIGNATION.search(words)
-    return bool(is_resigned or _NO_IDEA.search(words) or _ME_TOO.search(words))
+    if _THANKS.search(words) and _RESIGNATION.search(words):
+        return True
+    return bool(_NO_IDEA.search(words) or _ME_TOO.search(words))
 
 
 def _is_satisfied(words: str, advises: bool) -> bool:
     """Whether a thank-you is for an answer, and not only for the attempt."""
-    if _RESIGNATION.search(words) or (_NO_IDEA.search(words) and not advises):
+    if _RESIGNATION.search(words):
+        return False
+    if _NO_IDEA.search(words) and not advises:
         return False
     rest = _ACCEPTANCE.sub(" ", words)
-    is_unsolved = _has_problem(rest) and not _any(_SETTLED_OR_ADVICE, _sentences(rest))
-    return not is_unsolved and not _RESERVATION.search(rest)
+    if _has_problem(rest) and not _found_in_any(_SETTLED_OR_ADVICE, _sentences(rest)):
+        return False
+    return not _RESERVATION.search(rest)
