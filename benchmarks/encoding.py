@@ -22,30 +22,36 @@ from s2v.models.transformer.int8 import Transformer
 from s2v.models.vectors import unit
 from s2v.records.model_names import BUILT_IN
 
-ROUNDS, BATCH, SINGLES, WARM_UP = 3, 2000, 200, 50
+ROUNDS = 3
+BATCH_LINES = 2000
+SINGLE_LINES = 200
+WARM_UP_LINES = 50
 PEER = "sentence_transformers"
 PEER_BATCH_SIZES = (8, 16, 32)
 """One for each round. In batches, the peer's fastest round counts, and s2v's middle one."""
 
 
 def published():
+    """Load the peer. It is imported here, so that its libraries don't count in s2v's memory."""
     from benchmarks.peers import published_transformer
 
     return published_transformer()
 
 
-def run_encoder(name, round, lines):
+def run_encoder(name, round_number, lines):
+    """Return lines a second in a batch, milliseconds for one line, and peak megabytes."""
     if name == PEER:
-        encode = partial(published().encode, batch_size=PEER_BATCH_SIZES[round])
+        encode = partial(published().encode, batch_size=PEER_BATCH_SIZES[round_number])
     else:
         encode = Sentence2Vec(name).encode
-    encode(lines[:WARM_UP])
-    singles = [timed(encode, [line])[0] for line in lines[WARM_UP:-BATCH]]
-    seconds, _ = timed(encode, lines[-BATCH:])
-    return BATCH / seconds, milliseconds(singles), peak_megabytes()
+    encode(lines[:WARM_UP_LINES])
+    singles = [timed(encode, [line])[0] for line in lines[WARM_UP_LINES:-BATCH_LINES]]
+    seconds, _ = timed(encode, lines[-BATCH_LINES:])
+    return BATCH_LINES / seconds, milliseconds(singles), peak_megabytes()
 
 
 def convert(cache):
+    """Convert the transformer into an empty cache, and return the peak megabytes."""
     os.environ["S2V_CACHE"] = cache
     converted_model()
     return peak_megabytes()
@@ -58,10 +64,12 @@ def agreement(lines):
         matchable = np.any(a, axis=1)
         return round(float((unit(a) * unit(b)).sum(axis=1)[matchable].min()), 4)
 
-    model, peer = Sentence2Vec(), published()
+    model = Sentence2Vec()
+    peer = published()
     batched = model.encode(lines)
+    alone = np.array([model.get_vector(line) for line in lines])
     return {
-        "cosine_alone_to_batched": lowest(batched, np.array([*map(model.get_vector, lines)])),
+        "cosine_alone_to_batched": lowest(batched, alone),
         "cosine_to_float32": lowest(batched, in_float32(peer).encode(lines)),
         "transformer_cosine_to_float32": lowest(
             Transformer(converted_model()).encode(lines), peer.encode(lines)
@@ -88,7 +96,7 @@ def main():
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args()
-    lines = mixed_lines(options.data, WARM_UP + SINGLES + BATCH)
+    lines = mixed_lines(options.data, WARM_UP_LINES + SINGLE_LINES + BATCH_LINES)
     converted_model()
     runs = {name: [] for name in (PEER, *BUILT_IN)}
     for number in range(ROUNDS):
@@ -97,8 +105,10 @@ def main():
     report = {}
     for name, rounds in runs.items():
         rates, singles, peaks = zip(*rounds, strict=True)
-        rate, single = max(rates) if name == PEER else np.median(rates), np.median(singles)
-        report |= {f"{name}_per_s": round(rate), f"{name}_one_ms": float(single)}
+        rate = max(rates) if name == PEER else np.median(rates)
+        single = np.median(singles)
+        report[f"{name}_per_s"] = round(rate)
+        report[f"{name}_one_ms"] = float(single)
         report[f"{name}_peak_mb"] = min(peaks) if name == PEER else max(peaks)
         if name != PEER:
             report[f"{name}_batch_speedup"] = round(rate / report[f"{PEER}_per_s"], 1)

@@ -4,16 +4,20 @@ import gzip
 import random
 
 SHARES = {"nsmc": 0.5, "kote": 0.2, "ubuntu-irc": 0.3}
+_MAX_LINE_CHARACTERS = 2000
 
 
 def read_source(data, name):
+    """Return the lines of one corpus that could be Discord messages."""
     with gzip.open(data / "corpus" / f"{name}.txt.gz", "rt", encoding="utf-8") as file:
-        return [line.strip() for line in file if 0 < len(line.strip()) <= 2000]
+        lines = [line.strip() for line in file]
+    return [line for line in lines if line and len(line) <= _MAX_LINE_CHARACTERS]
 
 
 def mixed_lines(data, count):
     """Return Korean comments and English chat, seven to three, shuffled."""
-    rng, lines = random.Random(0), []
+    rng = random.Random(0)
+    lines = []
     for name, share in SHARES.items():
         source = read_source(data, name)
         lines += rng.sample(source, min(len(source), round(count * share)))

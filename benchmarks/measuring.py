@@ -10,21 +10,23 @@ import numpy as np
 
 
 def megabytes(field="VmRSS"):
-    """Linux only."""
+    """Return this process's memory, by default what is resident now. Linux only."""
     status = dict(line.split(":", 1) for line in Path("/proc/self/status").read_text().splitlines())
     return round(int(status[field].split()[0]) * 1024 / 1e6)
 
 
 def peak_megabytes():
-    """getrusage would count the parent's peak too."""
+    """Return this process's peak memory. getrusage would count the parent's peak too."""
     return megabytes("VmHWM")
 
 
 def milliseconds(seconds, percentile=50):
+    """Return a percentile of some durations, in milliseconds."""
     return round(1000 * float(np.percentile(seconds, percentile)), 2)
 
 
 def timed(function, *arguments, **options):
+    """Call a function, and return the seconds that it took with its result."""
     began = time.perf_counter()
     result = function(*arguments, **options)
     return time.perf_counter() - began, result
@@ -37,6 +39,7 @@ async def timed_async(awaitable):
 
 
 def in_new_process(function, *arguments):
+    """Call a function in a fresh process, whose memory and caches owe nothing to this one."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
         return pool.submit(function, *arguments).result()
 

@@ -20,6 +20,7 @@ from s2v.training.train_word2vec import train
 
 
 def neighbours_on_topic(model, texts, labels):
+    """Return the percentage of each text's ten nearest others that share its label."""
     vectors = model.encode(texts)
     scores = vectors @ vectors.T
     np.fill_diagonal(scores, -1)
@@ -33,7 +34,8 @@ def main():
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args()
     records = read_records(options.data / "dev" / "topics-news.jsonl")
-    texts, labels = [r["text"] for r in records], np.array([r["label"] for r in records])
+    texts = [record["text"] for record in records]
+    labels = np.array([record["label"] for record in records])
     with tempfile.TemporaryDirectory() as scratch:
         models = {}
         for kind in ("word2vec", "doc2vec"):
@@ -43,11 +45,10 @@ def main():
                 models[f"{kind}, {recipe} recipe"] = Sentence2Vec(folder)
         own = Path(scratch) / "word2vec-default"
         for name in BUILT_IN:
-            models |= {
-                name: Sentence2Vec(name),
-                f"{name}, own words": Sentence2Vec(name, words=own),
-            }
-    show({name: neighbours_on_topic(m, texts, labels) for name, m in models.items()}, options.json)
+            models[name] = Sentence2Vec(name)
+            models[f"{name}, own words"] = Sentence2Vec(name, words=own)
+    report = {name: neighbours_on_topic(model, texts, labels) for name, model in models.items()}
+    show(report, options.json)
 
 
 if __name__ == "__main__":

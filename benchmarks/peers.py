@@ -48,20 +48,23 @@ def plain_word2vec(data):
         return tokenizer.tokenize(re.sub("[^가-힣]+", " ", text))
 
     lines = read_source(data, "nsmc")[:_PLAIN_LINES] + read_source(data, "kote")
-    words = Word2Vec([*map(tokens, lines)], sg=1, window=5, min_count=5, epochs=100, workers=2).wv
+    sentences = [tokens(line) for line in lines]
+    words = Word2Vec(sentences, sg=1, window=5, min_count=5, epochs=100, workers=2).wv
 
     def mean(text):
         known = [token for token in tokens(text) if token in words]
         return words[known].mean(axis=0) if known else np.zeros(words.vector_size)
 
-    return by_vectors(lambda texts: unit(np.array([*map(mean, texts)])))
+    return by_vectors(lambda texts: unit(np.array([mean(text) for text in texts])))
 
 
 def bm25(queries, stored):
     """BM25 over s2v's own stems. Scores are as the library gives them, and have no ceiling."""
     import bm25s
 
-    asked, kept = ([list(analyze(fold(t)).stems) for t in texts] for texts in (queries, stored))
+    def stems(text):
+        return list(analyze(fold(text)).stems)
+
     index = bm25s.BM25()
-    index.index(kept, show_progress=False)
-    return np.array([index.get_scores(stems or [""]) for stems in asked])
+    index.index([stems(text) for text in stored], show_progress=False)
+    return np.array([index.get_scores(stems(query) or [""]) for query in queries])

@@ -9,11 +9,13 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-OURS, PEER = "#2a62c9", "#9aa0a8"
+OUR_COLOUR = "#2a62c9"
+PEER_COLOUR = "#9aa0a8"
 
 
 def bars(axes, title, values, form):
-    colours = [OURS if name.startswith("s2v") else PEER for name in values]
+    """Draw one panel: a bar for each name, labelled with its value in the format `form`."""
+    colours = [OUR_COLOUR if name.startswith("s2v") else PEER_COLOUR for name in values]
     drawn = axes.barh(list(values), list(values.values()), color=colours, height=0.6)
     axes.bar_label(drawn, [form.format(value) for value in values.values()], padding=4)
     axes.set_title(title, loc="left", fontsize=11, fontweight="bold")
@@ -45,11 +47,11 @@ def main():
         (memory, "Peak memory, MB (less is better)", "peak_mb"),
     ]:
         bars(axes, title, {shown: encoding[f"{n}_{key}"] for n, shown in names.items()}, "{:,}")
-    found = {
-        f"{name}, {search['messages']:,}": search[key]
-        for search in searches
-        for name, key in [("s2v", "p50_ms"), ("numpy scan", "baseline_p50_ms")]
-    }
+    found = {}
+    for search in searches:
+        size = f"{search['messages']:,}"
+        found[f"s2v, {size}"] = search["p50_ms"]
+        found[f"numpy scan, {size}"] = search["baseline_p50_ms"]
     bars(times, "One search, ms (less is better)", found, "{:.1f}")
     figure.savefig(options.out, dpi=110)
 

@@ -34,11 +34,15 @@ def blends(name):
     if meaning := blend.meaning:
         meaning.network.encode = peers.remembering(meaning.network.encode)
     fields = {"words": "words", "spelling": "spelling", "transformer": "meaning"}
-    without = {f"{name} without {p}": replace(blend, **{fields[p]: None}) for p in blend.widths}
-    return {name: blend} | without
+    found = {name: blend}
+    for part in blend.widths:
+        found[f"{name} without {part}"] = replace(blend, **{fields[part]: None})
+    return found
 
 
 def tasks(compare, sets):
+    """Return the score on each set, and the mean of those that count towards it."""
+
     def score(name):
         return evaluation.SCORERS[name.partition("-")[0]](compare, sets[name])
 
@@ -47,11 +51,12 @@ def tasks(compare, sets):
 
 
 def across_languages(compare, sets):
-    """KorSTS is a translation of STSb, row for row."""
+    """Score Korean against English, which works because KorSTS translates STSb row for row."""
     rows = list(zip(sets["pairs-korsts"], sets["pairs-stsb"], strict=True))
     mixed = [ko | {"b": en["b"]} for ko, en in rows] + [en | {"b": ko["b"]} for ko, en in rows]
     translations = {en["a"]: ko["a"] for ko, en in rows}
-    scores, right = compare([*translations.values()], [*translations]), np.arange(len(translations))
+    scores = compare(list(translations.values()), list(translations))
+    right = np.arange(len(translations))
     return {
         "mixed pairs": evaluation.score_pairs(compare, mixed),
         "Korean finds English": 100 * np.mean(scores.argmax(axis=1) == right),
@@ -60,14 +65,18 @@ def across_languages(compare, sets):
 
 
 def like_discord(compare, sets):
+    """Score searches with careless typing, and for texts that are buried in a pasted log."""
     found = {}
     for name in ("search-parakqc", "search-banking"):
         careless = retyped(sets[name], "query", carelessly)
-        found[f"{name[7:]} typed carelessly"] = evaluation.score_search(compare, careless)
+        found[f"{name.removeprefix('search-')} typed carelessly"] = evaluation.score_search(
+            compare, careless
+        )
     for name in ("search-parakqc", "search-banking"):
         # One stored text of each label is buried in a log. The others stay short, and compete.
         stored = {r["label"]: r for r in sets[name] if r["role"] == "stored"}
-        buried, rng = list(stored)[::2][:LONG_MESSAGES], random.Random(0)
+        buried = list(stored)[::2][:LONG_MESSAGES]
+        rng = random.Random(0)
         queries = [r for r in sets[name] if r["role"] == "query" and r["label"] in buried]
         long = stored | {
             label: stored[label] | {"text": with_log(stored[label]["text"], rng)}
@@ -75,28 +84,35 @@ def like_discord(compare, sets):
         }
         for form, texts in [("bare", stored), ("in a log", long)]:
             records = [*texts.values(), *queries]
-            found[f"{name[7:]} {form}"] = evaluation.score_search(compare, records)
+            found[f"{name.removeprefix('search-')} {form}"] = evaluation.score_search(
+                compare, records
+            )
     return found
 
 
 def the_cut(compare, sets, unrelated):
+    """Show what the minimum score of a search keeps, of related texts and of unrelated ones."""
     found = {}
     for language, name in [("Korean", "pairs-korsts"), ("English", "pairs-stsb")]:
         scores = evaluation.pair_scores(compare, sets[name])
         ratings = np.array([record["score"] for record in sets[name]])
-        rated = {band: scores[(ratings >= a) & (ratings <= b)] for band, (a, b) in RATINGS.items()}
-        found |= {f"{language} score x100, rated {k}": 100 * v.mean() for k, v in rated.items()}
+        rated = {}
+        for band, (lowest, highest) in RATINGS.items():
+            rated[band] = scores[(ratings >= lowest) & (ratings <= highest)]
+            found[f"{language} score x100, rated {band}"] = 100 * rated[band].mean()
         for band in ("4 to 5", "0 to 1"):
             found[f"{language} % kept, rated {band}"] = 100 * np.mean(rated[band] >= MIN_SCORE)
         lines = unrelated[language]
         kept = compare(lines[:1000], lines[1000:]) >= MIN_SCORE
         found[f"{language} % kept, random lines"] = 100 * kept.mean()
-    korean, english = ([r["a"] for r in sets[name]] for name in ("pairs-korsts", "pairs-stsb"))
+    korean = [record["a"] for record in sets["pairs-korsts"]]
+    english = [record["a"] for record in sets["pairs-stsb"]]
     found["% kept, translations"] = 100 * np.mean(compare(korean, english).diagonal() >= MIN_SCORE)
     return found
 
 
 def read_peers(data):
+    """Return the peers that are installed, by name."""
     found = {"plain Word2Vec": peers.plain_word2vec(data)}
     for name, package, load in [
         ("BM25 over morphemes", "bm25s", lambda: peers.bm25),
@@ -124,13 +140,17 @@ def main():
     parser.add_argument("--no-peers", action="store_true", help="they take most of the time")
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args()
-    names, dev = options.model or BUILT_IN, options.data / "dev"
+    names = options.model or BUILT_IN
+    dev = options.data / "dev"
     sets = {name: evaluation.read_records(dev / f"{name}.jsonl") for name in IN_THE_MEAN + SUGGEST}
     unrelated = {
         language: random.Random(0).sample(read_source(options.data, source), 2000)
         for language, source in [("Korean", "kote"), ("English", "ubuntu-irc")]
     }
-    ours = {k: evaluation.by_vectors(v.encode) for name in names for k, v in blends(name).items()}
+    ours = {}
+    for name in names:
+        for title, blend in blends(name).items():
+            ours[title] = evaluation.by_vectors(blend.encode)
     others = {} if options.no_peers else read_peers(options.data)
     whole = {name: ours[name] for name in names} | others
     cosines = {name: compare for name, compare in whole.items() if compare is not peers.bm25}

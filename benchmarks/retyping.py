@@ -17,6 +17,7 @@ _LOGS = [
     "2024-03-09 {time} [오류] 작업 {n} 실행에 실패했습니다 (코드 0x{n:08x})\n",
 ]
 """Model-written."""
+_MESSAGE_CHARACTERS = 4000
 _LAYOUTS = [
     "{q}\n```\n{log}\n```",
     "{q}\n{log}",
@@ -42,19 +43,22 @@ def carelessly(text, rng):
 
 def with_log(question, rng):
     """Return 4,000 characters: the question, and a log before it, after it or around it."""
-    template, layout = rng.choice(_LOGS), rng.choice(_LAYOUTS)
+    template = rng.choice(_LOGS)
+    layout = rng.choice(_LAYOUTS)
     log = "".join(
         template.format(time=f"14:{n:02}:07", n=rng.randrange(10**6), m=rng.randrange(900))
         for n in range(80)
     )
-    room = (4000 - len(layout.format(q=question, log=""))) // layout.count("{log}")
+    room = (_MESSAGE_CHARACTERS - len(layout.format(q=question, log=""))) // layout.count("{log}")
     return layout.format(q=question, log=log[:room])
 
 
 def retyped(records, role, retype, share=1.0):
     """Return the records, with a share of one role's texts changed."""
     rng = random.Random(0)
-    return [
-        r | {"text": retype(r["text"], rng)} if r["role"] == role and rng.random() < share else r
-        for r in records
-    ]
+    changed = []
+    for record in records:
+        if record["role"] == role and rng.random() < share:
+            record = record | {"text": retype(record["text"], rng)}
+        changed.append(record)
+    return changed

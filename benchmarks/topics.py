@@ -21,17 +21,19 @@ from s2v.analysis.topics import THRESHOLD, Subjects, sample_of
 from s2v.models.classic.encoders import TOKENIZERS
 from s2v.records.model_names import BUILT_IN
 
-TOP, RARE = 300, 30
+TOP_ROWS = 300
+RARE_TOPIC_ROWS = 30
 
 
 def filtering(model, texts, *, learn):
+    """Return a function that scores the texts against examples, as `s2v filter` does."""
     subjects = Subjects(model, sample_of(texts) if learn else [])
     vectors = subjects.encode(texts)
     return lambda like, unlike=(): vectors @ subjects.topic(like, unlike)
 
 
 def n_similarity(tokens, texts):
-    """The textbook's settings, trained on the rows."""
+    """Return such a function for Word2Vec with the textbook's settings, trained on the texts."""
     lines = [TOKENIZERS[tokens](text) for text in texts]
     words = Word2Vec(lines, sg=1, window=5, min_count=5, epochs=100, workers=1).wv
 
@@ -42,7 +44,8 @@ def n_similarity(tokens, texts):
     return scores
 
 
-def precision(scores, right, count=TOP):
+def precision(scores, right, count=TOP_ROWS):
+    """Return the percentage of the best-scoring rows that are right."""
     return 100 * right[np.argsort(-scores, kind="stable")[:count]].mean()
 
 
@@ -51,11 +54,21 @@ def rare_topics(build, rows, examples):
     found = []
     for label, like in examples.items():
         own = [row for row in rows if row["label"] == label]
-        kept = [row for row in rows if row["label"] != label] + own[:RARE]
+        kept = [row for row in rows if row["label"] != label] + own[:RARE_TOPIC_ROWS]
         random.Random(0).shuffle(kept)
         scores = build([row["text"] for row in kept])(like)
-        found.append(precision(scores, np.array([row["label"] == label for row in kept]), RARE))
+        right = np.array([row["label"] == label for row in kept])
+        found.append(precision(scores, right, RARE_TOPIC_ROWS))
     return mean(found)
+
+
+def other_examples(examples, label):
+    """Return two examples of every other topic."""
+    others = []
+    for other_label, texts in examples.items():
+        if other_label != label:
+            others += texts[:2]
+    return others
 
 
 def main():
@@ -64,7 +77,8 @@ def main():
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args()
     records = read_records(options.data / "dev" / "topics-news.jsonl")
-    rows, examples = [record for record in records if record["role"] == "row"], {}
+    rows = [record for record in records if record["role"] == "row"]
+    examples = {}
     for record in records:
         if record["role"] == "example":
             examples.setdefault(record["label"], []).append(record["text"])
@@ -75,21 +89,22 @@ def main():
     for tokens in ("hangul", "stems"):
         scores = n_similarity(tokens, texts)
         report[f"n_similarity, {tokens}"] = mean(
-            precision(scores(examples[k]), right[k]) for k in right
+            precision(scores(examples[label]), right[label]) for label in right
         )
     for name in BUILT_IN:
         model = Sentence2Vec(name)
         for title, learn in [(name, True), (f"{name} --no-learn", False)]:
             scores = filtering(model, texts, learn=learn)
             ranked = {label: scores(like) for label, like in examples.items()}
-            report[title] = mean(precision(ranked[k], right[k]) for k in right)
-            others = {k: [t for j in right if j != k for t in examples[j][:2]] for k in right}
+            report[title] = mean(precision(ranked[label], right[label]) for label in right)
+            others = {label: other_examples(examples, label) for label in right}
             report[f"{title}, with --unlike"] = mean(
-                precision(scores(examples[k], others[k]), right[k]) for k in right
+                precision(scores(examples[label], others[label]), right[label]) for label in right
             )
-            kept, truth = (np.concatenate([*each.values()]) for each in (ranked, right))
-            report[f"{title}, threshold's precision"] = 100 * truth[kept >= THRESHOLD].mean()
-            report[f"{title}, threshold's recall"] = 100 * np.mean(kept[truth] >= THRESHOLD)
+            is_kept = np.concatenate(list(ranked.values())) >= THRESHOLD
+            is_right = np.concatenate(list(right.values()))
+            report[f"{title}, threshold's precision"] = 100 * is_right[is_kept].mean()
+            report[f"{title}, threshold's recall"] = 100 * is_kept[is_right].mean()
             if name == "light":
                 build = partial(filtering, model, learn=learn)
                 report[f"{title}, rare topics"] = rare_topics(build, rows, examples)

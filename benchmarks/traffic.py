@@ -10,13 +10,28 @@ from s2v.records.ids import id_at
 from s2v.records.message import Message, Place
 
 GUILD = 1
-START, DAY = 1_700_000_000, 86_400
+START = 1_700_000_000
+DAY = 86_400
 CHANNELS = [Place(GUILD, id, id) for id in range(10, 15)]
+_CLOCK_MINUTES = 12 * 60
+_SECONDS_BETWEEN_LINES = 0.01
+"""Keeps the lines of one minute in order."""
+_SECONDS_BETWEEN_COMMENTS = 3
+_KOREAN_ACCOUNTS = 300
+_IDS_PER_MILLISECOND = 1 << 22
 _serial = count()
 
 
 def message_at(seconds, author, text, place=CHANNELS[0], read_at=0):
-    return Message(id_at(seconds) + next(_serial) % (1 << 22), place, author, "", text, read_at)
+    """Return a message with an id of its own, from the time given."""
+    return Message(
+        id=id_at(seconds) + next(_serial) % _IDS_PER_MILLISECOND,
+        place=place,
+        author_id=author,
+        author_name="",
+        text=text,
+        read_at=read_at,
+    )
 
 
 def irc_logs(data):
@@ -24,36 +39,49 @@ def irc_logs(data):
     with gzip.open(data / "chat/ubuntu-irc.jsonl.gz", "rt", encoding="utf-8") as file:
         lines = [json.loads(line) for line in file]
     for number, (_, log) in enumerate(groupby(lines, key=lambda line: line["log"])):
-        log, at, before = list(log), START + number * DAY, None
+        log = list(log)
+        at = START + number * DAY
+        previous_clock = None
         for line in log:
             hour, minute = map(int, line["time"].split(":"))
             clock = 60 * hour + minute
-            at += 0.01 + 60 * ((clock - (clock if before is None else before)) % 720)
+            if previous_clock is None:
+                previous_clock = clock
+            minutes_passed = (clock - previous_clock) % _CLOCK_MINUTES
+            at += _SECONDS_BETWEEN_LINES + 60 * minutes_passed
             line.update(at=at, author=1000 * (number + 1) + line["author"])
-            before = clock
+            previous_clock = clock
         yield log
 
 
 def irc_days(data):
-    return [
-        [message_at(line["at"], line["author"], line["text"]) for line in log if not line["bot"]]
-        for log in irc_logs(data)
-    ]
+    """Return the messages of each log, without those of bots."""
+    days = []
+    for log in irc_logs(data):
+        by_people = [line for line in log if not line["bot"]]
+        days.append([message_at(line["at"], line["author"], line["text"]) for line in by_people])
+    return days
 
 
 def korean_days(data, days=50, length=1200):
-    """Runs of comments in their published order, which keeps those on one film together.
+    """Return runs of comments in their published order, which keeps those on one film together.
 
     They have no times or authors: one comes every three seconds, from 300 accounts, in 5 channels.
     """
-    rng, films, others = random.Random(0), read_source(data, "nsmc"), read_source(data, "kote")
-    runs = [others[at : at + length] for at in range(0, len(others) - length, length)]
-    starts = rng.sample(range(0, len(films) - length, length), min(days, len(films) // length - 1))
-    runs = [*runs, *(films[at : at + length] for at in starts)][:days]
-    return [
-        [
-            message_at(START + day * DAY + 3 * n, rng.randrange(1, 301), text, rng.choice(CHANNELS))
-            for n, text in enumerate(run)
-        ]
-        for day, run in enumerate(runs)
-    ]
+    rng = random.Random(0)
+    films = read_source(data, "nsmc")
+    others = read_source(data, "kote")
+    runs = [others[start : start + length] for start in range(0, len(others) - length, length)]
+    film_runs = min(days, len(films) // length - 1)
+    for start in rng.sample(range(0, len(films) - length, length), film_runs):
+        runs.append(films[start : start + length])
+
+    messages_by_day = []
+    for day, run in enumerate(runs[:days]):
+        messages = []
+        for number, text in enumerate(run):
+            at = START + day * DAY + _SECONDS_BETWEEN_COMMENTS * number
+            author = rng.randrange(1, _KOREAN_ACCOUNTS + 1)
+            messages.append(message_at(at, author, text, rng.choice(CHANNELS)))
+        messages_by_day.append(messages)
+    return messages_by_day
