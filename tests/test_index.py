@@ -8,8 +8,8 @@ import pytest
 from s2v.models.transformer.pytorch import EVERYDAY
 from s2v.models.vectors import unit
 from s2v.records.search import Scope
-from s2v.search.encode_queue import pack, unpack
 from s2v.search.quantize import BinaryQuantizer
+from s2v.search.stored_vectors import pack, unpack
 from s2v.search.vector_index import Index
 
 
