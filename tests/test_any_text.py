@@ -15,7 +15,8 @@ import s2v.text
 from s2v.analysis.comparison import compare
 from s2v.answers.asking import act_of
 from s2v.answers.decision import Candidate, decide, may_ask
-from s2v.answers.near_misses import near_miss, terms_of
+from s2v.answers.near_misses import near_miss
+from s2v.answers.terms import terms_of
 from s2v.models.blend.meaning import as_written
 from s2v.records.conversation import Act
 from s2v.review import benign_repeats, differences, lures
@@ -144,7 +145,7 @@ def test_a_message_without_words_is_a_copy_of_nothing(text):
 def test_markup_at_the_start_of_a_post_does_not_make_it_a_quoted_log(markup, text):
     shape = fingerprint_of(f"{markup} {text}")
     assert shape.keys == fingerprint_of(text).keys
-    assert not shape.quotes
+    assert not shape.quotes_advert
 
 
 def test_the_id_in_a_command_mention_is_not_text():

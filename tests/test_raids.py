@@ -13,7 +13,8 @@ from s2v.records.ids import id_at
 from s2v.records.message import Message, Place
 from s2v.review import detector, differences
 from s2v.review.detector import RaidDetector
-from s2v.review.fingerprints import fingerprint_of, grams_of, overlap
+from s2v.review.fingerprints import fingerprint_of
+from s2v.review.ngrams import grams_of, overlap
 from s2v.text.disguises import skeleton
 
 NITRO = "Free nitro for everyone, claim your gift before it ends https://gift.example/a"
@@ -184,7 +185,7 @@ def test_a_cleared_text_is_excused_until_it_gains_a_link():
 
 
 def test_a_flood_of_distinct_posts_keeps_memory_bounded(monkeypatch):
-    monkeypatch.setattr(detector, "MAX_POSTS", 100)
+    monkeypatch.setattr(detector, "MAX_RECENT_MESSAGES", 100)
     rng, flooded = random.Random(0), RaidDetector()
 
     def held_after(numbers):

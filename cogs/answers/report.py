@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 import discord
 
 from s2v.answers.chart import stacked_bars
-from s2v.answers.near_misses import terms_of
+from s2v.answers.terms import terms_of
 from s2v.isolation import isolated
 from s2v.records.answer import State
 from s2v.records.ids import time_of

@@ -7,11 +7,9 @@ from collections.abc import Callable
 from enum import StrEnum
 
 from s2v.answers.contrasts import FAILURES, FAMILIES, OPPOSITES, UNDOING, UNDOING_OR_REVERSING
-from s2v.answers.terms import KOREAN_NEGATING_ADVERBS, Terms, terms_of
+from s2v.answers.terms import KOREAN_NEGATING_ADVERBS, Terms
 from s2v.answers.word_swaps import is_swap
 from s2v.text.tokens import english_stem
-
-__all__ = ["NearMiss", "near_miss", "terms_of"]
 
 _KOREAN_NEGATING_PREFIXES = ("비", "미", "불")
 _UNDOING_PREFIXES = ("un", "de", "dis", "in", "im", "non", "언")

@@ -59,7 +59,7 @@ async def _affected(session: Session, changed: Sequence[Line]) -> list[Line]:
 async def _descendants(session: Session, lines: Sequence[Line]) -> list[Line]:
     """Return the replies to some lines, and theirs, as deep as an answer may lie."""
     found: list[Line] = []
-    for _ in range(pairing.CHAIN):
+    for _ in range(pairing.MAX_CHAIN_REPLIES):
         lines = await conversations.replies_to(session, [each.id for each in lines], _REPLIES_READ)
         if not lines:
             break
@@ -117,7 +117,7 @@ async def _questions(
     heads: dict[int, list[Line]] = defaultdict(list)
     for head in await conversations.lines(session, thread_ids):
         heads[head.id].append(head)
-    openings = {id: await conversations.opening(session, id, pairing.OPENING) for id in thread_ids}
+    openings = {id: await conversations.opening(session, id, pairing.OPENING_MESSAGES) for id in thread_ids}
 
     questions = {}
     for line in answers:
@@ -136,7 +136,7 @@ async def _questions(
 async def _replied_to(session: Session, lines: Sequence[Line]) -> dict[int, Line]:
     """Return, by id, what some lines reply to, and so on up their chains."""
     found: dict[int, Line] = {}
-    for _ in range(pairing.CHAIN):
+    for _ in range(pairing.MAX_CHAIN_REPLIES):
         parent_ids = {line.reply_to for line in lines if line.reply_to} - found.keys()
         lines = await conversations.lines(session, parent_ids)
         for line in lines:
@@ -149,7 +149,7 @@ async def _replied_to(session: Session, lines: Sequence[Line]) -> dict[int, Line
 def _ancestors(line: Line, replied_to: Mapping[int, Line]) -> list[Line]:
     """Return what a line replies to, what that replies to, and so on."""
     ancestors: list[Line] = []
-    while len(ancestors) < pairing.CHAIN and line.reply_to and line.reply_to in replied_to:
+    while len(ancestors) < pairing.MAX_CHAIN_REPLIES and line.reply_to and line.reply_to in replied_to:
         line = replied_to[line.reply_to]
         ancestors.append(line)
     return ancestors

@@ -9,9 +9,9 @@ from s2v.records.conversation import ASKING, Act, Line
 from s2v.records.ids import time_of
 from s2v.records.message import Approval, Part
 
-CHAIN = 4
+MAX_CHAIN_REPLIES = 4
 """How many replies may lie between a question and its answer."""
-OPENING = 20
+OPENING_MESSAGES = 20
 """How many of a thread's first messages count as plain replies to its question."""
 _CHANNEL_THANKS_SECONDS = timedelta(minutes=30).total_seconds()
 _THREAD_THANKS_SECONDS = timedelta(days=7).total_seconds()

@@ -14,7 +14,7 @@ from s2v.review.fingerprints import LURE_HASH, Fingerprint, Weight, fingerprint_
 from s2v.review.thresholds import BASE_LIKENESS, min_copy_likeness, raid_kind
 
 # These bound one server's memory, however hard it is flooded.
-MAX_POSTS = 5000
+MAX_RECENT_MESSAGES = 5000
 _MAX_WAITING_GRAMS = 500_000
 _MAX_RAIDS = 200
 
@@ -34,7 +34,7 @@ class Observation(NamedTuple):
     """A member's message as it was seen, with its fingerprint."""
 
     sighting: Sighting
-    shape: Fingerprint
+    fingerprint: Fingerprint
 
 
 @dataclass(eq=False)
@@ -125,7 +125,7 @@ class RaidDetector:
         """Return a recent message that is neither excused nor in a case."""
         return self._waiting.get(message_id)
 
-    def recent(self, test: Callable[[Message], bool]) -> list[int]:
+    def waiting_ids(self, test: Callable[[Message], bool]) -> list[int]:
         """Return the ids of the waiting messages that pass a test."""
         return [
             message_id
@@ -167,7 +167,7 @@ class RaidDetector:
         """
         author_id = sighting.message.author_id
         fingerprint = fingerprint_of(sighting.message.text, sighting.attachments)
-        if not fingerprint.hooks:
+        if not fingerprint.link_hashes:
             self._chatted_at[author_id] = sighting.at
             self._chatted_at.move_to_end(author_id)
         elif fingerprint.is_unusual_link and author_id not in self._chatted_at:
@@ -178,36 +178,36 @@ class RaidDetector:
 
     def _start_waiting(self, observation: Observation) -> None:
         self._waiting[observation.sighting.message.id] = observation
-        self._waiting_grams += len(observation.shape.grams)
-        while len(self._waiting) > MAX_POSTS or self._waiting_grams > _MAX_WAITING_GRAMS:
+        self._waiting_grams += len(observation.fingerprint.grams)
+        while len(self._waiting) > MAX_RECENT_MESSAGES or self._waiting_grams > _MAX_WAITING_GRAMS:
             earliest_id = next(iter(self._waiting))
             self._stop_waiting(earliest_id)
 
     def _stop_waiting(self, message_id: int) -> None:
         if observation := self._waiting.pop(message_id, None):
-            self._waiting_grams -= len(observation.shape.grams)
+            self._waiting_grams -= len(observation.fingerprint.grams)
 
     def _is_cleared(self, fingerprint: Fingerprint, min_likeness: float) -> bool:
         """Whether a message copies one that moderators said is not spam."""
         # A cleared text excuses no copy that adds a link or a lure to it.
-        cleared = [each for each in self.cleared if fingerprint.hooks <= each.hooks]
+        cleared = [each for each in self.cleared if fingerprint.link_hashes <= each.link_hashes]
         return _resembles_any(fingerprint, cleared, min_likeness - _JOIN_EASING)
 
     def _is_warning(self, fingerprint: Fingerprint, min_likeness: float) -> bool:
         """Whether a message quotes an advert that was seen before, as one does to warn of it."""
-        if not fingerprint.quotes:
+        if not fingerprint.quotes_advert:
             return False
         seen = list(self.spam)
-        seen.extend(observation.shape for observation in self._waiting.values())
+        seen.extend(observation.fingerprint for observation in self._waiting.values())
         for raid in self.raids:
             seen.extend(raid.samples)
-        originals = [each for each in seen if not each.quotes]
+        originals = [each for each in seen if not each.quotes_advert]
         return _resembles_any(fingerprint, originals, min_likeness)
 
     def _waiting_copies(self, fingerprint: Fingerprint, min_likeness: float) -> list[Observation]:
         """Return the waiting messages that are copies of this one, earliest first."""
         waiting = list(self._waiting.values())
-        scores = likeness(fingerprint, [each.shape for each in waiting])
+        scores = likeness(fingerprint, [each.fingerprint for each in waiting])
         return [waiting[row] for row in np.flatnonzero(scores >= min_likeness)]
 
     def _with_indirect_copies(
@@ -218,9 +218,9 @@ class RaidDetector:
         Two copies that are each altered are less alike than either is to a plain one.
         """
         copies = list(earlier)
-        if new.shape.hooks or new.shape.weight == Weight.STRONG:
+        if new.fingerprint.link_hashes or new.fingerprint.weight == Weight.STRONG:
             for bridge in earlier[-_BRIDGE_COPIES:]:
-                copies += self._waiting_copies(bridge.shape, min_likeness)
+                copies += self._waiting_copies(bridge.fingerprint, min_likeness)
         copies.append(new)
         by_message_id = {copy.sighting.message.id: copy for copy in copies}
         return list(by_message_id.values())
@@ -235,13 +235,13 @@ class RaidDetector:
                 raid_of_sample.append(raid)
         if not samples:
             return None
-        scores = np.max([likeness(copy.shape, samples) for copy in copies], axis=0)
+        scores = np.max([likeness(copy.fingerprint, samples) for copy in copies], axis=0)
         best = int(scores.argmax())
         return raid_of_sample[best] if scores[best] >= min_likeness else None
 
     def _ongoing_link_raid(self, new: Observation) -> Raid | None:
         """Return the raid of bare links that this one continues, though its link is another."""
-        if not new.shape.is_bare_link:
+        if not new.fingerprint.is_bare_link:
             return None
         since = new.sighting.at - 2 * _BURST_SECONDS
         for raid in self.raids:
@@ -272,9 +272,9 @@ def _kind_of(new: Observation, copies: Sequence[Observation]) -> Kind | None:
     """Return the kind of raid that a new message's copies make, if there are enough of them."""
     return raid_kind(
         copies=[copy.sighting.message for copy in copies],
-        weight=median_high(copy.shape.weight for copy in copies),
+        weight=median_high(copy.fingerprint.weight for copy in copies),
         level=new.sighting.level,
-        has_lure=LURE_HASH in new.shape.hooks,
+        has_lure=LURE_HASH in new.fingerprint.link_hashes,
     )
 
 
@@ -282,6 +282,6 @@ def _trim(times: OrderedDict[Any, float], cutoff: float) -> None:
     """Drop the earliest entries while they are older than the cutoff, or there are too many."""
     while times:
         earliest = next(iter(times.values()))
-        if earliest >= cutoff and len(times) <= MAX_POSTS:
+        if earliest >= cutoff and len(times) <= MAX_RECENT_MESSAGES:
             break
         times.popitem(last=False)

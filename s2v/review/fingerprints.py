@@ -23,7 +23,7 @@ _WORD_LETTERS = 6
 _PHRASE_LETTERS = 10
 _SENTENCE_LETTERS = 20
 _PARAGRAPH_LETTERS = 60
-LONG = 150
+MIN_REPOST_GRAMS = 150
 """A message this long is worth checking for being a repost."""
 
 _JAMO_DISCOUNT = 0.3
@@ -53,10 +53,10 @@ class Fingerprint:
     grams: Grams
     keys: frozenset[int]
     """Hashes of the whole text, of files and of links. Sharing any one makes a copy."""
-    hooks: frozenset[int] = frozenset()
+    link_hashes: frozenset[int] = frozenset()
     """Hashes of how it draws a reader away: each link's host, and `LURE_HASH` for a lure."""
     weight: Weight = Weight.NONE
-    quotes: bool = False
+    quotes_advert: bool = False
     """It reads as an advert, but has a quote or code block beside words of the writer's own."""
     is_bare_link: bool = False
     """It is a link with few words or none."""
@@ -125,9 +125,9 @@ def fingerprint_of(text: str, attachments: Iterable[str] = ()) -> Fingerprint:
     return Fingerprint(
         grams=grams,
         keys=frozenset(keys),
-        hooks=frozenset(link_hashes),
+        link_hashes=frozenset(link_hashes),
         weight=weight,
-        quotes=is_advert and _has_quote_and_comment(text),
+        quotes_advert=is_advert and _has_quote_and_comment(text),
         is_bare_link=is_bare_link,
         is_unusual_link=is_bare_link and not all(map(benign_repeats.is_everyday_host, hosts)),
     )

@@ -8,7 +8,7 @@ from s2v.isolation import isolated
 from s2v.records.case import Kind, Sighting
 from s2v.records.message import Message
 from s2v.review.detector import Finding, Observation, Raid, RaidDetector
-from s2v.review.fingerprints import LONG
+from s2v.review.fingerprints import MIN_REPOST_GRAMS
 from s2v.review.reposts import LongPosts
 
 
@@ -43,7 +43,7 @@ async def replay(
         for sighting in unread:
             record(observe(sighting))
             observation = detector.waiting(sighting.message.id)
-            if observation and len(observation.shape.grams) >= LONG:
+            if observation and len(observation.fingerprint.grams) >= MIN_REPOST_GRAMS:
                 return observation
         return None
 

@@ -11,12 +11,12 @@ from s2v.records.case import REPOST_AFTER, REPOST_WITHIN, Level
 from s2v.records.ids import id_at
 from s2v.records.message import Message
 from s2v.review.detector import Observation
-from s2v.review.fingerprints import LONG, fingerprint_of
+from s2v.review.fingerprints import MIN_REPOST_GRAMS, fingerprint_of
 from s2v.review.ngrams import Grams, overlap, sketch
 from s2v.store.tables.messages import Messages
 
 _MAX_SKETCHES = 20_000
-_MIN_ORIGINAL_GRAMS = LONG * 0.7
+_MIN_ORIGINAL_GRAMS = MIN_REPOST_GRAMS * 0.7
 """An original may be somewhat shorter than its repost."""
 _SKETCH_VALUES = 32
 _MIN_AGREEING_VALUES = 9
@@ -40,7 +40,9 @@ class LongPosts:
     async def catch_up(self, now: float) -> None:
         """Sketch the long messages that were stored since the last call, and drop the oldest."""
         oldest_id = id_at(now - REPOST_WITHIN)
-        pages = self._messages.long_texts(self._guild_id, self._last_seq, oldest_id, LONG)
+        pages = self._messages.long_texts(
+            self._guild_id, self._last_seq, oldest_id, MIN_REPOST_GRAMS
+        )
         async for last_seq, texts in pages:
             added = await asyncio.to_thread(_sketch_rows, texts)
             kept = self._rows[self._rows["id"] > oldest_id]
@@ -57,7 +59,7 @@ class LongPosts:
     async def repeated_by(self, observation: Observation) -> list[Message]:
         """Return the stored messages that this one repeats, latest first."""
         sighting, fingerprint = observation
-        if len(fingerprint.grams) < LONG:
+        if len(fingerprint.grams) < MIN_REPOST_GRAMS:
             return []
         seqs = self._candidate_seqs(fingerprint.grams, sighting.at)
         if not seqs:

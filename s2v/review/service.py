@@ -12,7 +12,7 @@ from s2v.records.ids import id_at
 from s2v.records.message import Message, Place
 from s2v.review import differences
 from s2v.review.detector import Finding, Raid, RaidDetector
-from s2v.review.fingerprints import LONG, Fingerprint, fingerprint_of
+from s2v.review.fingerprints import MIN_REPOST_GRAMS, Fingerprint, fingerprint_of
 from s2v.review.groups import MIN_SCORE, Group, find_groups
 from s2v.review.replay import PastCase, replay
 from s2v.review.reposts import LongPosts
@@ -59,7 +59,7 @@ class ReviewService:
                 await self._recall(guild_id, server, sightings[0].at)
             if server.erasures != self._freshness.erasures:
                 server.erasures = self._freshness.erasures
-                watch.drop(watch.recent(self._freshness.is_gone))
+                watch.drop(watch.waiting_ids(self._freshness.is_gone))
             there = [each for each in sightings if not self._freshness.is_gone(each.message)]
             found: dict[Raid, list[Sighting]] = defaultdict(list)
             observe = isolated(watch.observe, None)
@@ -69,7 +69,11 @@ class ReviewService:
             for raid, copies in found.items():
                 await self._file(guild_id, Finding(raid, copies))
             posts = (watch.waiting(each.message.id) for each in there)
-            return [post.sighting for post in posts if post and len(post.shape.grams) >= LONG]
+            return [
+                post.sighting
+                for post in posts
+                if post and len(post.fingerprint.grams) >= MIN_REPOST_GRAMS
+            ]
 
     async def repeated_by(self, sighting: Sighting) -> list[Message]:
         """Return the stored posts that a long one repeats, latest first."""
@@ -173,7 +177,7 @@ class ReviewService:
         model = text or first.text
         described = await asyncio.to_thread(lambda: [_describe(each, model) for each in sightings])
         keys = {key for sample in raid.samples for key in sample.keys}
-        marks = StoredHashes(keys, {hook for sample in raid.samples for hook in sample.hooks})
+        marks = StoredHashes(keys, {hook for sample in raid.samples for hook in sample.link_hashes})
         # Deletions and opt-outs take this lock too, so what is checked here still holds.
         async with self._database.write() as session:
             messages = [sighting.message for sighting in sightings]

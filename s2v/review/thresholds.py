@@ -27,7 +27,7 @@ _EXTRA_COPIES: dict[Level, int] = {"low": 2, "normal": 0, "high": -1}
 
 def min_copy_likeness(fingerprint: Fingerprint, level: Level) -> float:
     """Return how alike a copy must be: less so for an advert, or where there is more to share."""
-    if fingerprint.hooks:
+    if fingerprint.link_hashes:
         return BASE_LIKENESS[level] - _ADVERT_EASING
     easing = np.interp(
         len(fingerprint.grams),

@@ -13,7 +13,7 @@ from s2v.models.vectors import Floats, product
 
 Codes = NDArray[np.uint8]
 
-_BLOCK = 65_536
+_BLOCK_CODES = 65_536
 """How many codes a scan compares at a time."""
 _MIN_BLOCKS_FOR_HELPER = 4
 """A shorter scan is not worth sharing with a second thread."""
@@ -60,14 +60,14 @@ class Query:
 
     def within(self, codes: Codes, max_distance: int, helper: Executor) -> NDArray[np.intp]:
         """Return the rows of the codes that differ in at most `max_distance` bits, in any order."""
-        block_starts = range(0, len(codes), _BLOCK)
+        block_starts = range(0, len(codes), _BLOCK_CODES)
         # Both threads draw from this one iterator, so each block is scanned once.
         unscanned = iter(block_starts)
 
         def scan() -> list[NDArray[np.intp]]:
             rows = []
             for start in unscanned:
-                distances = self.distances(codes[start : start + _BLOCK])
+                distances = self.distances(codes[start : start + _BLOCK_CODES])
                 rows.append(start + np.flatnonzero(distances <= max_distance))
             return rows
 
