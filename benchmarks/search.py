@@ -157,7 +157,7 @@ async def measure(config, count, texts):
 
 def start_up(config, text):
     """Do as a restarted bot would, and return when the first answer came, and the memory."""
-    import s2v_bot  # noqa: F401  (with discord.py, which a real start waits for too)
+    import s2v_bot.standalone  # noqa: F401  (with discord.py, which a real start waits for too)
 
     async def first_answer():
         async with opened(config) as app:

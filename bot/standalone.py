@@ -11,7 +11,7 @@ import aiohttp
 import discord
 from discord.ext import commands
 
-from s2v.config import Config, load_config
+from s2v.config import Config
 from s2v.errors import ConfigError, S2VError
 from s2v_cogs.access.permission_proof import READ
 from s2v_cogs.settings.status import TO_ANSWER
@@ -77,9 +77,10 @@ def bot_for(config: Config) -> commands.Bot:
     return ShardedBot(config, shard_ids=list(config.shards.ids), shard_count=config.shards.count)
 
 
-def create_bot(config_path: str | os.PathLike[str] | None = None) -> commands.Bot:
-    """Return the bot, not yet started. Without a path, every setting has its default."""
-    return StandaloneBot(load_config(config_path))
+def silence_voice_warnings() -> None:
+    """Stop discord.py from warning that its voice libraries are missing. s2v uses no voice."""
+    discord.VoiceClient.warn_nacl = False
+    discord.VoiceClient.warn_dave = False
 
 
 def token_from_environment() -> str:

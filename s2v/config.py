@@ -1,132 +1,235 @@
-"""The operator's settings, read from a TOML file in which every key is optional."""
+"""The operator's settings, read from a TOML file in which every key is optional.
+
+To add a key, give `ConfigKeys` a field, and describe it in config.example.toml and
+docs/configuration.md.
+"""
 
 import difflib
+import importlib.util
 import os
 import tomllib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import platformdirs
+from pydantic import (
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StrictBool,
+    TypeAdapter,
+    ValidationError,
+    with_config,
+)
 
 from s2v.errors import ConfigError
 from s2v.records.model_names import locate
 from s2v.records.search import MIN_SCORE
 
-KEYS: dict[str, tuple[tuple[type, ...], str]] = {
-    "data_dir": ((str,), "a folder in quotes"),
-    "database": ((str,), "a file or a postgresql:// address, in quotes"),
-    "encrypt": ((bool,), "true or false"),
-    "index_memory": ((int,), "a number of megabytes above 0"),
-    "metrics_port": ((int,), "a port from 1 to 65535"),
-    "min_score": ((float, int), "a number above 0 and at most 1"),
-    "model": ((str,), '"default", "light", a folder or a model on the hub, in quotes'),
-    "prefix": ((str,), "a text in quotes"),
-    "privacy_policy": ((str,), "a link or a file in quotes"),
-    "tokens": ((str,), '"nltk" or "morphemes"'),
-    "words": ((str,), "a folder in quotes"),
-}
-_MOST = {"min_score": 1, "metrics_port": 65_535, "index_memory": 10**9}
-POSTGRES = ("postgresql://", "postgres://")
+POSTGRES_SCHEMES = ("postgresql://", "postgres://")
+
+
+def _refuse_empty(value: object) -> object:
+    """Keep "" from passing as a path, where it would mean the current folder."""
+    if value == "":
+        raise ValueError("the path is empty")
+    return value
+
+
+_Path = Annotated[Path, BeforeValidator(_refuse_empty)]
+_Text = Annotated[str, Field(strict=True, min_length=1)]
+_Megabytes = Annotated[int, Field(strict=True, gt=0, le=10**9)]
+_Port = Annotated[int, Field(strict=True, ge=1, le=65_535)]
+_Score = Annotated[float, Field(strict=True, gt=0, le=1)]
+
+
+@with_config(ConfigDict(extra="forbid", hide_input_in_errors=True))
+@dataclass(frozen=True, kw_only=True)
+class ConfigKeys:
+    """The keys of the config file: each one's type, its default, and what an error asks for."""
+
+    data_dir: _Path = field(
+        default=Path("s2v-data"),
+        metadata={"must_be": "a folder in quotes"},
+    )
+    database: _Path = field(
+        default=Path("s2v.db"),  # in data_dir
+        metadata={"must_be": "a file or a postgresql:// address, in quotes"},
+    )
+    encrypt: StrictBool = field(
+        default=True,
+        metadata={"must_be": "true or false"},
+    )
+    index_memory: _Megabytes = field(
+        default=1000,
+        metadata={"must_be": "a number of megabytes above 0"},
+    )
+    metrics_port: _Port | None = field(
+        default=None,
+        metadata={"must_be": "a port from 1 to 65535"},
+    )
+    min_score: _Score = field(
+        default=MIN_SCORE,
+        metadata={"must_be": "a number above 0 and at most 1"},
+    )
+    model: _Text = field(
+        default="default",
+        metadata={"must_be": '"default", "light", a folder or a model on the hub, in quotes'},
+    )
+    prefix: _Text = field(
+        default="!",
+        metadata={"must_be": "a text in quotes"},
+    )
+    privacy_policy: _Text | None = field(
+        default=None,
+        metadata={"must_be": "a link or a file in quotes"},
+    )
+    tokens: _Text | None = field(
+        default=None,
+        metadata={"must_be": '"nltk" or "morphemes"'},
+    )
+    words: _Path | None = field(
+        default=None,
+        metadata={"must_be": "a folder in quotes"},
+    )
+
+
+KEYS: dict[str, str] = {key.name: key.metadata["must_be"] for key in fields(ConfigKeys)}
+"""Each key's name, and what its value must be."""
 
 
 @dataclass(frozen=True)
 class Shards:
-    """The servers that one process serves."""
+    """The Discord shards, and so the servers, that one process serves."""
 
     ids: tuple[int, ...] = (0,)
     count: int = 1
+    """In all processes together."""
 
     def own(self, guild_id: int) -> bool:
+        """Return whether a server is on one of these shards, by Discord's formula."""
         return (guild_id >> 22) % self.count in self.ids
 
 
-@dataclass(frozen=True)
-class Config:
-    data_dir: Path
-    database: Path
+@dataclass(frozen=True, kw_only=True)
+class Config(ConfigKeys):
+    """The settings that s2v runs with: the file's keys, and what follows from them.
+
+    Its paths are absolute, and `privacy_policy` is a link or the policy's text.
+    """
+
     key_file: Path
-    encrypt: bool
-    min_score: float
-    model: str
-    prefix: str
-    privacy_policy: str | None
-    """The operator's own policy, as its text or a link to it."""
-    tokens: str | None
-    words: Path | None
     ledger: Path
-    index_memory: int
-    metrics_port: int | None
-    postgres: str | None = field(repr=False)
-    """If set, it holds the store, and `database` is where a SQLite store would be."""
+    postgres: str | None = field(repr=False)  # it may hold a password
+    """The store's address. If it is set, `database` is where a SQLite store would be."""
     shards: Shards = field(default_factory=Shards)
 
 
 def load_config(path: str | os.PathLike[str] | None = None) -> Config:
     """Read the file, or give the defaults for None. Its paths are relative to its folder."""
-    user_folder = platformdirs.user_config_path("s2v")
     if path is None:
-        folder, values = user_folder, {"data_dir": platformdirs.user_data_path("s2v") / "data"}
-    else:
-        file = Path(path).expanduser().absolute()
-        folder, values = file.parent, _read(file)
-    return _build(values, folder, user_folder)
+        keys = ConfigKeys(data_dir=platformdirs.user_data_path("s2v") / "data")
+        return _build(keys, platformdirs.user_config_path("s2v"))
+    file = Path(path).expanduser().absolute()
+    values = _read_toml(file)
+    postgres = _pop_postgres_address(values)
+    keys = _validate(values, file)
+    return _build(keys, file.parent, postgres=postgres, names_database="database" in values)
 
 
-def _build(values: dict[str, Any], folder: Path, user_folder: Path) -> Config:
-    def resolve(value: str | Path) -> Path:
-        return (folder / Path(value).expanduser()).resolve()
+def require_metrics_extra() -> None:
+    """Say how to install what `metrics_port` needs, if that is missing."""
+    if not importlib.util.find_spec("prometheus_client"):
+        raise ConfigError('metrics_port needs an extra: pip install "s2v[metrics]"')
 
-    postgres = values.pop("database") if "://" in values.get("database", "") else None
-    if postgres and not postgres.startswith(POSTGRES):
+
+def _read_toml(file: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(_read_text(file, "config"))
+    except tomllib.TOMLDecodeError as error:
+        raise ConfigError(f"{file} is not valid TOML: {error}") from error
+
+
+def _pop_postgres_address(values: dict[str, Any]) -> str | None:
+    """Take `database` out of the values if it is an address, whose password nothing may quote."""
+    database = values.get("database")
+    if not isinstance(database, str) or "://" not in database:
+        return None
+    if not database.startswith(POSTGRES_SCHEMES):
         raise ConfigError(
             "database must be the path of a SQLite file, or start with postgresql://."
         )
-    data_dir = resolve(values.get("data_dir", "s2v-data"))
-    policy = values.get("privacy_policy")
-    if policy and not policy.startswith(("https://", "http://")):
-        policy = _text_of(resolve(policy), "privacy_policy")
-    # A key that is copied along with the data protects nothing.
-    key_folder = user_folder if folder.resolve().is_relative_to(data_dir) else folder
-    return Config(
+    del values["database"]
+    return database
+
+
+def _validate(values: dict[str, Any], file: Path) -> ConfigKeys:
+    """Return the checked keys, or explain the first mistake in the file."""
+    try:
+        return TypeAdapter(ConfigKeys).validate_python(values)
+    except ValidationError as error:
+        wrong_keys = {mistake["loc"][0] for mistake in error.errors()}
+    first = next(key for key in values if key in wrong_keys)
+    raise ConfigError(f"{file}: {_explain(first)}")
+
+
+def _explain(wrong_key: str) -> str:
+    """Say what is wrong with a key, without repeating its value, which may be a secret."""
+    if wrong_key in KEYS:
+        return f"{wrong_key} must be {KEYS[wrong_key]}."
+    (nearest,) = difflib.get_close_matches(wrong_key.lower(), KEYS, n=1, cutoff=0)
+    explanation = f'unknown key "{wrong_key}". Did you mean "{nearest}"?'
+    if "token" in wrong_key.lower():
+        explanation += " The bot's token goes in DISCORD_TOKEN."
+    return explanation
+
+
+def _build(
+    keys: ConfigKeys,
+    folder: Path,
+    *,
+    postgres: str | None = None,
+    names_database: bool = False,
+) -> Config:
+    """Find what the keys name, starting from the config file's folder."""
+    data_dir = _resolve(keys.data_dir, folder)
+    resolved = replace(
+        keys,
         data_dir=data_dir,
-        database=resolve(values.get("database", data_dir / "s2v.db")),
-        key_file=key_folder.resolve() / "s2v.key",
-        encrypt=values.get("encrypt", True),
-        min_score=values.get("min_score", MIN_SCORE),
-        model=locate(values.get("model", "default"), folder),
-        prefix=values.get("prefix", "!"),
-        privacy_policy=policy,
-        tokens=values.get("tokens"),
-        words=resolve(values["words"]) if "words" in values else None,
+        database=_resolve(keys.database, folder if names_database else data_dir),
+        model=locate(keys.model, folder),
+        privacy_policy=_read_policy(keys.privacy_policy, folder),
+        words=_resolve(keys.words, folder) if keys.words else None,
+    )
+    return Config(
+        **vars(resolved),
+        key_file=_key_folder(folder, data_dir) / "s2v.key",
         ledger=data_dir / "erasures.jsonl",
-        index_memory=values.get("index_memory", 1000),
-        metrics_port=values.get("metrics_port"),
         postgres=postgres,
     )
 
 
-def _read(file: Path) -> dict[str, Any]:
-    try:
-        values = tomllib.loads(_text_of(file, "config"))
-    except tomllib.TOMLDecodeError as error:
-        raise ConfigError(f"{file} is not valid TOML: {error}") from error
-    for key, value in values.items():
-        if key not in KEYS:
-            nearest = difflib.get_close_matches(key.lower(), KEYS, n=1, cutoff=0)[0]
-            hint = " The bot's token goes in DISCORD_TOKEN." if "token" in key.lower() else ""
-            raise ConfigError(f'{file}: unknown key "{key}". Did you mean "{nearest}"?{hint}')
-        types, expected = KEYS[key]
-        if (
-            type(value) not in types
-            or value == ""
-            or (key in _MOST and not 0 < value <= _MOST[key])
-        ):
-            raise ConfigError(f"{file}: {key} must be {expected}.")
-    return values
+def _resolve(path: Path, folder: Path) -> Path:
+    return (folder / path.expanduser()).resolve()
 
 
-def _text_of(file: Path, role: str) -> str:
+def _key_folder(config_folder: Path, data_dir: Path) -> Path:
+    """Choose a folder outside the data: a key that is copied along with it protects nothing."""
+    beside_config = config_folder.resolve()
+    if beside_config.is_relative_to(data_dir):
+        return platformdirs.user_config_path("s2v").resolve()
+    return beside_config
+
+
+def _read_policy(link_or_file: str | None, folder: Path) -> str | None:
+    """Return a link as it is, and a file's text."""
+    if link_or_file is None or link_or_file.startswith(("https://", "http://")):
+        return link_or_file
+    return _read_text(_resolve(Path(link_or_file), folder), "privacy_policy")
+
+
+def _read_text(file: Path, role: str) -> str:
     try:
         return file.read_text(encoding="utf-8-sig")
     except OSError as error:

@@ -1,5 +1,8 @@
 import re
 import shutil
+import subprocess
+import sys
+import traceback
 from pathlib import Path
 
 import pytest
@@ -25,7 +28,19 @@ def test_the_example_has_every_key_at_its_default(config_file):
         ('token = "hunter2"', "DISCORD_TOKEN"),
         ('encrypt = "false"', "true or false"),
         ("min_score = 40", "at most 1"),
+        ("min_score = nan", "at most 1"),
+        ("min_score = true", "at most 1"),
+        ('min_score = "0.5"', "at most 1"),
+        ("encrypt = 1", "true or false"),
+        ("index_memory = 1.0", "megabytes above 0"),
+        ("metrics_port = 65536", "1 to 65535"),
         ('prefix = ""', "prefix must be"),
+        ('data_dir = ""', "data_dir must be a folder"),
+        ("words = 1", "words must be a folder"),
+        ('words = 1\nencrypt = "no"', "words must be"),
+        ('key_file = "x"', "unknown key"),
+        ('postgres = "postgresql://u:hunter2@host/db"', "unknown key"),
+        ('database = ["postgresql://u:hunter2@host/db"]', "database must be a file"),
         ("model = light", "not valid TOML"),
         ('database = "mysql://u:hunter2@host/db"', "SQLite file"),
         ('privacy_policy = "missing.md"', "missing.md can't be read"),
@@ -36,6 +51,26 @@ def test_a_mistake_is_named_without_repeating_secrets(config_file, content, mess
     with pytest.raises(ConfigError, match=message) as error:
         load_config(config_file)
     assert "hunter2" not in str(error.value)
+    assert "hunter2" not in "".join(traceback.format_exception(error.value))
+
+
+def test_an_address_is_kept_whole_and_out_of_the_repr(config_file, tmp_path):
+    config_file.write_text('database = "postgresql://u:hunter2@host/db"')
+    config = load_config(config_file)
+    assert config.postgres == "postgresql://u:hunter2@host/db"
+    assert config.database == tmp_path / "s2v-data" / "s2v.db"
+    assert "hunter2" not in repr(config)
+
+
+def test_a_named_database_is_relative_to_the_file_and_a_score_may_be_whole(config_file, tmp_path):
+    config_file.write_text('database = "s2v.db"\nmin_score = 1')
+    config = load_config(config_file)
+    assert (config.database, config.min_score) == (tmp_path / "s2v.db", 1)
+
+
+def test_the_command_line_starts_without_discord():
+    code = "import sys, s2v_bot.cli; assert 'discord' not in sys.modules"
+    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 def test_paths_are_relative_to_the_file_even_as_notepad_saves_it(config_file, tmp_path):

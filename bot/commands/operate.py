@@ -6,7 +6,7 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from pathlib import Path
 
-from s2v.config import POSTGRES
+from s2v.config import POSTGRES_SCHEMES
 from s2v.errors import ConfigError, StoreError
 from s2v.operations import commands
 from s2v_bot.commands.options import Commands, add_config, config_of
@@ -99,7 +99,7 @@ def _forget(options: argparse.Namespace) -> None:
 def _copy(options: argparse.Namespace) -> None:
     config = config_of(options)
     url = options.url or config.postgres or ""
-    if not url.startswith(POSTGRES):
+    if not url.startswith(POSTGRES_SCHEMES):
         raise ConfigError("Give the new database's postgresql:// address.")
     counts = asyncio.run(commands.copy_store(config, url))
     show(

@@ -1,21 +1,19 @@
-"""`s2v run`"""
+"""`s2v run`: start the standalone bot, on all shards or some."""
 
 import argparse
 import asyncio
 import re
 from dataclasses import replace
 
-import discord
-
 from s2v.config import Shards
 from s2v.errors import ConfigError
 from s2v.models.transformer.conversion import converted_model
-from s2v_bot import standalone
 from s2v_bot.commands.options import Commands, add_config, config_of, positive
 from s2v_bot.commands.terminal import log_to_terminal
 from s2v_bot.restart_backoff import backing_off
 
 _MAX_SHARDS = 10_000
+_SHARD_RANGE = re.compile(r"(?P<first>[0-9]{1,5})(?:-(?P<last>[0-9]{1,5}))?")
 
 
 def add_to(commands: Commands) -> None:
@@ -26,26 +24,39 @@ def add_to(commands: Commands) -> None:
     run.set_defaults(command=_run)
 
 
-def read_shards(typed: str | None, count: int | None) -> Shards:
-    if not count or count > _MAX_SHARDS:
-        if typed is not None or count:
-            raise ConfigError(f"Give --shard-count, from 1 to {_MAX_SHARDS:,}, for --shards.")
-        return Shards()
-    ids: set[int] = set()
-    for part in (f"0-{count - 1}" if typed is None else typed).split(","):
-        span = re.fullmatch(r"\s*([0-9]{1,5})(?:-([0-9]{1,5}))?\s*", part)
-        if not span or not int(span[1]) <= int(span[2] or span[1]) < count:
-            raise ConfigError(f"--shards takes numbers from 0 to {count - 1}, as 0-3 or 0,2.")
-        ids.update(range(int(span[1]), int(span[2] or span[1]) + 1))
-    return Shards(tuple(sorted(ids)), count)
-
-
 def _run(options: argparse.Namespace) -> None:
-    discord.VoiceClient.warn_nacl = discord.VoiceClient.warn_dave = False  # s2v has no voice
-    config = replace(config_of(options), shards=read_shards(options.shards, options.shard_count))
+    # Imported here so that the other commands don't wait for discord.py and the cogs.
+    from s2v_bot import standalone
+
+    standalone.silence_voice_warnings()
+    config = config_of(options)
+    config = replace(config, shards=read_shards(options.shards, options.shard_count))
     token = standalone.token_from_environment()
     log_to_terminal("%(asctime)s %(levelname)s %(name)s: %(message)s")
     with backing_off(config):
         if config.model == "default":
             converted_model()  # before the event loop, where Ctrl+C can still stop the download
         asyncio.run(standalone.serve(standalone.bot_for(config), token))
+
+
+def read_shards(ranges: str | None, count: int | None) -> Shards:
+    """Turn the values of --shards, such as "0-3,6", and of --shard-count into shards."""
+    if ranges is None and not count:
+        return Shards()
+    if not count or count > _MAX_SHARDS:
+        raise ConfigError(f"Give --shard-count, from 1 to {_MAX_SHARDS:,}, for --shards.")
+    if ranges is None:
+        return Shards(tuple(range(count)), count)
+    ids: set[int] = set()
+    for part in ranges.split(","):
+        ids.update(_read_range(part, count))
+    return Shards(tuple(sorted(ids)), count)
+
+
+def _read_range(text: str, count: int) -> range:
+    if match := _SHARD_RANGE.fullmatch(text.strip()):
+        first = int(match["first"])
+        last = int(match["last"] or first)
+        if first <= last < count:
+            return range(first, last + 1)
+    raise ConfigError(f"--shards takes numbers from 0 to {count - 1}, as 0-3 or 0,2.")
