@@ -16,6 +16,9 @@ from s2v.records.answer import Trust
 from s2v.records.history import Cursor, Gap, Rule
 from s2v.search.encode_queue import pack
 from s2v.store import migrations
+from s2v.store.backends.copying import copy
+from s2v.store.backends.opening import open_database
+from s2v.store.backends.sqlite import Sqlite
 
 
 async def fill(config):
@@ -124,10 +127,27 @@ async def test_another_programs_database_is_refused_untouched(config):
     await assert_refused_untouched(replace(config, encrypt=False), "another program")
 
 
-async def test_a_database_in_format_1_opens_whole(config, monkeypatch):
+async def install_released_store(config, format, monkeypatch):
+    """Put a released format's sample where the config says, still in that format."""
     config.data_dir.mkdir()
-    shutil.copy(Path(__file__).parent / "data" / "format-1.db", config.database)
-    monkeypatch.setenv("S2V_KEY", "format 1")
+    shutil.copy(Path(__file__).parent / "data" / f"format-{format}.db", config.database)
+    monkeypatch.setenv("S2V_KEY", f"format {format}")
+    if not config.postgres:
+        return
+    with monkeypatch.context() as patch:
+        patch.setattr(migrations, "MIGRATIONS", migrations.MIGRATIONS[:format])
+        async with (
+            await Sqlite.open(config.database, f"format {format}", format=None) as sample,
+            await open_database(config, "alone") as target,
+            sample.snapshot() as pages,
+        ):
+            await copy(pages, target)
+    assert query(config, "SELECT version FROM s2v_format") == [(format,)]
+
+
+@pytest.mark.both_stores
+async def test_a_database_in_format_1_opens_whole(config, monkeypatch):
+    await install_released_store(config, 1, monkeypatch)
     async with opened(config) as app:
         await app.rebuild()
         assert await found(app) == [7]
@@ -138,10 +158,9 @@ async def test_a_database_in_format_1_opens_whole(config, monkeypatch):
         assert (app.tables.settings.languages, app.tables.opt_outs.user_ids) == ({GUILD: "ko"}, {6})
 
 
+@pytest.mark.both_stores
 async def test_a_database_in_format_2_opens_whole(config, monkeypatch):
-    config.data_dir.mkdir()
-    shutil.copy(Path(__file__).parent / "data" / "format-2.db", config.database)
-    monkeypatch.setenv("S2V_KEY", "format 2")
+    await install_released_store(config, 2, monkeypatch)
     async with await App.open(config) as app:
         await app.rebuild()
         ((guild_id, levels),) = app.tables.settings.levels.items()
@@ -156,6 +175,28 @@ async def test_a_database_in_format_2_opens_whole(config, monkeypatch):
         assert (await app.tables.cases.get(1)).verdict == "spam"
         assert "nitro" in (await app.tables.cases.text(1))[0]
         assert len(await app.tables.cases.cleared(guild_id)) == 3
+
+
+@pytest.mark.parametrize("store", ["postgres"])
+async def test_a_postgres_store_in_format_2_is_upgraded_with_its_rows(config, monkeypatch):
+    await install_released_store(config, 2, monkeypatch)
+    messages = query(config, "SELECT seq, guild_id, is_title, text FROM messages ORDER BY seq")
+    last_seq, guild_id, _, _ = messages[-1]
+    query(config, "INSERT INTO opt_outs VALUES (77)")
+    query(config, "UPDATE cases SET judged_by = 77")
+    await (await open_database(config)).close()
+    assert query(config, "SELECT version FROM s2v_format") == [(len(migrations.MIGRATIONS),)]
+    assert query(config, "SELECT seq, guild_id, part, text FROM messages ORDER BY seq") == messages
+    assert query(config, "SELECT guild_id, last_seq FROM rereadings") == [(guild_id, last_seq)]
+    assert query(config, "SELECT DISTINCT judged_by FROM cases") == [(None,)]
+    next_seq = "SELECT nextval(pg_get_serial_sequence('messages', 'seq'))"
+    assert query(config, next_seq) == [(last_seq + 1,)]
+
+
+def test_migration_files_are_numbered_without_a_gap_or_a_repeat():
+    files = sorted(Path(migrations.__file__).parent.glob("*.sql"))
+    numbers = [int(file.name[:4]) for file in files if file.suffixes == [".sql"]]
+    assert numbers == list(range(1, len(migrations.MIGRATIONS) + 1))
 
 
 async def test_a_migration_applies_whole_or_not_at_all(config, monkeypatch):

@@ -11,7 +11,6 @@ from s2v.store.backends.database import ANY_OF
 
 _TYPES = {"INT": "BIGINT", "FLOAT": "DOUBLE"}
 """SQLite's numbers all have 64 bits."""
-_TRIGGERS = re.compile(r"CREATE TRIGGER.*?END;|DROP TRIGGER \w+;", re.DOTALL)
 
 
 @lru_cache(maxsize=2000)
@@ -25,8 +24,8 @@ def for_postgres(sql: str) -> str:
 
 @lru_cache
 def script_for_postgres(script: str) -> str:
-    """Format 1 had triggers. They were gone before any store was in PostgreSQL."""
-    steps = sqlglot.parse(_TRIGGERS.sub("", script), read="sqlite")
+    """Translate a migration: several statements, without parameters."""
+    steps = sqlglot.parse(script, read="sqlite")
     return ";\n".join(
         step.transform(_adapt).sql("postgres", comments=False)
         for step in steps

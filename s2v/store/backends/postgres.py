@@ -1,7 +1,6 @@
 """The store in PostgreSQL, which several processes can share."""
 
 import asyncio
-import re
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
 from typing import Any, Self
@@ -185,8 +184,14 @@ class Postgres(Database):
 
     async def after_copy(self, session: Session) -> None:
         assert isinstance(session, _Session)
-        script = "".join(migrations.MIGRATIONS)
-        for table, column in re.findall(r"TABLE (\w+) \(\s*(\w+) [A-Z ]*AUTOINCREMENT", script):
+        numbered_columns = await session.connection.fetch(
+            """
+            SELECT attrelid::regclass::text, attname FROM pg_attribute
+            WHERE attrelid = ANY($1::text[]::regclass[]) AND attidentity != ''
+            """,
+            migrations.tables(self.version),
+        )
+        for table, column in numbered_columns:
             sequence = f"pg_get_serial_sequence('{table}', '{column}')"
             await session.connection.execute(
                 f"SELECT setval({sequence}, max({column})) FROM {table}"

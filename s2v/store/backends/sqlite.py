@@ -291,11 +291,11 @@ def _prepare(
 def _migrate(connection: Any, format: int) -> int:
     """Apply each missing step in one transaction with its number."""
     version: int = connection.execute("PRAGMA user_version").fetchone()[0]
-    for number, step in enumerate(migrations.MIGRATIONS[version:format], start=version + 1):
+    for number in range(version + 1, format + 1):
         connection.executescript(
             f"""
             BEGIN IMMEDIATE;
-            {step}
+            {migrations.sqlite_script(number)}
             PRAGMA application_id = {migrations.APPLICATION_ID};
             PRAGMA user_version = {number};
             COMMIT;
