@@ -17,7 +17,7 @@ from s2v.app import App
 from s2v.config import load_config
 from s2v.errors import ModelError, StoreError
 from s2v.models.transformer.conversion import converted_model
-from s2v.store.backends import sqlite
+from s2v.store.backends.sqlite import connections, wiping
 from s2v_bot.cli import main
 
 
@@ -54,7 +54,7 @@ def plain(config):
 
 
 async def test_a_locked_database_is_named_and_nothing_is_lost(plain, monkeypatch):
-    monkeypatch.setattr(sqlite, "LOCKED_FOR", 0.1)
+    monkeypatch.setattr(connections, "LOCK_TIMEOUT_SECONDS", 0.1)
     async with opened(plain) as app:
         await app.writer.store(GUILD, [message(app, 1, SAME)])
         holder = (
@@ -133,7 +133,7 @@ async def test_erased_text_is_in_no_file_even_without_encryption(plain, monkeypa
     """With this seed, zeroing deleted rows is not enough."""
     rng, kept, erased = random.Random(0), {}, set()
     if is_large:
-        monkeypatch.setattr(sqlite.Sqlite._wipe, "__defaults__", (0,))
+        monkeypatch.setattr(wiping, "REWRITE_AT_ONCE_BYTES", 0)
 
     def text():
         return f"mark{rng.getrandbits(48):012x} " + "말 " * rng.choice([1, 20, 100, 1500])
@@ -161,7 +161,7 @@ async def test_erased_text_is_in_no_file_even_without_encryption(plain, monkeypa
         erased.update(kept.pop(id) for id in list(kept) if id % 5 == 3 or id % 7 == 0)
         if is_large:
             assert app.database.has_traces
-            monkeypatch.setattr(sqlite, "_LONGEST_WAIT", 0)
+            monkeypatch.setattr(wiping, "_LONGEST_WAIT_SECONDS", 0)
             await app.database.wipe()
         # By another process: closing a file in this one would drop SQLite's locks on it.
         files = (

@@ -107,7 +107,7 @@ async def test_a_restart_of_the_database_loses_nothing(world, postgres_server, m
     await world.index()
     doomed = await world.alice.send(world.general, OTHER)
     for n, patience in enumerate([30, 0]):
-        monkeypatch.setattr("s2v.store.backends.postgres.AWAY_FOR", patience)
+        monkeypatch.setattr("s2v.store.backends.postgres.connections.RECONNECT_ATTEMPTS", patience)
         await asyncio.to_thread(postgres_server.stop, "immediate")
         back = (
             asyncio.get_running_loop().run_in_executor(None, postgres_server.start)

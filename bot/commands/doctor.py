@@ -15,7 +15,8 @@ from s2v.models.transformer.conversion import cached_folder
 from s2v.store import migrations
 from s2v.store.backends import keys
 from s2v.store.backends.opening import open_database
-from s2v.store.backends.sqlite import Sqlite, has_room_to_rewrite, is_encrypted
+from s2v.store.backends.sqlite import Sqlite, is_encrypted
+from s2v.store.backends.sqlite.wiping import has_room_to_rewrite
 from s2v_bot.commands.options import Commands, add_config, config_of
 from s2v_bot.commands.terminal import show
 

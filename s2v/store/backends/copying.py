@@ -1,7 +1,7 @@
 """Copy a whole store into another database, and prove that the copy is the same."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from tqdm import tqdm
@@ -12,43 +12,63 @@ from s2v.store.backends.database import Database, Pages, storable
 
 
 async def copy(pages: Pages, target: Database) -> dict[str, int]:
-    """Replace all that the target holds, in one transaction. Return each table's rows."""
+    """Replace all that the target holds with a snapshot of a store in the same format.
+
+    It takes one transaction. Return how many rows each table has.
+    """
     tables = migrations.tables(target.version)
-    counts, sums = dict.fromkeys(tables, 0), dict.fromkeys(tables, 0)
+    row_counts = dict.fromkeys(tables, 0)
+    checksums = dict.fromkeys(tables, 0)
     with tqdm(desc="Copying", unit=" rows", delay=2, leave=False) as progress:
         async with target.write(exclusive=True) as session:
             for table in reversed(tables):
                 await session.run(f"DELETE FROM {table}")
             for table in tables:
                 async for rows in pages(f"SELECT * FROM {table} ORDER BY 1"):
-                    marks = ", ".join("?" * len(rows[0]))
-                    await session.run_many(f"INSERT INTO {table} VALUES ({marks})", rows)
-                    counts[table] += len(rows)
-                    sums[table] += _digest(rows)
+                    placeholders = ", ".join("?" for _column in rows[0])
+                    await session.run_many(f"INSERT INTO {table} VALUES ({placeholders})", rows)
+                    row_counts[table] += len(rows)
+                    checksums[table] += _checksum(rows)
                     progress.update(len(rows))
             await target.after_copy(session)
-    async with target.snapshot() as copied:
-        for table in tables:
-            if (
-                sum([_digest(rows) async for rows in copied(f"SELECT * FROM {table}")])
-                != sums[table]
-            ):
-                raise StoreError(f"The copy in {target.name} differs in {table}. Don't use it.")
-    return counts
+    await _verify(target, checksums)
+    return row_counts
 
 
 async def is_empty(database: Database) -> bool:
-    tables = [table for table in migrations.tables(database.version) if table != "meta"]
-    return not any([await database.read(f"SELECT 1 FROM {table} LIMIT 1") for table in tables])
+    """Return whether a store holds nothing but its own bookkeeping."""
+    for table in migrations.tables(database.version):
+        if table != "meta" and await database.read(f"SELECT 1 FROM {table} LIMIT 1"):
+            return False
+    return True
 
 
-def _digest(rows: Iterable[Sequence[Any]]) -> int:
-    """A sum, so that the order of the rows doesn't matter."""
+async def _verify(target: Database, checksums: Mapping[str, int]) -> None:
+    """Read every table back, and compare it with what was written."""
+    async with target.snapshot() as pages:
+        for table, expected in checksums.items():
+            actual = 0
+            async for rows in pages(f"SELECT * FROM {table}"):
+                actual += _checksum(rows)
+            if actual != expected:
+                raise StoreError(f"The copy in {target.name} differs in {table}. Don't use it.")
+
+
+def _checksum(rows: Iterable[Sequence[Any]]) -> int:
+    """Add up the rows' hashes, so that their order doesn't matter."""
     total = 0
     for row in rows:
         digest = hashlib.blake2b(digest_size=16)
         for value in row:
-            plain = storable(value) if isinstance(value, str) else value
-            digest.update(plain if isinstance(plain, bytes) else repr(plain).encode() + b"\0")
+            digest.update(_as_bytes(value))
         total += int.from_bytes(digest.digest())
     return total
+
+
+def _as_bytes(value: object) -> bytes:
+    """Return the same bytes for a value, whichever database it was read from."""
+    if isinstance(value, bytes):
+        return value
+    if isinstance(value, str):
+        value = storable(value)
+    return repr(value).encode() + b"\0"

@@ -28,7 +28,7 @@ def as_owner(database: Path) -> Iterator[None]:
 
 @contextmanager
 def as_guest(database: Path) -> Iterator[None]:
-    """Work beside the bot and other guests, while nothing replaces the store."""
+    """Keep off any command that replaces the store. The bot and other guests may go on."""
     with closing(_guest_lock(database)) as lock:
         try:
             lock.acquire_read(blocking=False)
@@ -39,7 +39,7 @@ def as_guest(database: Path) -> Iterator[None]:
 
 @contextmanager
 def without_guests(database: Path) -> Iterator[None]:
-    """Keep off `s2v forget`, `backup` and `doctor`, whose work would go into the old store."""
+    """Keep off the guests, `s2v forget`, `backup` and `doctor`, while the store is replaced."""
     with closing(_guest_lock(database)) as lock:
         try:
             lock.acquire_write(blocking=False)
@@ -51,6 +51,7 @@ def without_guests(database: Path) -> Iterator[None]:
 
 
 def being_replaced(name: str) -> StoreError:
+    """Return the error for a guest that finds the store taken by a command that replaces it."""
     return StoreError(
         f"{name} is being restored, rekeyed or copied. Nothing was changed: "
         "try again when that is done."
