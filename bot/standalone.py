@@ -1,4 +1,4 @@
-"""s2v as a bot of its own."""
+"""s2v as a bot of its own, for an operator who has no bot to load the plugin into."""
 
 import asyncio
 import logging
@@ -21,10 +21,13 @@ from s2v_cogs.ui.reply import may_answer
 log = logging.getLogger(__name__)
 
 PERMISSIONS = discord.Permissions(READ) | TO_ANSWER
-_PORTAL = "https://discord.com/developers/applications"
+"""What the invite link asks for."""
+_PORTAL_URL = "https://discord.com/developers/applications"
 
 
 class StandaloneBot(commands.Bot):
+    """A bot that loads the s2v plugin and nothing else."""
+
     def __init__(self, config: Config, **sharding: Any) -> None:
         super().__init__(
             command_prefix=config.prefix,
@@ -39,6 +42,7 @@ class StandaloneBot(commands.Bot):
         self.s2v_config = config
 
     async def setup_hook(self) -> None:
+        """Load the plugin, publish its slash commands, and log the invite link."""
         try:
             await self.load_extension("s2v_cogs")
         except commands.ExtensionFailed as error:
@@ -52,9 +56,14 @@ class StandaloneBot(commands.Bot):
         log.info("Invite the bot to a server with %s", link)
 
     async def invoke(self, context: commands.Context[Any], /) -> None:
-        """Skip discord.py's own `help` where it would be refused: s2v's commands check that."""
-        if context.command is not self.get_command("help") or may_answer(context):
-            await super().invoke(context)
+        """Run a prefix command, but not discord.py's `help` where the bot may not answer.
+
+        s2v's own commands check that for themselves.
+        """
+        is_help = context.command is self.get_command("help")
+        if is_help and not may_answer(context):
+            return
+        await super().invoke(context)
 
     async def on_ready(self) -> None:
         log.info("Ready in %d servers. Start with /s2v index on.", len(self.guilds))
@@ -68,10 +77,11 @@ class StandaloneBot(commands.Bot):
 
 
 class ShardedBot(StandaloneBot, discord.AutoShardedClient):
-    """Its methods that connect come from the second class."""
+    """The standalone bot on several shards. `AutoShardedClient` does the connecting."""
 
 
 def bot_for(config: Config) -> commands.Bot:
+    """Return the kind of bot that the config's shards need, not yet started."""
     if config.shards.count == 1:
         return StandaloneBot(config)
     return ShardedBot(config, shard_ids=list(config.shards.ids), shard_count=config.shards.count)
@@ -84,11 +94,12 @@ def silence_voice_warnings() -> None:
 
 
 def token_from_environment() -> str:
+    """Return the bot's token, or say where to get one."""
     token = os.environ.get("DISCORD_TOKEN", "").strip()
     if not token:
         raise ConfigError(
-            f"DISCORD_TOKEN is not set. Open your application at {_PORTAL}, press Reset Token "
-            "on its Bot page, and put the token in that environment variable."
+            f"DISCORD_TOKEN is not set. Open your application at {_PORTAL_URL}, press Reset "
+            "Token on its Bot page, and put the token in that environment variable."
         )
     return token
 
@@ -105,13 +116,14 @@ async def serve(bot: commands.Bot, token: str) -> None:
         log.info("Shutting down.")
     except discord.LoginFailure:
         raise ConfigError(
-            f"Discord rejected the token in DISCORD_TOKEN. Open your application at {_PORTAL} "
-            "and press Reset Token on its Bot page. The client secret and public key won't work."
+            f"Discord rejected the token in DISCORD_TOKEN. Open your application at "
+            f"{_PORTAL_URL} and press Reset Token on its Bot page. "
+            "The client secret and public key won't work."
         ) from None
     except discord.PrivilegedIntentsRequired:
         raise ConfigError(
-            f"The Message Content intent is off. Open your application at {_PORTAL}, and turn on "
-            "Message Content Intent under Privileged Gateway Intents on its Bot page."
+            f"The Message Content intent is off. Open your application at {_PORTAL_URL}, and turn "
+            "on Message Content Intent under Privileged Gateway Intents on its Bot page."
         ) from None
     except (aiohttp.ClientError, discord.DiscordServerError, TimeoutError) as error:
         raise S2VError(

@@ -8,7 +8,7 @@ import aiohttp
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from s2v_bot.page import MAX_BYTES, MAX_CHARACTERS
+from s2v_bot.page.server import MAX_BYTES, MAX_CHARACTERS
 
 A, B = "옷이랑 잘 어울려요", "모자가 어울리네요"
 

@@ -1,4 +1,7 @@
-"""`s2v doctor`"""
+"""`s2v doctor`: check an installation, and change nothing.
+
+Each check returns what it found, or raises an error that says what to do.
+"""
 
 import argparse
 import asyncio
@@ -7,9 +10,10 @@ import shutil
 import stat
 import sys
 from collections.abc import Callable
+from pathlib import Path
 
 from s2v import Sentence2Vec
-from s2v.config import Config
+from s2v.config import Config, require_metrics_extra
 from s2v.errors import ConfigError, NoStore, S2VError
 from s2v.models.transformer.conversion import cached_folder
 from s2v.store import migrations
@@ -20,7 +24,8 @@ from s2v.store.backends.sqlite.wiping import has_room_to_rewrite
 from s2v_bot.commands.options import Commands, add_config, config_of
 from s2v_bot.commands.terminal import show
 
-_LEAST_FREE = 200 * 10**6
+_MIN_FREE_BYTES = 200 * 10**6
+_MAX_PROBLEM_CHARACTERS = 300
 
 
 def add_to(commands: Commands) -> None:
@@ -30,75 +35,85 @@ def add_to(commands: Commands) -> None:
 
 
 def _doctor(options: argparse.Namespace) -> None:
-    """Each check returns what it found, or raises an error that says what to do."""
-
-    def passes(name: str, check: Callable[[Config], str]) -> bool:
-        try:
-            show(f"ok    {name}: {check(config_of(options))}")
-        except (S2VError, OSError) as error:
-            show(f"FAIL  {name}: {error}")
-            return False
-        return True
-
-    checks = {"key": _key, "database": _database, "model": _model, "disk": _disk}
-    if not passes("config", _config) or sum(not passes(*each) for each in checks.items()):
+    if not _report("config", _check_config, options):
+        sys.exit(1)
+    passed = [
+        _report("key", _check_key, options),
+        _report("database", _check_database, options),
+        _report("model", _check_model, options),
+        _report("disk", _check_disk, options),
+    ]
+    if not all(passed):
         sys.exit(1)
 
 
-def _config(config: Config) -> str:
+def _report(name: str, check: Callable[[Config], str], options: argparse.Namespace) -> bool:
+    """Run a check, show its line, and return whether it passed."""
+    try:
+        finding = check(config_of(options))
+    except (S2VError, OSError) as error:
+        show(f"FAIL  {name}: {error}")
+        return False
+    show(f"ok    {name}: {finding}")
+    return True
+
+
+def _check_config(config: Config) -> str:
+    if config.metrics_port:
+        require_metrics_extra()
     token = "set" if os.environ.get("DISCORD_TOKEN") else "not set here, and `s2v run` needs it"
     return f"valid, with data in {config.data_dir}. DISCORD_TOKEN is {token}."
 
 
-def _key(config: Config) -> str:
+def _check_key(config: Config) -> str:
     if config.postgres or not config.encrypt:
         return "only backups use one. Encrypting the store is its disk's job."
-    if (
-        not keys.from_environment()
-        and not config.key_file.exists()
-        and not is_encrypted(config.database)
-    ):
+    has_key = keys.from_environment() or config.key_file.exists()
+    if not has_key and not is_encrypted(config.database):
         return f"the first start will make {config.key_file}."
-    _, source = keys.find_key(config, create=False)
-    if (
-        source != "S2V_KEY"
-        and os.name == "posix"
-        and stat.S_IMODE(config.key_file.stat().st_mode) & 0o044
-    ):
+    source = keys.find_key(config, create=False).source
+    if source != "S2V_KEY" and _others_can_read(config.key_file):
         raise ConfigError(f"Other users can read {source}. Run: chmod 600 {source}")
     return f"found in {source}."
 
 
-def _database(config: Config) -> str:
-    async def check() -> str:
-        async with await open_database(config, "guest") as database:
-            if problems := await database.problems():
-                raise S2VError(
-                    f"{database.name} is damaged: {'; '.join(problems)[:300]}. "
-                    "Bring back a backup with `s2v restore`."
-                )
-            if isinstance(database, Sqlite) and database.is_wipe_overdue():
-                raise S2VError(
-                    f"{database.name} may hold traces of text that was erased days ago. "
-                    "Start the bot to wipe them. If it is running, its log says why it can't."
-                )
-            older = database.version < len(migrations.MIGRATIONS)
-            upgrade = " The next start will upgrade it." if older else ""
-            return f"{database.name} is sound, with {await database.count():,} messages.{upgrade}"
+def _others_can_read(file: Path) -> bool:
+    return os.name == "posix" and bool(file.stat().st_mode & (stat.S_IRGRP | stat.S_IROTH))
 
+
+def _check_database(config: Config) -> str:
     try:
-        return asyncio.run(check())
+        return asyncio.run(_check_existing_database(config))
     except NoStore:
-        replaced = config.database.parent.glob(f"{config.database.name}.before-*")
-        if trace := next((path for path in (*replaced, config.ledger) if path.exists()), None):
-            raise S2VError(
-                f"The store is missing, though {trace} shows that there was one. Bring it back "
-                "with `s2v restore`, or start the bot to begin with an empty one."
-            ) from None
+        replaced_stores = config.database.parent.glob(f"{config.database.name}.before-*")
+        for leftover in [*replaced_stores, config.ledger]:
+            if leftover.exists():
+                raise S2VError(
+                    f"The store is missing, though {leftover} shows that there was one. Bring it "
+                    "back with `s2v restore`, or start the bot to begin with an empty one."
+                ) from None
         return "the first start will make it."
 
 
-def _model(config: Config) -> str:
+async def _check_existing_database(config: Config) -> str:
+    async with await open_database(config, "guest") as database:
+        if problems := await database.problems():
+            summary = "; ".join(problems)[:_MAX_PROBLEM_CHARACTERS]
+            raise S2VError(
+                f"{database.name} is damaged: {summary}. Bring back a backup with `s2v restore`."
+            )
+        if isinstance(database, Sqlite) and database.is_wipe_overdue():
+            raise S2VError(
+                f"{database.name} may hold traces of text that was erased days ago. "
+                "Start the bot to wipe them. If it is running, its log says why it can't."
+            )
+        finding = f"{database.name} is sound, with {await database.count():,} messages."
+        if database.version < len(migrations.MIGRATIONS):
+            finding += " The next start will upgrade it."
+        return finding
+
+
+def _check_model(config: Config) -> str:
     if config.model == "default" and not cached_folder().is_dir():
         return f"the first start will download 480 MB, for {cached_folder()}."
     model = Sentence2Vec(config.model, words=config.words, tokens=config.tokens)
@@ -106,23 +121,34 @@ def _model(config: Config) -> str:
     return f"{config.model} loads, with {model.dimensions} dimensions."
 
 
-def _disk(config: Config) -> str:
-    found = []
+def _check_disk(config: Config) -> str:
+    findings = []
     for folder in dict.fromkeys([config.data_dir, config.database.parent]):
-        there = next(path for path in (folder, *folder.parents) if path.exists())
-        if not there.is_dir() or not os.access(there, os.W_OK | os.X_OK):
-            raise ConfigError(f"This user can't write in {there}. Change its owner, or data_dir.")
-        free = shutil.disk_usage(there).free
-        if free < _LEAST_FREE:
-            raise ConfigError(f"Only {free / 1e6:,.0f} MB is free for {folder}. Make more room.")
-        size = (
-            config.database.stat().st_size
-            if config.database.exists() and not config.postgres
-            else 0
-        )
-        if there == config.database.parent and not has_room_to_rewrite(config.database, size):
+        existing = _nearest_existing(folder)
+        if not existing.is_dir() or not os.access(existing, os.W_OK | os.X_OK):
             raise ConfigError(
-                f"Wiping erased text needs {2 * size / 1e6:,.0f} MB in {there}. Make more room."
+                f"This user can't write in {existing}. Change its owner, or data_dir."
             )
-        found.append(f"{free / 1e9:,.1f} GB free for {folder}")
-    return ", ".join(found) + "."
+        free = shutil.disk_usage(existing).free
+        if free < _MIN_FREE_BYTES:
+            raise ConfigError(f"Only {free / 1e6:,.0f} MB is free for {folder}. Make more room.")
+        if existing == config.database.parent:
+            _check_room_to_wipe(config)
+        findings.append(f"{free / 1e9:,.1f} GB free for {folder}")
+    return ", ".join(findings) + "."
+
+
+def _nearest_existing(folder: Path) -> Path:
+    """Return the folder, or the one above it in which it would be made."""
+    return next(path for path in [folder, *folder.parents] if path.exists())
+
+
+def _check_room_to_wipe(config: Config) -> None:
+    if config.postgres or not config.database.exists():
+        return
+    size = config.database.stat().st_size
+    if not has_room_to_rewrite(config.database, size):
+        raise ConfigError(
+            f"Wiping erased text needs {2 * size / 1e6:,.0f} MB in {config.database.parent}. "
+            "Make more room."
+        )

@@ -1,13 +1,13 @@
-"""`s2v evaluate`"""
+"""`s2v evaluate`: score models on a labelled file."""
 
 import argparse
 from pathlib import Path
 
 from s2v.files.labelled import read_labelled
-from s2v_bot.commands.options import Commands, add_model, models, typed
+from s2v_bot.commands.options import Commands, add_model, all_models, typed
 from s2v_bot.commands.terminal import show, show_json
 
-_FIGURES = {
+_MEASURE_BY_TASK = {
     "pairs": "Spearman correlation with the scores",
     "search": "Queries whose best match has their label",
     "suggest": "Answerable queries answered at 95% precision",
@@ -26,17 +26,20 @@ def add_to(commands: Commands) -> None:
 
 
 def _evaluate(options: argparse.Namespace) -> None:
+    # Imported here so that the other commands don't wait for scipy.stats.
     from s2v.analysis.evaluation import SCORERS, by_vectors
 
-    kind, records = read_labelled(options.file, options.columns)
-    scores = {
-        name: SCORERS[kind](by_vectors(model.encode), records)
-        for name, model in models(options, ["default"]).items()
-    }
+    task, records = read_labelled(options.file, options.columns)
+    scorer = SCORERS[task]
+    models = all_models(options, ["default"])
+    scores = {name: scorer(by_vectors(model.encode), records) for name, model in models.items()}
     if options.json:
-        about = {"task": kind, "rows": len(records)}
-        show_json([{"model": name, "score": round(x, 2), **about} for name, x in scores.items()])
+        results = [
+            {"model": name, "score": round(score, 2), "task": task, "rows": len(records)}
+            for name, score in scores.items()
+        ]
+        show_json(results)
         return
-    show(f"{_FIGURES[kind]}, out of 100, on {len(records):,} rows")
+    show(f"{_MEASURE_BY_TASK[task]}, out of 100, on {len(records):,} rows")
     for name, score in scores.items():
         show(f"{score:5.1f}  {name}")

@@ -1,13 +1,14 @@
-"""`s2v filter`"""
+"""`s2v filter`: keep the rows of a file that are on the subject of some examples."""
 
 import argparse
 import heapq
 import json
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from s2v.analysis.topics import LEAST_TEXTS, THRESHOLD, Subjects, sample_of
 from s2v.errors import InputError
@@ -29,23 +30,38 @@ from s2v_bot.commands.terminal import write
 log = logging.getLogger(__name__)
 
 MAX_EXAMPLES = 10_000
-_BATCH = 500
+_BATCH_ROWS = 500
+_LONGEST_BARE_FILE_NAME = 59
+"""In characters. The system may refuse to look up a longer example as a file's name."""
 _FILE_NAME = re.compile(r".*\.(?:txt|csv|tsv|json|jsonl|ndjson)|\S*[/\\]\S*", re.IGNORECASE)
+
+
+class _ScoredRow(NamedTuple):
+    """A row, and how near it is to the examples' subject."""
+
+    row: Row
+    score: float
 
 
 def add_to(commands: Commands) -> None:
     parser = commands.add_parser("filter", help="keep the rows on the subject of some examples")
     parser.add_argument("file", metavar="FILE", type=Path)
-    for name, meaning in [("--like", "examples"), ("--unlike", "counter-examples")]:
-        parser.add_argument(
-            name,
-            metavar="EXAMPLES",
-            nargs="+",
-            action="extend",
-            default=[],
-            required=name == "--like",
-            help=f"files of {meaning}, or the {meaning} themselves",
-        )
+    parser.add_argument(
+        "--like",
+        metavar="EXAMPLES",
+        nargs="+",
+        action="extend",
+        required=True,
+        help="files of examples, or the examples themselves",
+    )
+    parser.add_argument(
+        "--unlike",
+        metavar="EXAMPLES",
+        nargs="+",
+        action="extend",
+        default=[],
+        help="files of counter-examples, or the counter-examples themselves",
+    )
     how_many = parser.add_mutually_exclusive_group()
     how_many.add_argument("--top", metavar="N", type=positive, help="the best rows, best first")
     how_many.add_argument(
@@ -64,56 +80,84 @@ def add_to(commands: Commands) -> None:
 
 def _filter(options: argparse.Namespace) -> None:
     listing = open_listing(options.file, options.column)
-    like, unlike = (_examples(each, options.column) for each in (options.like, options.unlike))
-    # This reads the whole file, so a fault in it is found before a row is written.
-    if options.no_learn or listing.from_discord:
-        sample, why = [], "as asked" if options.no_learn else "as Discord's policy requires"
-        sum(1 for _ in listing.rows())
-    else:
-        sample = sample_of(row.text for row in listing.rows())
-        why = f"as it has under {LEAST_TEXTS} different texts"
+    like = _examples(options.like, options.column)
+    unlike = _examples(options.unlike, options.column)
+    sample, why_none = _learning_sample(listing, no_learn=options.no_learn)
     model = one_model(options)
-    log.info(
-        f"Learning from {len(sample):,} texts" if sample else f"Not learning from the file, {why}"
-    )
-    subjects = Subjects(model, sample)
-    scored = _scored(listing, subjects, subjects.topic(like, unlike))
-    kept = (
-        iter(heapq.nlargest(options.top, scored, key=lambda each: each[0]))
-        if options.top
-        else (each for each in scored if each[0] >= options.threshold)
-    )
-    if options.json:
-        objects = ({"text": row.text, "score": x, **(row.details or {})} for x, row in kept)
-        pieces = json_array(json.dumps(each, ensure_ascii=False) for each in objects)
+    if sample:
+        log.info("Learning from %s texts", f"{len(sample):,}")
     else:
-        pieces = listing.rewrite(row for _, row in kept)
+        log.info("Not learning from the file, %s", why_none)
+    subjects = Subjects(model, sample)
+    scored = _score_rows(listing, subjects, subjects.topic(like, unlike))
+    kept = _select(scored, options.top, options.threshold)
+    if options.json:
+        pieces = json_array(_as_json(each) for each in kept)
+    else:
+        pieces = listing.rewrite(each.row for each in kept)
     for piece in pieces:
         write(piece)
 
 
-def _examples(given: list[str], column: str | None) -> list[str]:
+def _learning_sample(listing: Listing, *, no_learn: bool) -> tuple[list[str], str]:
+    """Return the texts to learn the file's subjects from, and the reason if there are none.
+
+    Either way it reads the whole file, so that a fault is found before a row is written.
+    """
+    if no_learn or listing.from_discord:
+        for _row in listing.rows():
+            pass
+        return [], "as asked" if no_learn else "as Discord's policy requires"
+    sample = sample_of(row.text for row in listing.rows())
+    return sample, f"as it has under {LEAST_TEXTS} different texts"
+
+
+def _examples(arguments: list[str], column: str | None) -> list[str]:
+    """Return the examples in arguments that are each an example, or a file of them."""
     texts = []
-    for each in given:
-        if _FILE_NAME.fullmatch(each) or (len(each) < 60 and Path(each).is_file()):
-            texts += _read_examples(Path(each), column)
+    for argument in arguments:
+        if _names_a_file(argument):
+            texts += _read_examples(Path(argument), column)
         else:
-            texts.append(typed(each))
+            texts.append(typed(argument))
     if len(texts) > MAX_EXAMPLES:
         raise InputError(f"Give at most {MAX_EXAMPLES:,} examples. Ten are often enough.")
     return texts
 
 
+def _names_a_file(argument: str) -> bool:
+    """Return whether an argument looks like a path, or is the name of a file that exists."""
+    if _FILE_NAME.fullmatch(argument):
+        return True
+    return len(argument) <= _LONGEST_BARE_FILE_NAME and Path(argument).is_file()
+
+
 def _read_examples(path: Path, column: str | None) -> list[str]:
-    """The examples may be rows cut from the file, or a plain list."""
+    """Read a file of examples: rows cut from the file to filter, or else a plain list."""
     try:
         return [row.text for row in read_texts(path, column)]
     except MissingColumn:
         return [row.text for row in read_texts(path)]
 
 
-def _scored(listing: Listing, subjects: Subjects, topic: Floats) -> Iterator[tuple[float, Row]]:
+def _score_rows(listing: Listing, subjects: Subjects, topic: Floats) -> Iterator[_ScoredRow]:
     rows = listing.rows()
-    while batch := list(islice(rows, _BATCH)):
+    while batch := list(islice(rows, _BATCH_ROWS)):
         scores = subjects.encode([row.text for row in batch]) @ topic
-        yield from ((round(float(x), 4), row) for x, row in zip(scores, batch, strict=True))
+        for row, score in zip(batch, scores, strict=True):
+            yield _ScoredRow(row, round(float(score), 4))
+
+
+def _select(
+    scored: Iterable[_ScoredRow], top: int | None, threshold: float
+) -> Iterable[_ScoredRow]:
+    """Return the best rows first, or without `top`, those that reach the threshold."""
+    if top:
+        return heapq.nlargest(top, scored, key=lambda each: each.score)
+    return (each for each in scored if each.score >= threshold)
+
+
+def _as_json(scored: _ScoredRow) -> str:
+    details = scored.row.details or {}
+    fields = {"text": scored.row.text, "score": scored.score, **details}
+    return json.dumps(fields, ensure_ascii=False)

@@ -1,8 +1,9 @@
-"""`s2v groups`"""
+"""`s2v groups`: gather the texts in files that say the same thing."""
 
 import argparse
 import sys
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from s2v.errors import InputError
 from s2v.files import Row, read_texts
@@ -13,6 +14,16 @@ from s2v_bot.commands.options import Commands, add_column, add_model, number, on
 from s2v_bot.commands.terminal import one_line, show, show_json
 
 _VARIANTS_SHOWN = 3
+
+
+class _Post(NamedTuple):
+    """A row in a group, and its score there."""
+
+    row: Row
+    score: float
+
+
+_Group = list[_Post]
 
 
 def add_to(commands: Commands) -> None:
@@ -34,37 +45,46 @@ def _groups(options: argparse.Namespace) -> None:
     if not 0 < options.min_score <= 1:
         raise InputError("--min-score must be above 0 and at most 1.")
     rows = [row for file in options.files for row in read_texts(file, options.column)]
-    texts, model = [row.text for row in rows], one_model(options)
+    texts = [row.text for row in rows]
+    model = one_model(options)
     found = find_groups(texts, codes_of(model, texts), model.dimensions, options.min_score)
     groups = [
-        [(rows[position], round(score, 3)) for position, score in group.members]
+        [_Post(rows[position], round(score, 3)) for position, score in group.members]
         for group in found[: options.top]
     ]
     if options.csv:
-        sys.stdout.buffer.write(_sheet(groups))
+        sys.stdout.buffer.write(_as_sheet(groups))
     elif options.json:
-        show_json(
-            [
-                {
-                    "text": group[0][0].text,
-                    "score": group[-1][1],
-                    "count": len(group),
-                    "posts": [{"text": r.text, "score": s, **(r.details or {})} for r, s in group],
-                }
-                for group in groups
-            ]
-        )
-    else:
+        show_json([_as_json(group) for group in groups])
+    elif groups:
         for group in groups:
-            first, *others = dict.fromkeys(one_line(row.text) for row, _ in group)
-            show(f"{len(group):5}  {first}")
-            for other in others[:_VARIANTS_SHOWN]:
-                show(f"       {other}")
-        if not groups:
-            show("No two texts are alike.")
+            _show_group(group)
+    else:
+        show("No two texts are alike.")
 
 
-def _sheet(groups: list[list[tuple[Row, float]]]) -> bytes:
+def _show_group(group: _Group) -> None:
+    """Show a group's size and first text, and under it a few other wordings."""
+    first, *variants = dict.fromkeys(one_line(post.row.text) for post in group)
+    show(f"{len(group):5}  {first}")
+    for variant in variants[:_VARIANTS_SHOWN]:
+        show(f"       {variant}")
+
+
+def _as_json(group: _Group) -> dict[str, Any]:
+    posts = []
+    for row, score in group:
+        details = row.details or {}
+        posts.append({"text": row.text, "score": score, **details})
+    return {
+        "text": group[0].row.text,
+        "score": group[-1].score,
+        "count": len(group),
+        "posts": posts,
+    }
+
+
+def _as_sheet(groups: list[_Group]) -> bytes:
     """Return the groups as CSV. Discord messages are marked, so that training refuses the file."""
     header = ["group", "posts", "score", "text"]
     has_mark = any(_is_from_discord(row) for group in groups for row, _ in group)

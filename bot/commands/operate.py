@@ -1,4 +1,4 @@
-"""`s2v backup`, `restore`, `rekey`, `forget` and `copy-store`"""
+"""`s2v backup`, `restore`, `rekey`, `forget` and `copy-store`: work on the whole store."""
 
 import argparse
 import asyncio
@@ -12,28 +12,21 @@ from s2v.operations import commands
 from s2v_bot.commands.options import Commands, add_config, config_of
 from s2v_bot.commands.terminal import log_to_terminal, show
 
+_MIN_USER_ID = 2**32 + 1
+_MAX_USER_ID = 2**63 - 1
+
 
 def add_to(commands: Commands) -> None:
-    def command(
-        name: str, run: Callable[[argparse.Namespace], None], help: str
-    ) -> argparse.ArgumentParser:
-        def explained(options: argparse.Namespace) -> None:
-            log_to_terminal("%(message)s")
-            try:
-                run(options)
-            except OSError as error:
-                raise StoreError(f"{error.filename or 'A file'}: {error.strerror}.") from error
-
-        parser = commands.add_parser(name, help=help, description=help)
-        add_config(parser)
-        parser.set_defaults(command=explained)
-        return parser
-
-    backup = command("backup", _back_up, "write an encrypted copy of the store, even while it runs")
+    backup = _add_command(
+        commands, "backup", _back_up, "write an encrypted copy of the store, even while it runs"
+    )
     backup.add_argument(
         "file", metavar="FILE", type=Path, nargs="?", help="default: named by the time"
     )
-    restore = command("restore", _restore, "replace the store with a backup, less what was erased")
+
+    restore = _add_command(
+        commands, "restore", _restore, "replace the store with a backup, less what was erased"
+    )
     restore.add_argument("file", metavar="FILE", type=Path)
     ledgers = restore.add_mutually_exclusive_group()
     ledgers.add_argument(
@@ -45,17 +38,44 @@ def add_to(commands: Commands) -> None:
         help="another ledger to replay",
     )
     ledgers.add_argument("--no-ledger", action="store_true", help="let erased data come back")
-    command("rekey", _rekey, "encrypt the store under a new key")
-    forget = command(
-        "forget", _forget, "erase a member's data and opt them out, even while it runs"
+
+    _add_command(commands, "rekey", _rekey, "encrypt the store under a new key")
+
+    forget = _add_command(
+        commands, "forget", _forget, "erase a member's data and opt them out, even while it runs"
     )
     forget.add_argument("--user", metavar="ID", type=_user_id, required=True)
-    move = command("copy-store", _copy, "copy the SQLite store to PostgreSQL, and verify the copy")
-    move.add_argument("url", metavar="URL", nargs="?", help="default: the config's database")
+
+    copy_store = _add_command(
+        commands,
+        "copy-store",
+        _copy_store,
+        "copy the SQLite store to PostgreSQL, and verify the copy",
+    )
+    copy_store.add_argument("url", metavar="URL", nargs="?", help="default: the config's database")
+
+
+def _add_command(
+    commands: Commands, name: str, run: Callable[[argparse.Namespace], None], summary: str
+) -> argparse.ArgumentParser:
+    """Add a command that takes --config, shows its log, and explains a file's errors."""
+
+    def run_explaining_errors(options: argparse.Namespace) -> None:
+        log_to_terminal("%(message)s")
+        try:
+            run(options)
+        except OSError as error:
+            raise StoreError(f"{error.filename or 'A file'}: {error.strerror}.") from error
+
+    parser = commands.add_parser(name, help=summary, description=summary)
+    add_config(parser)
+    parser.set_defaults(command=run_explaining_errors)
+    return parser
 
 
 def _user_id(typed: str) -> int:
-    if not typed.isdecimal() or not 1 << 32 < int(typed) < 1 << 63:
+    """Read an argument as a Discord user's id."""
+    if not typed.isdecimal() or not _MIN_USER_ID <= int(typed) <= _MAX_USER_ID:
         raise argparse.ArgumentTypeError(
             f"{typed!r} is not a Discord user's id, a number of about 18 digits"
         )
@@ -63,12 +83,13 @@ def _user_id(typed: str) -> int:
 
 
 def _back_up(options: argparse.Namespace) -> None:
-    config, folder_or_file = config_of(options), options.file or Path()
-    name = f"s2v-{datetime.now(UTC):%Y%m%d-%H%M%S}.backup"
-    file = folder_or_file / name if folder_or_file.is_dir() else folder_or_file
-    messages, key = asyncio.run(commands.back_up(config, file))
+    config = config_of(options)
+    file = options.file or Path()
+    if file.is_dir():
+        file /= f"s2v-{datetime.now(UTC):%Y%m%d-%H%M%S}.backup"
+    messages, key_source = asyncio.run(commands.back_up(config, file))
     show(f"Backed up {messages:,} messages to {file}.")
-    show(f"It is encrypted, and useless without the key in {key}. Keep that apart from it.")
+    show(f"It is encrypted, and useless without the key in {key_source}. Keep that apart from it.")
     show(f"A restore also needs the ledger {config.ledger}, as it is at that time.")
 
 
@@ -96,13 +117,12 @@ def _forget(options: argparse.Namespace) -> None:
     show("The bot takes their quotes out of its posts within five minutes, or when it next starts.")
 
 
-def _copy(options: argparse.Namespace) -> None:
+def _copy_store(options: argparse.Namespace) -> None:
     config = config_of(options)
     url = options.url or config.postgres or ""
     if not url.startswith(POSTGRES_SCHEMES):
         raise ConfigError("Give the new database's postgresql:// address.")
     counts = asyncio.run(commands.copy_store(config, url))
-    show(
-        f"Copied and verified {sum(counts.values()):,} rows, with {counts['messages']:,} messages."
-    )
+    rows = sum(counts.values())
+    show(f"Copied and verified {rows:,} rows, with {counts['messages']:,} messages.")
     show(f"With database set to that address, start the bot. Then delete {config.database}.")

@@ -1,4 +1,4 @@
-"""Options that several commands share."""
+"""The argument types and options that several commands share, and the loading of what they name."""
 
 import argparse
 import math
@@ -15,20 +15,23 @@ from s2v.records.model_names import BUILT_IN
 from s2v_bot.commands.terminal import log_to_terminal
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
+"""The list of subcommands, to which each module adds its own."""
 
 
 def typed(value: str) -> str:
-    """In an ASCII locale, Korean arrives as escaped bytes."""
+    """Read an argument as the text that was typed. In an ASCII locale, Korean arrives escaped."""
     return value.encode(errors="surrogateescape").decode(errors="replace")
 
 
 def positive(value: str) -> int:
+    """Read an argument as a whole number of at least 1."""
     if not value.isdecimal() or int(value) < 1:
         raise argparse.ArgumentTypeError(f"{value!r} is not a whole number of at least 1")
     return int(value)
 
 
 def number(value: str) -> float:
+    """Read an argument as a finite number."""
     if not math.isfinite(float(value)):
         raise ValueError(value)
     return float(value)
@@ -41,9 +44,11 @@ def add_config(parser: argparse.ArgumentParser) -> None:
 
 
 def config_of(options: argparse.Namespace) -> Config:
+    """Load the config that --config or S2V_CONFIG names, else config.toml, else the defaults."""
+    if named := options.config or os.environ.get("S2V_CONFIG"):
+        return load_config(named)
     local = Path("config.toml")
-    named = options.config or os.environ.get("S2V_CONFIG")
-    return load_config(named or (local if local.exists() else None))
+    return load_config(local if local.exists() else None)
 
 
 def add_column(parser: argparse.ArgumentParser) -> None:
@@ -53,12 +58,11 @@ def add_column(parser: argparse.ArgumentParser) -> None:
 
 
 def add_model(parser: argparse.ArgumentParser, *, several: bool = False) -> None:
-    parser.add_argument(
-        "--model",
-        action="append",
-        help="default, light (no download), a folder, a word2vec file or OWNER/NAME"
-        + "; repeat it to compare methods" * several,
-    )
+    """Add --model, and the options that adjust a model."""
+    model_help = "default, light (no download), a folder, a word2vec file or OWNER/NAME"
+    if several:
+        model_help += "; repeat it to compare methods"
+    parser.add_argument("--model", action="append", help=model_help)
     parser.add_argument(
         "--words", metavar="DIR", type=Path, help="trained word vectors, inside default or light"
     )
@@ -66,21 +70,27 @@ def add_model(parser: argparse.ArgumentParser, *, several: bool = False) -> None
 
 
 def one_model(options: argparse.Namespace, default: str = "default") -> Sentence2Vec:
+    """Load the model that the last --model names."""
     log_to_terminal("%(message)s")
-    name = (options.model or [default])[-1]
+    name = options.model[-1] if options.model else default
     return Sentence2Vec(name, words=options.words, tokens=options.tokens)
 
 
-def models(options: argparse.Namespace, default: Sequence[str]) -> dict[str, Sentence2Vec]:
-    """Load every model named, giving --words and --tokens to those that take them."""
+def all_models(options: argparse.Namespace, default: Sequence[str]) -> dict[str, Sentence2Vec]:
+    """Load every model that --model names, giving --words and --tokens to those that take them."""
     log_to_terminal("%(message)s")
     names = list(dict.fromkeys(options.model or default))
-    words = {name: options.words for name in names if name in BUILT_IN}
-    tokens = {
-        name: options.tokens for name in names if name not in BUILT_IN and Path(name).is_file()
-    }
-    if options.words and not words:
+    built_in = [name for name in names if name in BUILT_IN]
+    word2vec_files = [name for name in names if name not in BUILT_IN and Path(name).is_file()]
+    if options.words and not built_in:
         raise ModelError("--words needs --model default or --model light.")
-    if options.tokens and not tokens:
+    if options.tokens and not word2vec_files:
         raise ModelError("--tokens needs a word2vec file as a --model.")
-    return {n: Sentence2Vec(n, words=words.get(n), tokens=tokens.get(n)) for n in names}
+    models = {}
+    for name in names:
+        models[name] = Sentence2Vec(
+            name,
+            words=options.words if name in built_in else None,
+            tokens=options.tokens if name in word2vec_files else None,
+        )
+    return models

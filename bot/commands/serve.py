@@ -1,13 +1,12 @@
-"""`s2v serve`"""
+"""`s2v serve`: open a local page that compares two sentences."""
 
 import argparse
 import asyncio
 
 from s2v.errors import InputError
 from s2v.models.sentence2vec import Sentence2Vec
-from s2v_bot.commands.options import Commands, add_model, models
+from s2v_bot.commands.options import Commands, add_model, all_models
 from s2v_bot.commands.terminal import show
-from s2v_bot.page import serving
 
 
 def add_to(commands: Commands) -> None:
@@ -19,12 +18,16 @@ def add_to(commands: Commands) -> None:
 
 
 def _serve(options: argparse.Namespace) -> None:
-    asyncio.run(_until_stopped(models(options, ["default", "light"]), options.host, options.port))
+    models = all_models(options, ["default", "light"])
+    asyncio.run(_serve_until_stopped(models, options.host, options.port))
 
 
-async def _until_stopped(loaded: dict[str, Sentence2Vec], host: str, port: int) -> None:
+async def _serve_until_stopped(models: dict[str, Sentence2Vec], host: str, port: int) -> None:
+    # Imported here so that the other commands don't wait for aiohttp.
+    from s2v_bot.page.server import serving
+
     try:
-        async with serving(loaded, host, port) as address:
+        async with serving(models, host, port) as address:
             show(f"Open {address} in a browser. Ctrl+C stops the page.")
             await asyncio.Event().wait()
     except (OSError, OverflowError) as error:

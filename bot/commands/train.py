@@ -4,6 +4,7 @@ import argparse
 import json
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
 from s2v.errors import InputError
 from s2v.models.classic.encoders import FILE_TOKENS
@@ -14,64 +15,84 @@ from s2v.training.whiten import whiten
 from s2v_bot.commands.options import Commands, add_column, number
 from s2v_bot.commands.terminal import show
 
-_SETTINGS: dict[str, tuple[float, float, str]] = {
-    "vector_size": (2, 1024, "dimensions"),
-    "window": (1, 1000, "words of context on each side"),
-    "min_count": (1, 10**6, "leave out words that are used less often"),
-    "epochs": (1, 10_000, "passes over the text"),
-    "sg": (0, 1, "1 for skip-gram (in Doc2Vec, DBOW), 0 for CBOW (DM)"),
-    "negative": (1, 100, "noise words for each example"),
-    "sample": (0.0, 0.999, "thin out words that are more frequent than this"),
-    "alpha": (0.0001, 1.0, "the first learning rate"),
-    "seed": (0, 2**31, "with --workers 1, the same seed gives the same model"),
-    "workers": (1, 256, "threads"),
+
+class _Setting(NamedTuple):
+    """One of gensim's settings. It is a whole number if its minimum is."""
+
+    minimum: float
+    maximum: float
+    meaning: str
+
+
+_SETTINGS = {
+    "vector_size": _Setting(2, 1024, "dimensions"),
+    "window": _Setting(1, 1000, "words of context on each side"),
+    "min_count": _Setting(1, 10**6, "leave out words that are used less often"),
+    "epochs": _Setting(1, 10_000, "passes over the text"),
+    "sg": _Setting(0, 1, "1 for skip-gram (in Doc2Vec, DBOW), 0 for CBOW (DM)"),
+    "negative": _Setting(1, 100, "noise words for each example"),
+    "sample": _Setting(0.0, 0.999, "thin out words that are more frequent than this"),
+    "alpha": _Setting(0.0001, 1.0, "the first learning rate"),
+    "seed": _Setting(0, 2**31, "with --workers 1, the same seed gives the same model"),
+    "workers": _Setting(1, 256, "threads"),
 }
-"""gensim's, with the least and the most that each may be."""
 
 
 def add_to(commands: Commands) -> None:
-    own = commands.add_parser("train", help="train word vectors on your own files")
-    own.add_argument(
+    _add_train(commands)
+    _add_convert(commands)
+    _add_whiten(commands)
+
+
+def _add_train(commands: Commands) -> None:
+    parser = commands.add_parser("train", help="train word vectors on your own files")
+    parser.add_argument(
         "files", metavar="FILE", type=Path, nargs="+", help="what search reads, or a Wikipedia dump"
     )
-    add_column(own)
-    own.add_argument("--kind", choices=["word2vec", "doc2vec"], default="word2vec")
-    own.add_argument(
+    add_column(parser)
+    parser.add_argument("--kind", choices=["word2vec", "doc2vec"], default="word2vec")
+    parser.add_argument(
         "--recipe",
         choices=["default", "plain"],
         default="default",
         help="morphemes, SIF weights and whitening; or the textbook method",
     )
-    settings = own.add_argument_group("gensim's settings, in place of the recipe's")
-    for name, (least, _, meaning) in _SETTINGS.items():
-        kind = int if isinstance(least, int) else number
-        settings.add_argument(_flag(name), metavar="N", type=kind, help=meaning)
-    own.set_defaults(command=_train)
+    group = parser.add_argument_group("gensim's settings, in place of the recipe's")
+    for name, setting in _SETTINGS.items():
+        value_type = int if isinstance(setting.minimum, int) else number
+        group.add_argument(_flag(name), metavar="N", type=value_type, help=setting.meaning)
+    _add_out(parser)
+    parser.set_defaults(command=_train)
 
-    pickled = commands.add_parser(
+
+def _add_convert(commands: Commands) -> None:
+    parser = commands.add_parser(
         "convert",
         help="bring in a pickled gensim model",
         description="Loading a pickle runs code. Convert only a file that you trust.",
     )
-    pickled.add_argument(
-        "file", metavar="FILE", type=Path, help="Word2Vec, Doc2Vec or KeyedVectors"
-    )
-    pickled.add_argument(
+    parser.add_argument("file", metavar="FILE", type=Path, help="Word2Vec, Doc2Vec or KeyedVectors")
+    parser.add_argument(
         "--tokens",
         choices=FILE_TOKENS,
         default="nltk",
         help="how its text was split; default: nltk",
     )
-    pickled.set_defaults(command=_convert)
+    _add_out(parser)
+    parser.set_defaults(command=_convert)
 
-    fitted = commands.add_parser("whiten", help="fit a sentence-transformers model to your text")
-    fitted.add_argument("files", metavar="FILE", type=Path, nargs="+", help="ordinary sentences")
-    fitted.add_argument("--model", required=True, help="its folder, or OWNER/NAME on the hub")
-    add_column(fitted)
-    fitted.set_defaults(command=_whiten)
 
-    for parser in (own, pickled, fitted):
-        parser.add_argument("--out", metavar="DIR", type=Path, required=True, help="a new folder")
+def _add_whiten(commands: Commands) -> None:
+    parser = commands.add_parser("whiten", help="fit a sentence-transformers model to your text")
+    parser.add_argument("files", metavar="FILE", type=Path, nargs="+", help="ordinary sentences")
+    parser.add_argument("--model", required=True, help="its folder, or OWNER/NAME on the hub")
+    add_column(parser)
+    _add_out(parser)
+    parser.set_defaults(command=_whiten)
+
+
+def _add_out(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--out", metavar="DIR", type=Path, required=True, help="a new folder")
 
 
 def _flag(setting: str) -> str:
@@ -79,31 +100,44 @@ def _flag(setting: str) -> str:
 
 
 def _train(options: argparse.Namespace) -> None:
-    chosen = {name: value for name in _SETTINGS if (value := getattr(options, name)) is not None}
-    for name, value in chosen.items():
-        least, most, _ = _SETTINGS[name]
-        if not least <= value <= most:
-            raise InputError(f"{_flag(name)} goes from {least} to {most}.")
+    settings = _chosen_settings(options)
     texts = training_texts(options.files, options.column)
-    lines, words = train(texts, options.out, options.kind, options.recipe, chosen)
-    is_part = (options.kind, options.recipe) == ("word2vec", "default")
-    _done(f"Learned {words:,} words from {lines:,} texts", "words" if is_part else "model", options)
+    lines, words = train(texts, options.out, options.kind, options.recipe, settings)
+    # Such vectors go inside a built-in model. Every other result is a model of its own.
+    fits_built_in_model = options.kind == "word2vec" and options.recipe == "default"
+    config_key = "words" if fits_built_in_model else "model"
+    _show_result(f"Learned {words:,} words from {lines:,} texts", config_key, options.out)
+
+
+def _chosen_settings(options: argparse.Namespace) -> dict[str, float]:
+    """Return the gensim settings that were given, after checking their ranges."""
+    chosen = {}
+    for name, setting in _SETTINGS.items():
+        value = getattr(options, name)
+        if value is None:
+            continue
+        if not setting.minimum <= value <= setting.maximum:
+            raise InputError(f"{_flag(name)} goes from {setting.minimum} to {setting.maximum}.")
+        chosen[name] = value
+    return chosen
 
 
 def _convert(options: argparse.Namespace) -> None:
     print(f"Loading a pickle runs any code in it. Trust {options.file}'s source.", file=sys.stderr)
-    if sys.stdin and sys.stdin.isatty() and input("Go on? [y/N] ").lower() not in ("y", "yes"):
+    can_ask = sys.stdin and sys.stdin.isatty()
+    if can_ask and input("Go on? [y/N] ").lower() not in ("y", "yes"):
         sys.exit("Nothing was loaded.")
-    _done(
-        f"Converted {convert(options.file, options.out, options.tokens):,} words", "model", options
-    )
+    words = convert(options.file, options.out, options.tokens)
+    _show_result(f"Converted {words:,} words", "model", options.out)
 
 
 def _whiten(options: argparse.Namespace) -> None:
-    used = whiten(options.model, training_texts(options.files, options.column), options.out)
-    _done(f"Fitted on {used:,} texts", "model", options)
+    texts = training_texts(options.files, options.column)
+    used = whiten(options.model, texts, options.out)
+    _show_result(f"Fitted on {used:,} texts", "model", options.out)
 
 
-def _done(what: str, key: str, options: argparse.Namespace) -> None:
-    folder = json.dumps(str(options.out.resolve()), ensure_ascii=False)
-    show(f"{what}. To use the result, put this in the config: {key} = {folder}")
+def _show_result(summary: str, config_key: str, folder: Path) -> None:
+    """Say what was made, and give the line of config that uses it."""
+    quoted = json.dumps(str(folder.resolve()), ensure_ascii=False)  # JSON quotes as TOML does
+    show(f"{summary}. To use the result, put this in the config: {config_key} = {quoted}")

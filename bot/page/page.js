@@ -1,7 +1,8 @@
+// Send the two sentences to /api/compare, and show a card for each model.
 "use strict";
 
 const byId = (id) => document.getElementById(id);
-let latest = 0;
+let latestRequest = 0; // a slow answer to an earlier one is ignored
 
 // Everything goes in as textContent, so that a sentence stays text.
 function element(tag, textContent) {
@@ -13,7 +14,10 @@ function fillChips(list, texts) {
 }
 
 function explanation({ parts, method, unread }) {
-  if (unread.length) return `It knows no word of ${unread.map((x) => x.toUpperCase()).join(" or ")}.`;
+  if (unread.length) {
+    const sides = unread.map((side) => side.toUpperCase());
+    return `It knows no word of ${sides.join(" or ")}.`;
+  }
   const shares = Object.entries(parts).map(([part, share]) => `${part} ${share.toFixed(2)}`);
   return shares.length > 1 ? shares.join(" + ") : method;
 }
@@ -28,7 +32,8 @@ function card(result) {
   const pairs = result.matched.map(({ a, b }) => (a === b ? a : `${a} ≈ ${b}`));
   fillChips(find(".matched"), pairs.length ? pairs : ["none"]);
   for (const [word, near] of Object.entries(result.nearest)) {
-    find("dl").append(element("dt", word), element("dd", near.map((x) => x.text).join(", ")));
+    const neighbours = near.map(({ text }) => text).join(", ");
+    find("dl").append(element("dt", word), element("dd", neighbours));
   }
   return section;
 }
@@ -44,11 +49,13 @@ async function ask() {
 
 document.forms[0].addEventListener("submit", async (event) => {
   event.preventDefault();
-  const number = ++latest;
+  const request = ++latestRequest;
   const answer = await ask();
-  if (number !== latest) return;
+  if (request !== latestRequest) return;
   byId("problem").textContent = answer.error ?? "";
-  for (const side of ["a", "b"]) fillChips(byId(`morphemes-${side}`), answer[side]?.morphemes ?? []);
+  for (const side of ["a", "b"]) {
+    fillChips(byId(`morphemes-${side}`), answer[side]?.morphemes ?? []);
+  }
   byId("results").replaceChildren(...(answer.models ?? []).map(card));
 });
 
