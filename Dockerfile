@@ -1,7 +1,7 @@
 FROM python:3.12-slim
 
 COPY . /source
-RUN pip install --no-cache-dir "/source[postgres]" \
+RUN pip install --no-cache-dir "/source[metrics,postgres]" \
     && rm -r /source \
     && useradd --create-home --uid 10001 s2v \
     && install -d -o s2v -m 700 /data \

@@ -9,6 +9,7 @@ import pytest
 
 from s2v.config import KEYS, load_config
 from s2v.errors import ConfigError
+from s2v_bot.cli import main
 
 EXAMPLE = Path(__file__).parent.parent / "config.example.toml"
 
@@ -66,6 +67,14 @@ def test_a_named_database_is_relative_to_the_file_and_a_score_may_be_whole(confi
     config_file.write_text('database = "s2v.db"\nmin_score = 1')
     config = load_config(config_file)
     assert (config.database, config.min_score) == (tmp_path / "s2v.db", 1)
+
+
+def test_the_doctor_names_the_extra_that_metrics_need(config_file, monkeypatch, capsys):
+    config_file.write_text('model = "light"\nmetrics_port = 9464')
+    monkeypatch.setitem(sys.modules, "prometheus_client", None)
+    with pytest.raises(SystemExit):
+        main(["doctor", "--config", str(config_file)])
+    assert 'pip install "s2v[metrics]"' in capsys.readouterr().out
 
 
 def test_the_command_line_starts_without_discord():
