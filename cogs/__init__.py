@@ -7,7 +7,7 @@ from dataclasses import replace
 from discord.ext import commands
 
 from s2v.app import App
-from s2v.config import Shards, load_config
+from s2v.config import Shards, load_config, require_metrics_extra
 from s2v.operations.ledger_replay import take_over_opt_outs
 from s2v_cogs import clock
 from s2v_cogs.lifecycle.wiring import Wiring
@@ -18,6 +18,8 @@ async def setup(bot: commands.Bot) -> None:
     config = getattr(bot, "s2v_config", None) or await asyncio.to_thread(
         load_config, os.environ.get("S2V_CONFIG") or None
     )
+    if config.metrics_port:
+        require_metrics_extra()
     config = replace(config, shards=_shards_of(bot))
     app = await App.open(config, bot.application_id, clock=clock.now)
     try:

@@ -153,7 +153,7 @@ class Wiring:
     def _metrics(self) -> list[commands.Cog]:
         if not self._config.metrics_port:
             return []
-        from s2v_cogs.lifecycle.metrics import Metrics
+        from s2v_cogs.lifecycle.metrics import Metrics  # needs the metrics extra
 
         queues = {
             "backfill": self._backfill.depth,

@@ -117,7 +117,9 @@ async def _questions(
     heads: dict[int, list[Line]] = defaultdict(list)
     for head in await conversations.lines(session, thread_ids):
         heads[head.id].append(head)
-    openings = {id: await conversations.opening(session, id, pairing.OPENING_MESSAGES) for id in thread_ids}
+    openings = {
+        id: await conversations.opening(session, id, pairing.OPENING_MESSAGES) for id in thread_ids
+    }
 
     questions = {}
     for line in answers:
@@ -149,7 +151,9 @@ async def _replied_to(session: Session, lines: Sequence[Line]) -> dict[int, Line
 def _ancestors(line: Line, replied_to: Mapping[int, Line]) -> list[Line]:
     """Return what a line replies to, what that replies to, and so on."""
     ancestors: list[Line] = []
-    while len(ancestors) < pairing.MAX_CHAIN_REPLIES and line.reply_to and line.reply_to in replied_to:
+    while (
+        len(ancestors) < pairing.MAX_CHAIN_REPLIES and line.reply_to and line.reply_to in replied_to
+    ):
         line = replied_to[line.reply_to]
         ancestors.append(line)
     return ancestors
