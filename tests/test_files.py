@@ -8,9 +8,8 @@ import threading
 
 import pytest
 
-from s2v import files
 from s2v.errors import InputError
-from s2v.files import read_texts
+from s2v.files import read_texts, reading
 
 TEXTS = ["비밀번호, 어떻게 바꿔요?", 'say "똠방각하"', "두\n줄"]
 ROWS = '1,"비밀번호, 어떻게 바꿔요?"\n2,"say ""똠방각하"""\n3,"두\n줄"\n'
@@ -120,7 +119,7 @@ def test_what_cannot_be_read_is_refused_with_the_reason(read, name, content, col
 
 
 def test_a_file_past_the_limit_is_refused(read, monkeypatch):
-    monkeypatch.setattr(files, "MAX_BYTES", 5)
+    monkeypatch.setattr(reading, "MAX_BYTES", 5)
     with pytest.raises(InputError, match="Split it"):
         read("a.txt", "more than five")
 

@@ -1,6 +1,6 @@
 """Recognise a file of Discord messages, which no model may learn from.
 
-It goes by what the file holds and never by its name, so a renamed or piped file is known too.
+Only the content counts, never the name, so a renamed or piped file is recognised too.
 """
 
 import io
@@ -11,12 +11,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
-from s2v.files.records import SEPARATORS, BrokenQuotes, parse_records
+from s2v.files.records import HEAD_ROWS, SEPARATORS, BrokenQuotes, parse_records
 
 DISCORD_MARK = "from_discord"
-"""The column or key that s2v adds to what it writes out of such a file."""
+"""The column or key that s2v adds to what it writes from such a file, to recognise that too."""
 
-_TABLE_ROWS = 30
 _SNOWFLAKE = r"\d{17,20}|\d[.,]\d+E\+1[6-9]"
 """A Discord id, also as a spreadsheet rounds it."""
 _MESSAGE_LINK = r"https://(?:\w+\.)?discord(?:app)?\.com/channels/(?:\d+|@me)/\d+/\d+"
@@ -33,23 +32,24 @@ _Columns = Mapping[str, list[str]]
 
 @dataclass(frozen=True)
 class _Signature:
-    """Names that a kind of file has, and where those are common, a value that sets it apart."""
+    """The column names that identify one kind of file."""
 
     names: tuple[str, ...]
-    first_holds: str | None = None
-    """A pattern that some value under the first name matches."""
+    first_column_pattern: str | None = None
+    """Where the names alone are too common: what some value in the first column must match."""
 
     def matches(self, columns: _Columns) -> bool:
         if not all(name in columns for name in self.names):
             return False
-        if self.first_holds is None:
+        if self.first_column_pattern is None:
             return True
-        return any(re.fullmatch(self.first_holds, value) for value in columns[self.names[0]])
+        values = columns[self.names[0]]
+        return any(re.fullmatch(self.first_column_pattern, value) for value in values)
 
 
 _DATA_PACKAGE = _Signature(("ID", "Timestamp", "Contents", "Attachments"))
 """These names are so common that only Discord's own letter case is proof."""
-_IN_ANY_CASE = (
+_CASELESS_SIGNATURES = (
     # A data package that has been through another program
     _Signature(("id", "timestamp", "contents"), _SNOWFLAKE),
     # DiscordChatExporter: CSV, its older CSV, and the messages of its JSON
@@ -81,8 +81,10 @@ def is_from_discord(head: str) -> bool:
 
 
 def _has_signature(columns: _Columns) -> bool:
+    if _DATA_PACKAGE.matches(columns):
+        return True
     lowered = {name.lower(): values for name, values in columns.items()}
-    return _DATA_PACKAGE.matches(columns) or any(each.matches(lowered) for each in _IN_ANY_CASE)
+    return any(signature.matches(lowered) for signature in _CASELESS_SIGNATURES)
 
 
 def _json_columns(head: str) -> _Columns:
@@ -96,18 +98,24 @@ def _json_columns(head: str) -> _Columns:
 def _table_columns(head: str) -> Iterator[_Columns]:
     """Yield the columns under each separator, and under each row that could be the header."""
     for separator in SEPARATORS:
-        rows: list[list[str]] = []
-        with suppress(BrokenQuotes):
-            lines = io.StringIO(head, newline="")
-            records = parse_records(lines, separator, quoted=separator != "\t")
-            rows.extend(_bare(record.cells) for record in islice(records, _TABLE_ROWS))
-        while rows:
-            header = rows.pop(0)
-            yield {
-                name: [row[position] for row in rows if position < len(row)]
-                for position, name in enumerate(header)
-            }
+        rows = _first_rows(head, separator)
+        for number, header in enumerate(rows):
+            yield _columns_under(header, rows[number + 1 :])
 
 
-def _bare(cells: list[str]) -> list[str]:
-    return [cell.strip("\"' ") for cell in cells]
+def _first_rows(head: str, separator: str) -> list[list[str]]:
+    """Return the cells without quotes or spaces around them, as far as they can be parsed."""
+    rows = []
+    lines = io.StringIO(head, newline="")
+    records = parse_records(lines, separator, quoted=separator != "\t")
+    with suppress(BrokenQuotes):
+        for record in islice(records, HEAD_ROWS):
+            rows.append([cell.strip("\"' ") for cell in record.cells])
+    return rows
+
+
+def _columns_under(header: list[str], rows: list[list[str]]) -> _Columns:
+    columns = {}
+    for position, name in enumerate(header):
+        columns[name] = [row[position] for row in rows if position < len(row)]
+    return columns

@@ -1,75 +1,76 @@
-"""Plain lines, JSON Lines, JSON arrays, and the JSON that DiscordChatExporter writes."""
+"""Read the files that are not tables: plain lines, JSON Lines and JSON."""
 
 import json
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from s2v.errors import InputError
-from s2v.files.rows import Column, Fields, Listing, Row, no_column, text_column
+from s2v.files.chat_exporter import read_export
+from s2v.files.rows import Column, Fields, Listing, Row, missing_column_error, text_column
 from s2v.files.text_file import TextFile
 
-_EXPORTED_KEYS = {"id", "type", "timestamp", "content", "author"}
+
+class _Item(NamedTuple):
+    """One JSON value that should give a text."""
+
+    place: str
+    """Where it is, for an error: "line 3" or "item 3"."""
+    value: Any
+    saved: str
 
 
 def _as_fields(pairs: list[tuple[str, Any]]) -> Fields:
-    return Fields(pairs, tuple(key for key, _ in pairs))
+    return Fields(pairs, header=tuple(key for key, _ in pairs))
 
 
 _DECODER = json.JSONDecoder(object_pairs_hook=_as_fields)
 
 
 def read_lines(file: TextFile, column: str | None) -> Listing:
-    return Listing(lambda: (Row(line.strip(), saved=line) for line in file.lines()))
+    """List each line as a text. `column` is unused: every reader takes the same arguments."""
+
+    def rows() -> Iterator[Row]:
+        for line in file.lines():
+            yield Row(line.strip(), saved=line)
+
+    return Listing(rows)
 
 
 def read_json_lines(file: TextFile, column: str | None) -> Listing:
-    def items() -> Iterator[tuple[str, Any, str]]:
-        lines = enumerate(file.lines(), start=1)
-        return ((f"line {n}", _parse(line.strip(), n), line) for n, line in lines if line.strip())
+    """List the texts in a file that has one JSON value a line."""
 
-    return Listing(lambda: _rows(items(), column))
+    def items() -> Iterator[_Item]:
+        for number, line in enumerate(file.lines(), start=1):
+            if line.strip():
+                yield _Item(f"line {number}", _parse(line.strip(), number), saved=line)
+
+    return Listing(rows=lambda: _rows(items(), column))
 
 
 def read_json(file: TextFile, column: str | None) -> Listing:
-    document = _parse("".join(file.lines()), 1)
-    if isinstance(document, list):
+    """List the texts in a JSON array, or in a DiscordChatExporter export."""
+    document = _parse("".join(file.lines()), first_line=1)
+    if not isinstance(document, list):
+        return read_export(document)
 
-        def items() -> Iterator[tuple[str, Any, str]]:
-            return ((f"item {n}", item, _dump(item)) for n, item in enumerate(document, start=1))
+    def items() -> Iterator[_Item]:
+        for number, value in enumerate(document, start=1):
+            yield _Item(f"item {number}", value, saved=json.dumps(value, ensure_ascii=False))
 
-        return Listing(
-            lambda: _rows(items(), column), lambda kept: json_array(r.saved for r in kept)
-        )
-    try:
-        rows = _export(document)
-    except (KeyError, TypeError, AttributeError) as error:
-        raise InputError("it is neither an array nor a DiscordChatExporter export.") from error
+    def rewrite(kept: Iterable[Row]) -> Iterator[str]:
+        return json_array(row.saved for row in kept)
 
-    def export(kept: Iterable[Row]) -> Iterator[str]:
-        messages = [row.fields for row in kept]
-        yield _dump(document | {"messages": messages, "messageCount": len(messages)}) + "\n"
-
-    return Listing(lambda: iter(rows), export, from_discord=_is_exporters(document))
-
-
-def _is_exporters(document: Any) -> bool:
-    """Tell the exporter's file, even a trimmed one, from other programs' lists of "messages"."""
-    if "guild" in document:
-        return True
-    return all(message.keys() <= _EXPORTED_KEYS for message in document["messages"])
+    return Listing(rows=lambda: _rows(items(), column), rewrite=rewrite)
 
 
 def json_array(items: Iterable[str]) -> Iterator[str]:
+    """Yield the pieces of a JSON array of these JSON values, one a line."""
     yield "["
     separator = ""
     for item in items:
         yield f"{separator}\n  {item}"
         separator = ","
     yield "\n]\n"
-
-
-def _dump(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False)
 
 
 def _parse(text: str, first_line: int) -> Any:
@@ -85,48 +86,30 @@ def _parse(text: str, first_line: int) -> Any:
         raise InputError(f"the JSON from line {first_line} is too deep or too long.") from error
 
 
-def _rows(items: Iterable[tuple[str, Any, str]], column: str | None) -> Iterator[Row]:
-    """Read strings, or one key of objects. An object may lack it, but not all of them."""
+def _rows(items: Iterable[_Item], column: str | None) -> Iterator[Row]:
+    """Read each item as a string, or as an object with the text under one key.
+
+    An object that lacks the key is skipped, but it is an error if nothing at all was read.
+    """
     wanted = text_column(column)
-    unread = None
+    first_skipped_header = None
     any_read = False
-    for where, value, saved in items:
+    for item in items:
+        value = item.value
         fields = value if isinstance(value, Fields) else None
         if fields is not None:
             position = wanted.find(fields.header)
             if position is None:
-                unread = unread or fields.header
+                first_skipped_header = first_skipped_header or fields.header
                 continue
             key = fields.header[position]
-            if not wanted.typed:
+            if not wanted.named_by_user:
                 wanted = Column((key,))  # later objects are read by the same key
             value = fields[key]
         if isinstance(value, dict | list):
-            raise InputError(f"{where} holds a list or an object where a text should be.")
+            raise InputError(f"{item.place} holds a list or an object where a text should be.")
         if value is not None:
             any_read = True
-            yield Row(str(value), None, fields, saved)
-    if unread and not any_read:
-        raise no_column(unread, column)
-
-
-def _export(export: Any) -> list[Row]:
-    """Keep what members wrote. The exporter makes up a text for system messages."""
-    rows = []
-    for message in export["messages"]:
-        author = message.get("author") or {}
-        if message.get("type", "Default") in ("Default", "Reply") and not author.get("isBot"):
-            details = {
-                "author": author.get("nickname") or author.get("name"),
-                "date": message.get("timestamp"),
-            }
-            ids = [
-                each.get("id")
-                for each in (export.get("guild", {}), export.get("channel", {}), message)
-            ]
-            if all(ids):
-                details["link"] = "https://discord.com/channels/{}/{}/{}".format(*ids)
-            text = str(message["content"] or "")
-            known = {key: str(value) for key, value in details.items() if value}
-            rows.append(Row(text, known, message))
-    return rows
+            yield Row(str(value), fields=fields, saved=item.saved)
+    if first_skipped_header and not any_read:
+        raise missing_column_error(first_skipped_header, column)

@@ -7,44 +7,51 @@ from pathlib import Path
 from typing import NamedTuple
 
 from s2v.errors import InputError
-from s2v.files import check_size, errors_naming, open_listing
-from s2v.files.rows import Column, Listing, MissingColumn, Row, typed_column
+from s2v.files.reading import check_size, errors_naming, open_listing
+from s2v.files.rows import Column, Listing, MissingColumn, Row, user_column
 from s2v.text.folding import fold
 
 MAX_ROWS = 50_000
 MAX_LENGTH = 4000
+"""The most characters in a question or an answer."""
+_QUOTED_CHARACTERS = 40
 _QUESTIONS = Column(("question", "questions", "q", "질문", "문의"))
 _ANSWERS = Column(("answer", "answers", "a", "답변", "답", "대답", "응답", "response", "reply"))
 
 
 class Table(NamedTuple):
+    """The usable rows of a file, as pairs of a question and its answer."""
+
     pairs: list[tuple[str, str]]
     skipped: int
     """Rows with no answer, or with no words in their question."""
 
 
 def read_answered(path: Path, columns: Sequence[str] | None = None) -> Table:
-    questions = typed_column(columns[0]) if columns else _QUESTIONS
-    answers = typed_column(columns[1]) if columns else _ANSWERS
+    """Read a file's questions and answers. `columns` names the two, in place of the usual ones."""
+    questions = _QUESTIONS
+    answers = _ANSWERS
+    if columns:
+        questions, answers = map(user_column, columns)
     check_size(path)
-    rows = list(islice(_listing(path, questions).rows(), MAX_ROWS + 1))
+    listing = _open_by_any_name(path, questions)
+    rows = list(islice(listing.rows(), MAX_ROWS + 1))
     with errors_naming(path):
         if len(rows) > MAX_ROWS:
             raise InputError(f"it has more than {MAX_ROWS:,} rows.")
         pairs = _pairs(rows, questions, answers)
-        if long := next((q for q, a in pairs if max(len(q), len(a)) > MAX_LENGTH), None):
-            raise InputError(f"the row {long[:40]!r} has over {MAX_LENGTH:,} characters in a cell.")
+        _check_lengths(pairs)
         pairs = [(question, answer) for question, answer in pairs if fold(question)]
         if not pairs:
             raise InputError("no row has both a question and an answer.")
-    return Table(pairs, len(rows) - len(pairs))
+    return Table(pairs, skipped=len(rows) - len(pairs))
 
 
-def _listing(path: Path, questions: Column) -> Listing:
+def _open_by_any_name(path: Path, questions: Column) -> Listing:
     for name in questions.names:
         with suppress(MissingColumn):
             listing = open_listing(path, name)
-            next(listing.rows())
+            next(listing.rows())  # JSON shows that a key is missing only when it is read
             return listing
     raise InputError(f"{path}: it needs a header row with a column named {questions.names[0]}.")
 
@@ -62,6 +69,13 @@ def _pairs(rows: Sequence[Row], questions: Column, answers: Column) -> list[tupl
         if answer is not None and str(answer).strip():
             pairs.append((_tidy(row.text), _tidy(str(answer))))
     return pairs
+
+
+def _check_lengths(pairs: list[tuple[str, str]]) -> None:
+    for question, answer in pairs:
+        if len(question) > MAX_LENGTH or len(answer) > MAX_LENGTH:
+            start = question[:_QUOTED_CHARACTERS]
+            raise InputError(f"the row {start!r} has over {MAX_LENGTH:,} characters in a cell.")
 
 
 def _tidy(cell: str) -> str:

@@ -10,9 +10,13 @@ from s2v.errors import InputError
 SEPARATORS = ",\t;|"
 ONE_COLUMN = "\x1f"
 """As a separator, this keeps each row whole."""
+HEAD_ROWS = 30
+"""How many of a table's first rows are looked at to tell its layout."""
 
 
 class Record(NamedTuple):
+    """One row of a table, and the number of the line that it starts on."""
+
     line: int
     cells: list[str]
     saved: str = ""
@@ -25,6 +29,7 @@ class BrokenQuotes(InputError):
 
 def parse_records(lines: Iterable[str], separator: str, *, quoted: bool) -> Iterator[Record]:
     """Yield each row that isn't empty. Unless `quoted`, a quote is a character like any other."""
+    # The csv module gives only cells, so a second pass over the lines keeps their text.
     to_parse, to_keep = tee(lines)
     reader = csv.reader(
         to_parse,
@@ -36,13 +41,15 @@ def parse_records(lines: Iterable[str], separator: str, *, quoted: bool) -> Iter
     line = 1
     try:
         for cells in reader:
-            saved = "".join(islice(to_keep, reader.line_num + 1 - line))
+            next_line = reader.line_num + 1
+            saved = "".join(islice(to_keep, next_line - line))
             if count_filled(cells):
                 yield Record(line, cells, saved)
-            line = reader.line_num + 1
+            line = next_line
     except csv.Error as error:
         raise BrokenQuotes(f"line {line} is not valid CSV ({error}). Check its quotes.") from error
 
 
 def count_filled(cells: Sequence[str]) -> int:
-    return sum(bool(cell.strip()) for cell in cells)
+    """Count the cells that hold more than spaces."""
+    return sum(1 for cell in cells if cell.strip())

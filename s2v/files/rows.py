@@ -1,4 +1,4 @@
-"""A text from a file, and which of a file's columns holds it."""
+"""What every reader returns, rows in a listing, and how a column is found by its name."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -28,6 +28,8 @@ _TEXT_COLUMNS = (
     "contents",
 )
 """Tried in this order when no column is named."""
+_MAX_LISTED_COLUMNS = 20
+_MAX_LISTED_NAME_CHARACTERS = 30
 
 
 @dataclass(frozen=True)
@@ -36,8 +38,8 @@ class Column:
 
     names: tuple[str, ...]
     """The first of these that the file has is used."""
-    typed: bool = False
-    """Whether the user gave the name. Only then does its exact spelling pick "Text" over "text"."""
+    named_by_user: bool = False
+    """If so, the exact spelling picks "Text" over "text". Otherwise the two are duplicates."""
 
     def positions(self, header: Sequence[str]) -> tuple[int, ...]:
         """Return every place in the header that could be this column."""
@@ -58,20 +60,22 @@ class Column:
 def _positions(column: Column, header: tuple[str, ...]) -> tuple[int, ...]:
     folded = [fold(name) for name in header]
     for wanted in column.names:
-        if column.typed and wanted in header:
-            return tuple(n for n, name in enumerate(header) if name == wanted)
-        if (key := fold(wanted)) and key in folded:
-            return tuple(n for n, name in enumerate(folded) if name == key)
+        if column.named_by_user and wanted in header:
+            return tuple(position for position, name in enumerate(header) if name == wanted)
+        key = fold(wanted)
+        if key and key in folded:
+            return tuple(position for position, name in enumerate(folded) if name == key)
     return ()
 
 
-def typed_column(name: str) -> Column:
-    return Column((name,), typed=True)
+def user_column(name: str) -> Column:
+    """Return the column that the user named."""
+    return Column((name,), named_by_user=True)
 
 
 def text_column(name: str | None) -> Column:
     """Return the column that the user named, or else the usual one for texts."""
-    return typed_column(name) if name else Column(_TEXT_COLUMNS)
+    return user_column(name) if name else Column(_TEXT_COLUMNS)
 
 
 class Fields(dict[str, Any]):
@@ -91,9 +95,11 @@ class Fields(dict[str, Any]):
 
 @dataclass(frozen=True, slots=True)
 class Row:
+    """One text from a file, with what is needed to show it or write it back."""
+
     text: str
     details: Mapping[str, str | bool] | None = None
-    """That it is from Discord, and its author, date and link where the file gives them."""
+    """For a Discord message: a mark that says so, and any author, date and link."""
     fields: Fields | None = None
     """All the columns or keys of the row."""
     saved: str = ""
@@ -101,11 +107,14 @@ class Row:
 
 
 def one_a_line(rows: Iterable[Row]) -> Iterator[str]:
+    """Yield the rows as they were saved, each ending in a line break."""
     return (row.saved.rstrip("\r\n") + "\n" for row in rows)
 
 
 @dataclass(frozen=True)
 class Listing:
+    """An opened file, whose rows can be streamed any number of times."""
+
     rows: Callable[[], Iterator[Row]]
     """Reads the file from its start."""
     rewrite: Callable[[Iterable[Row]], Iterator[str]] = one_a_line
@@ -117,7 +126,9 @@ class MissingColumn(InputError):
     """The column that was named, or a usual one, is not there."""
 
 
-def no_column(names: Sequence[str], wanted: str | None) -> MissingColumn:
-    listed = ", ".join(repr(name[:30]) for name in names[:20])
+def missing_column_error(names: Sequence[str], wanted: str | None) -> MissingColumn:
+    """Return the error that offers a file's columns to choose from."""
+    shortened = [name[:_MAX_LISTED_NAME_CHARACTERS] for name in names[:_MAX_LISTED_COLUMNS]]
+    listed = ", ".join(map(repr, shortened))
     problem = f"there is no column {wanted!r}" if wanted else "it is unclear which column to read"
     return MissingColumn(f"{problem}. Choose one with --column: {listed}.")

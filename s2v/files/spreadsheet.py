@@ -1,5 +1,6 @@
-"""Write CSV that a spreadsheet opens as text, whatever members typed."""
+"""Write CSV in which a spreadsheet runs no formula, whatever members typed."""
 
+import codecs
 import csv
 import io
 import math
@@ -16,7 +17,7 @@ def as_csv(
     header: Sequence[str], rows: Iterable[Sequence[object]], max_bytes: float = math.inf
 ) -> tuple[bytes, bool]:
     """Return the file, and whether every row fitted. Its BOM tells Excel that it is UTF-8."""
-    sheet = bytearray("\ufeff".encode() + _line(header))
+    sheet = bytearray(codecs.BOM_UTF8 + _line(header))
     for line in map(_line, rows):
         if len(sheet) + len(line) > max_bytes:
             return bytes(sheet), False
@@ -26,8 +27,13 @@ def as_csv(
 
 def _line(row: Sequence[object]) -> bytes:
     line = io.StringIO()
-    csv.writer(line).writerow(
-        _BEFORE_FORMULA.sub("'", _CONTROL.sub(" ", cell)) if isinstance(cell, str) else cell
-        for cell in row
-    )
+    csv.writer(line).writerow(map(_escape, row))
     return line.getvalue().encode(errors="replace")
+
+
+def _escape(cell: object) -> object:
+    """Put an apostrophe before whatever could start a formula, which makes it plain text."""
+    if not isinstance(cell, str):
+        return cell
+    printable = _CONTROL.sub(" ", cell)
+    return _BEFORE_FORMULA.sub("'", printable)

@@ -21,9 +21,11 @@ class _Evidence:
     multiline: Record | None = None
     """A row of several lines that are not rows themselves."""
     doubled_quotes: bool = False
+    """A quote written twice inside a quoted cell, as a spreadsheet writes it."""
     bare_quotes: bool = False
     """A quote in an unquoted cell, which a spreadsheet doesn't write."""
     swallowed_rows: bool = False
+    """A doubtful row whose lines fit the table better than the row does."""
 
 
 def quotes_wrap_cells(lines: Iterable[str], separator: str, header: Record) -> bool:
@@ -41,16 +43,17 @@ def quotes_wrap_cells(lines: Iterable[str], separator: str, header: Record) -> b
         return False
     if evidence.doubtful is None:
         return True
-    quoted_header = header.saved.startswith('"')
-    if evidence.multiline or evidence.doubled_quotes or quoted_header:
-        if not evidence.bare_quotes:
-            return True
-    elif evidence.bare_quotes or evidence.swallowed_rows:
+    has_quoted_header = header.saved.startswith('"')
+    looks_quoted = bool(evidence.multiline) or evidence.doubled_quotes or has_quoted_header
+    if looks_quoted and not evidence.bare_quotes:
+        return True
+    if not looks_quoted and (evidence.bare_quotes or evidence.swallowed_rows):
         return False
-    raise _ambiguity(evidence.doubtful, width)
+    raise _ambiguity_error(evidence.doubtful, width)
 
 
 def _note_quotes(evidence: _Evidence, record: Record) -> None:
+    """Record how the quotes inside a row's cells were written."""
     for cell in record.cells:
         if '"' not in cell:
             continue
@@ -62,6 +65,7 @@ def _note_quotes(evidence: _Evidence, record: Record) -> None:
 
 
 def _note_shape(evidence: _Evidence, record: Record, width: int) -> None:
+    """Record whether a row of several lines looks like one row or like several."""
     lines = _lines_of(record)
     if _could_be_rows(record, lines, width):
         if width == 1 and evidence.doubtful:
@@ -81,19 +85,24 @@ def _lines_of(record: Record) -> list[list[str]]:
 
 
 def _could_be_rows(record: Record, lines: list[list[str]], width: int) -> bool:
+    """Say whether the row's lines could each be a row of the table."""
     if width == 1:
         return len(lines) > 1
     if _only_lines_fit(record, lines, width):
         return True
     if not any("\t" in cell for cell in record.cells):
         return False
-    first, *later = lines
-    if not later:
+    first_line, *later_lines = lines
+    if not later_lines:
         return False
-    least_cells = max(2, min(width, len(record.cells)))
-    # A line that starts with a tab, unlike the row, is indented text.
-    rows = [cells for cells in later if len(cells) >= least_cells and (cells[0] or not first[0])]
-    return 2 * len(rows) >= len(later)
+    min_cells = max(2, min(width, len(record.cells)))
+    row_like_lines = 0
+    for cells in later_lines:
+        # A line that starts with a tab, unlike the row, is indented text.
+        is_indented = not cells[0] and bool(first_line[0])
+        if len(cells) >= min_cells and not is_indented:
+            row_like_lines += 1
+    return row_like_lines >= len(later_lines) / 2
 
 
 def _only_lines_fit(record: Record, lines: list[list[str]], width: int) -> bool:
@@ -103,14 +112,15 @@ def _only_lines_fit(record: Record, lines: list[list[str]], width: int) -> bool:
 
 def _have_numeric_column(lines: list[list[str]]) -> bool:
     """Say whether ids or scores run down the lines, as they would down rows."""
-    return any(all(map(_is_number, column)) for column in zip(*lines, strict=False))
+    columns = zip(*lines, strict=False)
+    return any(all(map(_is_number, column)) for column in columns)
 
 
 def _is_number(cell: str) -> bool:
     return cell.strip().replace(".", "", 1).isdigit()
 
 
-def _ambiguity(record: Record, width: int) -> InputError:
+def _ambiguity_error(record: Record, width: int) -> InputError:
     fix = "Save the table as CSV."
     if width == 1:
         fix = "Name the file .csv if it does, or .txt if each line is a text."
