@@ -18,7 +18,7 @@ from benchmarks.measuring import in_new_process, milliseconds, peak_megabytes, s
 from s2v import Sentence2Vec
 from s2v.models.loading import load_model
 from s2v.models.transformer.conversion import converted_model
-from s2v.models.transformer.int8 import Transformer
+from s2v.models.transformer.int8 import Int8Transformer
 from s2v.models.vectors import unit
 from s2v.records.model_names import BUILT_IN
 
@@ -72,7 +72,7 @@ def agreement(lines):
         "cosine_alone_to_batched": lowest(batched, alone),
         "cosine_to_float32": lowest(batched, in_float32(peer).encode(lines)),
         "transformer_cosine_to_float32": lowest(
-            Transformer(converted_model()).encode(lines), peer.encode(lines)
+            Int8Transformer(converted_model()).encode(lines), peer.encode(lines)
         ),
     }
 

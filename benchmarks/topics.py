@@ -18,7 +18,7 @@ from benchmarks.measuring import show
 from s2v import Sentence2Vec
 from s2v.analysis.evaluation import read_records
 from s2v.analysis.topics import THRESHOLD, Subjects, sample_of
-from s2v.models.classic.encoders import TOKENIZERS
+from s2v.models.classic.tokenizers import TOKENIZERS
 from s2v.records.model_names import BUILT_IN
 
 TOP_ROWS = 300

@@ -21,8 +21,8 @@ from scipy.special import erf, softmax
 
 from s2v import Sentence2Vec
 from s2v.errors import ModelError
-from s2v.models.transformer import conversion
-from s2v.models.transformer.int8 import DIMENSIONS, Transformer
+from s2v.models.transformer import bert, conversion, quantization
+from s2v.models.transformer.int8 import DIMENSIONS, Int8Transformer
 from s2v.models.vectors import unit
 
 HEADS = 12
@@ -83,7 +83,7 @@ def hub(published, tmp_path, monkeypatch):
 def saturating(hub, monkeypatch):
     """The folder that 0.2.0 cached, with every row scaled to the whole range of int8."""
     with monkeypatch.context() as patch:
-        patch.setattr(conversion, "_quantize_linear", conversion._quantize_embeddings)
+        patch.setattr(bert, "quantize_linear", quantization.quantize_embeddings)
         folder = conversion.converted_model()
     return folder.rename(folder.with_name("minilm-e8f8c211-int8"))
 
@@ -125,10 +125,10 @@ def encode_without_vnni(setup=""):
     """Encode in a process that multiplies as an x86 processor without VNNI does, on any x86."""
     code = "\n".join(
         [
-            "from s2v.encoders import conversion",
-            "from s2v.encoders.transformer import Transformer",
+            "from s2v.models.transformer import conversion",
+            "from s2v.models.transformer.int8 import Int8Transformer",
             setup,
-            f"print(Transformer(conversion.converted_model()).encode({LINES!r}).tolist())",
+            f"print(Int8Transformer(conversion.converted_model()).encode({LINES!r}).tolist())",
         ]
     )
     environment = os.environ | {
@@ -151,7 +151,7 @@ def refuse_to_write(*arguments, **options):
 
 
 def test_the_converted_model_agrees_with_plain_numpy_and_is_made_once(published, hub):
-    vectors = Transformer(conversion.converted_model()).encode(LINES)
+    vectors = Int8Transformer(conversion.converted_model()).encode(LINES)
     assert lowest_cosine_to_numpy(published, vectors) > MIN_COSINE
     conversion.converted_model()
     assert len(hub) == 3
@@ -167,7 +167,7 @@ def test_no_input_can_saturate_the_16_bit_sum_of_two_neighbouring_weights():
     weight[0] = 0
     weight[1] = 1  # both weights of every pair round up
     weight[2] = -1
-    quantized, scale = conversion._quantize_linear(weight)
+    quantized, scale = quantization.quantize_linear(weight)
     pairs = quantized.astype(int).reshape(-1, 2)
     extreme_inputs = np.array([[255, 255], [255, 0], [0, 255]])
     assert np.abs(pairs @ extreme_inputs.T).max() <= np.iinfo(np.int16).max
@@ -178,13 +178,14 @@ def test_no_input_can_saturate_the_16_bit_sum_of_two_neighbouring_weights():
 def test_a_saturating_cache_is_upgraded_offline_and_left_as_it_was(
     published, saturating, has_checksums
 ):
-    before = read_files(saturating)
+    file_names = read_files(saturating).keys()
     if not has_checksums:
         (saturating / "SHA256SUMS").unlink()
+    before = read_files(saturating)
     assert conversion.cached_folder() == saturating
     assert lowest_cosine_to_numpy(published, encode_without_vnni()) > MIN_COSINE
     assert read_files(saturating) == before
-    assert read_files(conversion.cached_folder()).keys() == before.keys()
+    assert read_files(conversion.cached_folder()).keys() == file_names
     assert conversion.cached_folder() != saturating
 
 
@@ -220,7 +221,7 @@ def test_with_nowhere_to_write_a_saturating_cache_still_loads_and_warns(
     published, saturating, monkeypatch, caplog
 ):
     monkeypatch.setattr(shutil, "copyfile", refuse_to_write)
-    vectors = Transformer(conversion.converted_model()).encode(LINES)
+    vectors = Int8Transformer(conversion.converted_model()).encode(LINES)
     assert lowest_cosine_to_numpy(published, vectors) > 0.99
     assert "less accurate" in caplog.text
     assert [path for path in saturating.parent.iterdir() if path.is_dir()] == [saturating]
@@ -236,7 +237,7 @@ def test_a_damaged_saturating_cache_is_named_and_not_upgraded(saturating, damage
             file.truncate()
             (saturating / "SHA256SUMS").unlink()
     with pytest.raises(ModelError, match=f"{saturating.name} can't be loaded"):
-        Transformer(conversion.converted_model())
+        Int8Transformer(conversion.converted_model())
     assert conversion.cached_folder() == saturating
 
 
@@ -249,7 +250,7 @@ def test_an_interruption_leaves_no_model_and_the_next_try_works(hub, monkeypatch
         patch.setattr(conversion, "convert", interrupted)
         conversion.converted_model()
     folder = conversion.converted_model()
-    assert Transformer(folder).encode(LINES).any()
+    assert Int8Transformer(folder).encode(LINES).any()
     assert [path for path in folder.parent.iterdir() if path.is_dir()] == [folder]
 
 

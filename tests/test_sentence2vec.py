@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 from s2v import Sentence2Vec
 from s2v.errors import ModelError
-from s2v.models.blend.weights import BUNDLED, FILE
+from s2v.models.blend.weights import BUNDLED, WEIGHTS_FILE
 from s2v.models.blend.words import WordVectors
 from s2v.models.loading import load_model
 from s2v.models.transformer.pytorch import EVERYDAY
@@ -113,14 +113,14 @@ def test_one_string_is_not_taken_for_a_list_of_letters(light):
 def test_an_unknown_or_damaged_model_is_a_clear_error(tmp_path):
     with pytest.raises(ModelError, match='"default", "light"'):
         Sentence2Vec("lite")
-    (tmp_path / FILE).write_bytes((BUNDLED / FILE).read_bytes()[:100_000])
+    (tmp_path / WEIGHTS_FILE).write_bytes((BUNDLED / WEIGHTS_FILE).read_bytes()[:100_000])
     with pytest.raises(ModelError, match="can't be read"):
         Sentence2Vec(tmp_path)
 
 
 def test_the_bundled_weights_are_small_and_hold_no_pickle():
     assert sum(path.stat().st_size for path in BUNDLED.iterdir()) <= 15_000_000
-    with np.load(BUNDLED / FILE, allow_pickle=False) as arrays:
+    with np.load(BUNDLED / WEIGHTS_FILE, allow_pickle=False) as arrays:
         assert all(arrays[name].dtype.kind in "iuf" for name in arrays)
 
 
@@ -137,7 +137,7 @@ def test_the_build_command_makes_a_model_without_nicknames(tmp_path, light):
     model = Sentence2Vec(tmp_path / "model")
     assert model.fingerprint != light.fingerprint
     assert model.similarity(CHAT[0], CHAT[2]) > model.similarity(CHAT[0], CHAT[3])
-    with np.load(tmp_path / "model" / FILE) as arrays:
+    with np.load(tmp_path / "model" / WEIGHTS_FILE) as arrays:
         vocabulary = arrays["vocabulary"].tobytes().decode().split("\n")
     assert "kernel" in vocabulary
     assert "zorblat" not in vocabulary
@@ -160,9 +160,9 @@ def test_tuning_brings_texts_with_one_label_together(light):
 
 
 def test_a_model_folder_in_format_1_still_loads(tmp_path, default):
-    with np.load(BUNDLED / FILE) as arrays:
+    with np.load(BUNDLED / WEIGHTS_FILE) as arrays:
         kept = {k: arrays[k] for k in arrays if k not in ("token_weights", "own_transformer")}
-    np.savez(tmp_path / FILE, **kept | {"format": 1})
+    np.savez(tmp_path / WEIGHTS_FILE, **kept | {"format": 1})
     assert Sentence2Vec(tmp_path).get_vector(CHAT[0]) @ default.get_vector(CHAT[0]) > 0.9
 
 

@@ -10,118 +10,162 @@ from typing import NamedTuple, Protocol
 from s2v.errors import ModelError
 from s2v.models.blend.encoder import Blend
 from s2v.models.blend.meaning import MeaningEncoder
-from s2v.models.blend.weights import BUNDLED, FILE, TRANSFORMER_FOLDER, Weights
-from s2v.models.classic import trained
+from s2v.models.blend.weights import BUNDLED, TRANSFORMER_FOLDER, WEIGHTS_FILE, Weights
 from s2v.models.classic.encoders import FILE_TOKENS
+from s2v.models.classic.trained import TRAINED_FILE, load_trained
 from s2v.models.classic.vector_files import read_vectors
+from s2v.models.model_files import file_sha256
 from s2v.models.transformer import conversion
-from s2v.models.transformer.int8 import Transformer
-from s2v.models.transformer.pytorch import OtherTransformer
+from s2v.models.transformer.int8 import Int8Transformer
+from s2v.models.transformer.pytorch import PyTorchTransformer
 from s2v.models.vectors import Floats
 from s2v.models.vocabulary import Vocabulary
 from s2v.records.model_names import BUILT_IN, locate
 
 # Raise this whenever a change to the code changes any vector: stores then rebuild theirs.
-# Another rounding of the transformer's weights is exempt if the scores of benchmarks.quality
+# Rounding the transformer's weights differently is exempt, if the scores of benchmarks.quality
 # hold with old stored vectors and new queries.
 _RECIPE = 2
+_FINGERPRINT_CHARACTERS = 16
+_DEFAULT_FILE_TOKENS = "nltk"
+_TRANSFORMER_CONFIG_FILES = ("modules.json", "config.json")
+
+ModelName = str | os.PathLike[str]
 
 
 class Encoder(Protocol):
-    @property
-    def widths(self) -> dict[str, int]: ...
+    """What every kind of model offers."""
 
     @property
-    def method(self) -> str: ...
+    def widths(self) -> dict[str, int]:
+        """The parts that a vector is made of, in order, with the dimensions of each."""
 
     @property
-    def vocabulary(self) -> Vocabulary: ...
+    def method(self) -> str:
+        """How a vector is made, in words for the user."""
 
-    def encode(self, texts: Sequence[str]) -> Floats: ...
+    @property
+    def vocabulary(self) -> Vocabulary:
+        """The words that have a vector of their own."""
+
+    def encode(self, texts: Sequence[str]) -> Floats:
+        """Return a row for each text: of length 1, or 0 if it has nothing to match."""
 
     def tokens(self, text: str) -> dict[str, str]:
-        """Return a text's words as the vocabulary would have them, each as it is shown."""
+        """Map a text's words, as the vocabulary spells them, to the forms to show."""
 
     def identity(self, text: str) -> str:
-        """Return a text that is equal only for equal vectors, or "" if nothing can match."""
+        """Return a key that two texts share only if their vectors are equal.
+
+        It is "" for a text that has nothing to match.
+        """
 
 
 class Model(NamedTuple):
+    """An encoder, and the fingerprint that says which stored vectors it can be compared with."""
+
     encoder: Encoder
     fingerprint: str
 
 
+class _Loaded(NamedTuple):
+    """An encoder, and the digests and settings that its fingerprint is made from."""
+
+    encoder: Encoder
+    provenance: str
+
+
 def load_model(
-    model: str | os.PathLike[str],
-    words: str | os.PathLike[str] | None = None,
-    tokens: str | None = None,
+    model: ModelName, words: ModelName | None = None, tokens: str | None = None
 ) -> Model:
-    name = locate(model, Path()) if isinstance(model, str) else _full(model)
-    path = BUNDLED if name in BUILT_IN else Path(name)
-    if tokens not in (None, *FILE_TOKENS):
+    """Load any kind of model. The arguments are those of `Sentence2Vec`."""
+    location = locate(model, Path()) if isinstance(model, str) else str(_absolute(model))
+    path = BUNDLED if location in BUILT_IN else Path(location)
+    if tokens is not None and tokens not in FILE_TOKENS:
         raise ModelError(f'tokens must be "nltk" or "morphemes", not "{tokens}".')
     if tokens and not path.is_file():
         raise ModelError(f'tokens is only for a word2vec file. "{model}" has its own.')
-    encoder: Encoder
+
     if path.is_file():
-        encoder, identity = (
-            read_vectors(path, tokens or "nltk"),
-            f"{_digest(path)} {tokens or 'nltk'}",
-        )
-    elif (path / trained.FILE).is_file():
-        encoder, identity = trained.load(path), _digest(path / trained.FILE)
+        loaded = _load_vector_file(path, tokens or _DEFAULT_FILE_TOKENS)
+    elif (path / TRAINED_FILE).is_file():
+        loaded = _load_trained_folder(path)
+    elif (path / WEIGHTS_FILE).is_file():
+        loaded = _load_blend(path, model, is_light=location == "light")
     else:
-        encoder, identity = _blend(name, path, model)
+        loaded = _blend_with_pytorch_transformer(location, model)
     if words:
-        if not (isinstance(encoder, Blend) and encoder.spelling):
-            raise ModelError(f'words goes inside "default" or "light", and not inside "{model}".')
-        folder = Path(_full(words))
-        own = trained.load(folder) if (folder / trained.FILE).is_file() else None
-        if not isinstance(own, Blend):
-            raise ModelError(
-                f"words must be a folder that s2v train made with its default kind and recipe, "
-                f"and {folder} is not."
-            )
-        encoder = replace(encoder, words=own.words)
-        identity += f" {_digest(folder / trained.FILE)}"
-    return Model(encoder, hashlib.sha256(f"{_RECIPE} {identity}".encode()).hexdigest()[:16])
+        loaded = _with_own_words(loaded, words, model)
+
+    digest = hashlib.sha256(f"{_RECIPE} {loaded.provenance}".encode()).hexdigest()
+    return Model(loaded.encoder, fingerprint=digest[:_FINGERPRINT_CHARACTERS])
 
 
-def _blend(name: str, folder: Path, typed: object) -> tuple[Blend, str]:
-    meaning, identity = None, ""
-    if (folder / FILE).is_file():
-        weights, digest = Weights.load(folder)
-        if weights.calibration and weights.own_transformer:
-            other = OtherTransformer(str(_existing(folder / TRANSFORMER_FOLDER, typed)))
-            meaning, identity = MeaningEncoder(other, weights.calibration), other.digest()
-        elif weights.calibration and name != "light":
-            network = Transformer(conversion.converted_model(), weights.token_weights)
-            meaning, identity = MeaningEncoder(network, weights.calibration), conversion.REVISION
-    else:
-        other = load_other_transformer(name, typed)
-        weights, digest = Weights.load(BUNDLED)
-        meaning, identity = MeaningEncoder(other, other.calibrate()), other.digest()
-    return Blend(weights.words, weights.spelling, meaning), f"{digest} {identity}"
+def load_pytorch_transformer(location: str, typed_name: ModelName) -> PyTorchTransformer:
+    """Load a sentence-transformers model from a full path, or from OWNER/NAME on the hub."""
+    if Path(location).is_absolute():
+        _require_transformer(Path(location), typed_name)
+    return PyTorchTransformer(location)
 
 
-def load_other_transformer(located: str, typed: object) -> OtherTransformer:
-    path = Path(located)
-    return OtherTransformer(str(_existing(path, typed)) if path.is_absolute() else located)
+def _load_vector_file(path: Path, tokenizer: str) -> _Loaded:
+    return _Loaded(read_vectors(path, tokenizer), f"{file_sha256(path)} {tokenizer}")
 
 
-def _existing(folder: Path, typed: object) -> Path:
-    if not any((folder / name).is_file() for name in ("modules.json", "config.json")):
+def _load_trained_folder(folder: Path) -> _Loaded:
+    return _Loaded(load_trained(folder), file_sha256(folder / TRAINED_FILE))
+
+
+def _load_blend(folder: Path, typed_name: ModelName, *, is_light: bool) -> _Loaded:
+    """Load the bundled weights or a folder like theirs, with the transformer that they fit."""
+    weights, weights_digest = Weights.load(folder)
+    meaning = None
+    transformer_digest = ""
+    if weights.calibration and weights.own_transformer:
+        own = load_pytorch_transformer(str(folder / TRANSFORMER_FOLDER), typed_name)
+        meaning = MeaningEncoder(own, weights.calibration)
+        transformer_digest = own.digest()
+    elif weights.calibration and not is_light:
+        default = Int8Transformer(conversion.converted_model(), weights.token_weights)
+        meaning = MeaningEncoder(default, weights.calibration)
+        transformer_digest = conversion.REVISION
+    blend = Blend(weights.words, weights.spelling, meaning)
+    return _Loaded(blend, f"{weights_digest} {transformer_digest}")
+
+
+def _blend_with_pytorch_transformer(location: str, typed_name: ModelName) -> _Loaded:
+    """Join a sentence-transformers model to the bundled words and spelling."""
+    transformer = load_pytorch_transformer(location, typed_name)
+    weights, weights_digest = Weights.load(BUNDLED)
+    meaning = MeaningEncoder(transformer, transformer.calibrate())
+    blend = Blend(weights.words, weights.spelling, meaning)
+    return _Loaded(blend, f"{weights_digest} {transformer.digest()}")
+
+
+def _with_own_words(loaded: _Loaded, words: ModelName, typed_name: ModelName) -> _Loaded:
+    """Replace a blend's word vectors with those in a folder from `s2v train`."""
+    blend = loaded.encoder
+    if not isinstance(blend, Blend) or not blend.spelling:
+        raise ModelError(f'words goes inside "default" or "light", and not inside "{typed_name}".')
+    folder = _absolute(words)
+    own = _load_trained_folder(folder) if (folder / TRAINED_FILE).is_file() else None
+    if own is None or not isinstance(own.encoder, Blend):
         raise ModelError(
-            f'There is no model "{typed}": {folder} holds none. Use "default", "light", a folder '
-            "made by s2v, a word2vec file, or a sentence-transformers model's folder or OWNER/NAME."
+            f"words must be a folder that s2v train made with its default kind and recipe, "
+            f"and {folder} is not."
         )
-    return folder
+    blend = replace(blend, words=own.encoder.words)
+    return _Loaded(blend, f"{loaded.provenance} {own.provenance}")
 
 
-def _full(path: str | os.PathLike[str]) -> str:
-    return str(Path(path).expanduser().resolve())
+def _require_transformer(folder: Path, typed_name: ModelName) -> None:
+    if not any((folder / name).is_file() for name in _TRANSFORMER_CONFIG_FILES):
+        raise ModelError(
+            f'There is no model "{typed_name}": {folder} holds none. Use "default", "light", '
+            "a folder made by s2v, a word2vec file, or a sentence-transformers model's folder "
+            "or OWNER/NAME."
+        )
 
 
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+def _absolute(path: ModelName) -> Path:
+    return Path(path).expanduser().resolve()

@@ -1,14 +1,14 @@
-"""The library's front: texts in, vectors out."""
+"""The library's public class: texts in, vectors out."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
 from s2v.models.loading import load_model
-from s2v.models.vectors import Floats
+from s2v.models.vectors import Floats, cosine
 
-_BATCH = 512
+_BATCH_TEXTS = 512
 _BATCH_CHARACTERS = 100_000
 
 
@@ -28,11 +28,12 @@ class Sentence2Vec:
         words: str | os.PathLike[str] | None = None,
         tokens: str | None = None,
     ) -> None:
-        self.encoder, fingerprint = load_model(model, words, tokens)
+        loaded = load_model(model, words, tokens)
+        self.encoder = loaded.encoder
         self.parts: dict[str, int] = self.encoder.widths
-        """What stands side by side in a vector, with the dimensions of each."""
+        """The parts that a vector is made of, in order, with the dimensions of each."""
         self.dimensions: int = sum(self.parts.values())
-        self.fingerprint: str = fingerprint
+        self.fingerprint: str = loaded.fingerprint
         """Differs between models whose vectors must not be compared."""
 
     def encode(self, texts: Iterable[str]) -> Floats:
@@ -41,19 +42,29 @@ class Sentence2Vec:
             raise TypeError("encode() takes a list of texts; use get_vector() for one")
         texts = list(texts)
         vectors = np.empty((len(texts), self.dimensions), np.float32)
-        start = size = 0
-        for end, text in enumerate(texts, start=1):
-            size += len(text)
-            if end - start == _BATCH or size >= _BATCH_CHARACTERS or end == len(texts):
-                vectors[start:end] = self.encoder.encode(texts[start:end])
-                start, size = end, 0
+        for batch in _batches(texts):
+            vectors[batch] = self.encoder.encode(texts[batch])
         return vectors
 
     def get_vector(self, text: str) -> Floats:
+        """Return the vector of one text."""
         vector: Floats = self.encode([text])[0]
         return vector
 
     def similarity(self, a: str, b: str) -> float:
         """Return 1 for the same text, about 0 for unrelated ones."""
         first, second = self.encode([a, b])
-        return float(np.clip(first @ second, -1, 1))
+        return cosine(first, second)
+
+
+def _batches(texts: Sequence[str]) -> Iterator[slice]:
+    """Split texts into runs that are small enough to bound the encoder's memory."""
+    start = 0
+    characters = 0
+    for end, text in enumerate(texts, start=1):
+        characters += len(text)
+        is_full = end - start == _BATCH_TEXTS or characters >= _BATCH_CHARACTERS
+        if is_full or end == len(texts):
+            yield slice(start, end)
+            start = end
+            characters = 0

@@ -1,21 +1,47 @@
-"""Array types, and the operations that every part shares."""
+"""The type of vectors, and the array operations that every model shares."""
+
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
 
-_FEW_ROWS = 80
+EPSILON = 1e-9
+"""A length below this counts as zero."""
+INT8_MAX = 127
+
+_MAX_ROWS_WITHOUT_BLAS = 80
 
 
 def unit(rows: NDArray[np.floating]) -> Floats:
     """Scale each row to length 1. A row of zeros stays zero."""
     lengths = np.linalg.norm(rows, axis=-1, keepdims=True)
-    return np.asarray(rows / np.where(lengths > 1e-9, lengths, np.inf), dtype=np.float32)
+    divisors = np.where(lengths > EPSILON, lengths, np.inf)
+    return np.asarray(rows / divisors, dtype=np.float32)
 
 
 def product(rows: NDArray[np.floating], matrix: Floats) -> Floats:
-    """Return rows @ matrix. A few rows go around BLAS: its threads spin on after a call, and
-    that slows the transformer or the index's scan by a third."""
-    found = np.einsum("ij,jk->ik", rows, matrix) if len(rows) <= _FEW_ROWS else rows @ matrix
-    return np.asarray(found, np.float32)
+    """Return rows @ matrix.
+
+    A few rows are multiplied without BLAS, because its threads keep spinning after a call, and
+    that slows the transformer or the index's scan by a third.
+    """
+    if len(rows) <= _MAX_ROWS_WITHOUT_BLAS:
+        return np.asarray(np.einsum("ij,jk->ik", rows, matrix), np.float32)
+    return np.asarray(rows @ matrix, np.float32)
+
+
+def nonzero_mask(rows: NDArray[np.floating]) -> NDArray[np.bool_]:
+    """Return a column to multiply a result by, so that the rows that were zero stay zero."""
+    return np.asarray(rows.any(axis=1, keepdims=True))
+
+
+def cosine(first: Floats, second: Floats) -> float:
+    """Return the cosine of two unit vectors, which rounding could otherwise take past 1."""
+    return float(np.clip(first @ second, -1, 1))
+
+
+def row_numbers(words: Iterable[str]) -> dict[str, int]:
+    """Map each word to its row in a table of vectors that is in the same order."""
+    return {word: row for row, word in enumerate(words)}

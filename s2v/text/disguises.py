@@ -1,4 +1,4 @@
-"""See through the ways that a text is altered so that filters miss it and people don't."""
+"""Undo the disguises that spam uses to pass filters: look-alike letters, spacing, stand-ins."""
 
 import unicodedata
 from functools import lru_cache
@@ -15,56 +15,112 @@ LINK = regex.compile(
     """,
     regex.VERBOSE | regex.IGNORECASE | regex.ASCII,
 )
-_MARKUP = regex.compile(r"<(?:@[!&]?|#|a?:\w{1,32}:|t:-?)\d+(?::\w)?>|@everyone|@here")
-_RUN = regex.compile(r"(.)\1+")
-_DRAWN_LETTER = regex.compile(r"(?:LATIN|REGIONAL INDICATOR) .*(?:LETTER|CAPITAL) ([A-Z])\b")
+_MARKUP = regex.compile(
+    r"""
+      <(?:@[!&]?|\#)\d+(?::\w)?> | @everyone | @here    # mentions
+    | <(?:a?:\w{1,32}:|t:-?)\d+(?::\w)?>                # custom emoji and timestamps
+    """,
+    regex.VERBOSE,
+)
+_REPEATED_CHARACTER = regex.compile(r"(.)\1+")
+# Matches the Unicode name of a Latin letter in any style: accented, circled, or a flag's half.
+_STYLED_LETTER_NAME = regex.compile(r"(?:LATIN|REGIONAL INDICATOR) .*(?:LETTER|CAPITAL) ([A-Z])\b")
+_SYMBOL_CATEGORY = "So"
+_SIGNS_USED_AS_LETTERS = "$@"
 # Digits and signs stand in for letters, and Latin letters for jamo: fr33, ㅋr톡.
-_STAND_INS = str.maketrans("01345$@iㅇㅣㅏㅐ", "oleassalolrh")
-_TYPED_AS_TWO = str.maketrans(
+_STAND_INS = str.maketrans(
     {
-        **{"ㅘ": "ㅗㅏ", "ㅙ": "ㅗㅐ", "ㅚ": "ㅗㅣ", "ㅝ": "ㅜㅓ", "ㅞ": "ㅜㅔ", "ㅟ": "ㅜㅣ"},
-        **{"ㅢ": "ㅡㅣ", "ㄳ": "ㄱㅅ", "ㄵ": "ㄴㅈ", "ㄶ": "ㄴㅎ", "ㄺ": "ㄹㄱ", "ㄻ": "ㄹㅁ"},
-        **{"ㄼ": "ㄹㅂ", "ㄽ": "ㄹㅅ", "ㄾ": "ㄹㅌ", "ㄿ": "ㄹㅍ", "ㅀ": "ㄹㅎ", "ㅄ": "ㅂㅅ"},
-        **{"ㄲ": "ㄱ", "ㄸ": "ㄷ", "ㅃ": "ㅂ", "ㅆ": "ㅅ", "ㅉ": "ㅈ"},
+        "0": "o",
+        "1": "l",
+        "3": "e",
+        "4": "a",
+        "5": "s",
+        "$": "s",
+        "@": "a",
+        "i": "l",
+        "ㅇ": "o",
+        "ㅣ": "l",
+        "ㅏ": "r",
+        "ㅐ": "h",
+    }
+)
+# A compound jamo can be typed as its two halves. A doubled one is one half: repeats don't count.
+_COMPOUND_JAMO = str.maketrans(
+    {
+        "ㅘ": "ㅗㅏ",
+        "ㅙ": "ㅗㅐ",
+        "ㅚ": "ㅗㅣ",
+        "ㅝ": "ㅜㅓ",
+        "ㅞ": "ㅜㅔ",
+        "ㅟ": "ㅜㅣ",
+        "ㅢ": "ㅡㅣ",
+        "ㄳ": "ㄱㅅ",
+        "ㄵ": "ㄴㅈ",
+        "ㄶ": "ㄴㅎ",
+        "ㄺ": "ㄹㄱ",
+        "ㄻ": "ㄹㅁ",
+        "ㄼ": "ㄹㅂ",
+        "ㄽ": "ㄹㅅ",
+        "ㄾ": "ㄹㅌ",
+        "ㄿ": "ㄹㅍ",
+        "ㅀ": "ㄹㅎ",
+        "ㅄ": "ㅂㅅ",
+        "ㄲ": "ㄱ",
+        "ㄸ": "ㄷ",
+        "ㅃ": "ㅂ",
+        "ㅆ": "ㅅ",
+        "ㅉ": "ㅈ",
     }
 )
 
 
 def visible(text: str) -> str:
+    """Return the text without its invisible characters."""
     return INVISIBLE.sub("", text[:MAX_CHARACTERS])
 
 
 def without_markup(text: str) -> str:
-    """Drop what changes from copy to copy at no cost: links, mentions and custom emoji."""
+    """Drop links, mentions and custom emoji, which a spammer can vary from copy to copy."""
     text = COMMAND_MENTION.sub(r"\1", visible(text))
-    return LINK.sub(" ", _MARKUP.sub(" ", text))
+    text = _MARKUP.sub(" ", text)
+    return LINK.sub(" ", text)
 
 
 def skeleton(text: str) -> str:
-    """Return the letters that a reader sees, jamo by jamo, with nothing between or doubled."""
-    return _RUN.sub(r"\1", "".join(map(_letters, without_markup(text))))
+    """Return only the letters that a reader sees, so that disguised copies compare equal.
+
+    Hangul is split into jamo. Spaces, punctuation and repeats of a letter are dropped.
+    """
+    letters = "".join(map(_plain_letters, without_markup(text)))
+    return _REPEATED_CHARACTER.sub(r"\1", letters)
 
 
-@lru_cache(maxsize=1 << 15)
-def _letters(character: str) -> str:
-    if drawn := _DRAWN_LETTER.search(unicodedata.name(character, "")):
-        return drawn[1].lower().translate(_STAND_INS)
-    if unicodedata.category(character) == "So":  # ™ is no letter, though NFKD makes it two
-        return ""
-    parts = unicodedata.normalize("NFKD", character).translate(FREE_JAMO).translate(_TYPED_AS_TWO)
-    plain = "".join(_latin_twin(part) for part in parts if part.isalnum() or part in "$@")
+@lru_cache(maxsize=32_768)
+def _plain_letters(character: str) -> str:
+    """Return the letters that one character is read as, which may be none."""
+    styled_letter = _STYLED_LETTER_NAME.search(unicodedata.name(character, ""))
+    if styled_letter:
+        return styled_letter[1].lower().translate(_STAND_INS)
+    if unicodedata.category(character) == _SYMBOL_CATEGORY:
+        return ""  # ™ is no letter, though NFKD makes it two
+    parts = unicodedata.normalize("NFKD", character)
+    parts = parts.translate(FREE_JAMO).translate(_COMPOUND_JAMO)
+    letters = [part for part in parts if part.isalnum() or part in _SIGNS_USED_AS_LETTERS]
+    plain = "".join(map(_latin_homoglyph, letters))
     return plain.casefold().translate(_STAND_INS)
 
 
-def _latin_twin(letter: str) -> str:
-    """Return the Latin letter that this one passes for, by Unicode's list of confusables."""
-    if letter.isascii() or "ㄱ" <= letter <= "ㅣ":
+def _latin_homoglyph(letter: str) -> str:
+    """Return the Latin letter that this one looks like, or else the letter itself."""
+    is_jamo = "ㄱ" <= letter <= "ㅣ"
+    if letter.isascii() or is_jamo:
         return letter
-    from confusable_homoglyphs.confusables import confusables_data  # 10 MB, seldom needed
+    # Imported here, because Unicode's list of confusables takes 10 MB and is seldom needed.
+    from confusable_homoglyphs.confusables import confusables_data
 
-    twins = (
-        str(twin["c"])
-        for form in (letter, letter.upper(), letter.lower())
-        for twin in confusables_data.get(form, ())
-    )
-    return next((twin for twin in twins if twin.isascii() and twin.isalnum()), letter)
+    for form in (letter, letter.upper(), letter.lower()):
+        for confusable in confusables_data.get(form, ()):
+            homoglyph = str(confusable["c"])
+            if homoglyph.isascii() and homoglyph.isalnum():
+                return homoglyph
+    return letter

@@ -1,6 +1,6 @@
 """Find the names that a tokenizer loses: those with a symbol, such as C#, and those of one letter.
 
-Vectors don't use this. To them, C, C# and C++ are all but the same word.
+C, C# and C++ get almost the same vector, so code that must tell them apart looks here.
 """
 
 import regex
@@ -8,7 +8,7 @@ import regex
 from s2v.text.folding import MAX_CHARACTERS
 from s2v.text.tokens import korean_share
 
-_SYMBOLS = {"++": "plusplus", "+": "plus", "#": "sharp", "♯": "sharp", "-": "minus"}
+_SYMBOL_WORDS = {"++": "plusplus", "+": "plus", "#": "sharp", "♯": "sharp", "-": "minus"}
 _OTHER_SPELLINGS = {
     "c++": regex.compile(r"(?<![a-z\d])(?:cpp|c plus plus)(?![a-z])|[씨c] ?(?:쁠쁠|플플)"),
     "c#": regex.compile(r"(?<![a-z\d])c[ -]?sharp(?![a-z])|[씨c] ?[샵샾]"),
@@ -16,36 +16,38 @@ _OTHER_SPELLINGS = {
     "c 언어": regex.compile(r"\b씨 ?언어"),
     ".net": regex.compile(r"(?<![a-z\d])dot ?net(?![a-z])|닷넷"),
 }
-_WITH_SYMBOL = regex.compile(
+_NAME_WITH_SYMBOL = regex.compile(
     r"""
     (?<![a-z\d+/\\-])
-    (?: (?P<word>[a-z][a-z\d]*) (?P<symbol>\+\+) (?![a-z+])
-      | (?P<word>[a-z]) (?P<symbol>[\#♯])
-      | (?P<word>[a-z]) (?P<symbol>[+-]) (?![a-z\d+>-])
-      # Between two words, as in shift+클릭, a plus sign joins them. A particle is no word.
+    (?: (?P<word>[a-z][a-z\d]*) (?P<symbol>\+\+) (?![a-z+])    # c++, notepad++
+      | (?P<word>[a-z]) (?P<symbol>[\#♯])    # c#
+      | (?P<word>[a-z]) (?P<symbol>[+-]) (?![a-z\d+>-])    # the grades a+ and b-
+      # disney+, alone or before a particle. In shift+클릭 the sign only joins two words.
       | (?P<word>[a-z][a-z\d]+) (?P<symbol>\+) (?= $ | [^\w+] | [은는이가을를도만에의로와과랑] )
       | (?<!\.) \. (?P<word>net) (?![a-z])
     )
     """,
     regex.VERBOSE,
 )
-# Not a part of a word, a contraction, "e.g." or "w/".
+# A letter that is not part of a word, a contraction, "e.g." or "w/".
 _LONE_LETTER = regex.compile(
     r"(?<![\p{Latin}\d'’_/]|\b[a-z]\.)[a-z](?![\p{Latin}\d'’_/]|\.[a-z]\b|-[a-z])"
 )
-_ENGLISH_WORDS = frozenset("aiknouy")
+_ONE_LETTER_WORDS = frozenset("aiknouy")
 """The letters that are words in English chat."""
 _CAPITAL_MID_SENTENCE = regex.compile(r"(?<=[a-z] )(?!I)[A-Z]\b(?! [A-Z])")
 
 
 def spell_symbols(folded: str) -> str:
     """Return the text with its names in letters: "c#" and "씨샵" both become "csharp"."""
-    return _WITH_SYMBOL.sub(lambda name: f" {_in_letters(name)} ", _respelled(folded))
+    text = _with_usual_spellings(folded)
+    return _NAME_WITH_SYMBOL.sub(lambda name: f" {_in_letters(name)} ", text)
 
 
 def symbol_names(folded: str) -> dict[str, str]:
-    """Return each name with a symbol, in letters, and the word that it is without the symbol."""
-    return {_in_letters(name): name["word"] for name in _WITH_SYMBOL.finditer(_respelled(folded))}
+    """Map each name with a symbol, in letters, to its bare word: {"csharp": "c"}."""
+    names = _NAME_WITH_SYMBOL.finditer(_with_usual_spellings(folded))
+    return {_in_letters(name): name["word"] for name in names}
 
 
 def letter_names(folded: str, typed: str = "") -> set[str]:
@@ -54,16 +56,19 @@ def letter_names(folded: str, typed: str = "") -> set[str]:
     if korean_share(folded):
         return letters
     capitals = _CAPITAL_MID_SENTENCE.findall(typed[:MAX_CHARACTERS])
-    return letters - _ENGLISH_WORDS.difference(map(str.lower, capitals))
+    capitalised = {capital.lower() for capital in capitals}
+    ordinary_words = _ONE_LETTER_WORDS - capitalised
+    return letters - ordinary_words
 
 
-def _respelled(folded: str) -> str:
+def _with_usual_spellings(folded: str) -> str:
     for name, spellings in _OTHER_SPELLINGS.items():
         folded = spellings.sub(name, folded)
     return folded
 
 
 def _in_letters(name: regex.Match[str]) -> str:
-    if symbol := name["symbol"]:
-        return name["word"] + _SYMBOLS[symbol]
+    symbol = name["symbol"]
+    if symbol:
+        return name["word"] + _SYMBOL_WORDS[symbol]
     return "dot" + name["word"]

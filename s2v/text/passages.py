@@ -11,15 +11,30 @@ from s2v.text.folding import MAX_CHARACTERS, fold
 from s2v.text.questions import is_question
 
 LONG = 200
-"""Folded characters. A shorter message is one passage."""
-_OWN_WEIGHT, _ASKED_WEIGHT = 2.0, 1.2
-_STORY = (300, 1000)
-"""Between these lengths, the writer's other words go from explaining a question to burying it."""
-_BARE_QUESTION = 20
-"""Characters. "any ideas?" means little without the sentence before it."""
+"""A message of up to this many folded characters is one passage."""
 
-_FENCED = regex.compile(r"```.*?(?:```|\Z)", regex.DOTALL)
+_WHOLE_TEXT_WEIGHT = 1.0
+_OWN_WORDS_WEIGHT = 2.0
+_MAX_OWN_WORDS_SHARE = 2 / 3
+"""Own words that make up more of a message than this are too like it to be a passage."""
+
+# The longer the writer's story, the more it buries the question, and the more the question weighs.
+_SHORT_STORY_CHARACTERS = 300
+_LONG_STORY_CHARACTERS = 1000
+_MAX_QUESTION_WEIGHT = 1.2
+_BARE_QUESTION_BYTES = 20
+"""A shorter question, such as "any ideas?", means little without the sentence before it."""
+
+_MIN_PASTED_SHARE = 1 / 3
+"""With less pasted text than this, all of a message counts as the writer's own."""
+_MAX_SPLIT_LINE_CHARACTERS = 1000
+_MIN_LOG_REPEATS = 3
+"""This many lines that differ only in their numbers come from a program."""
+_MIN_PLAIN_WORD_SHARE = 0.6
+
+_CODE_BLOCK = regex.compile(r"```.*?(?:```|\Z)", regex.DOTALL)
 _SENTENCE_END = regex.compile(r"(?<=[^.][.?!]) ")
+# What gives a log away: a time, a date, a level, a stack trace, a prompt or an IRC nickname.
 LOG_MARK = regex.compile(
     r"""
       (?<!\S)(?: \W?(?:\w{3}\ \d+\ )?\d\d:\d\d:\d\d | \W?\d{4}[-/.]\d\d[-/.]\d\d | \[[\d\ .:]+\]
@@ -33,10 +48,13 @@ _DIGITS = regex.compile(r"\d+")
 # Where Korean gives way to the output of a program.
 _LEAVING_KOREAN = regex.compile(r"(?<=\p{Hangul}\W*) (?=(?:[^\p{Hangul} ]+ ){3}\P{Hangul}+$)")
 _PLAIN_WORD = regex.compile(r"[(\"']?[\p{L}'’]+[.,!?:~)\"']*|\S*\p{Hangul}\S*")
+# Logs hold lines that read like prose too, but seldom ones that sound like a person.
 _PERSONAL = regex.compile(r"\p{Hangul}|\?$|\b(?:i|my|me|we|our|anyone|anybody|someone|why|how)\b")
 
 
 class Passage(NamedTuple):
+    """A part of a message that is encoded alone, and its weight in the message's vector."""
+
     folded: str
     weight: float
 
@@ -47,63 +65,121 @@ def passages(text: str) -> list[Passage]:
     A text with nothing to match has no passages.
     """
     whole = fold(text)
-    weights = {whole: 1.0}
+    weights = {whole: _WHOLE_TEXT_WEIGHT}
     if len(whole) > LONG:
         lines = own_lines(text[:MAX_CHARACTERS], len(whole))
-        own = " ".join(lines)
-        if len(own) < len(whole) * 2 / 3:
-            weights[own] = _OWN_WEIGHT
-        if len(own) > _STORY[0] and (asked := _asked(lines)) != own:
-            weights[asked] = float(np.interp(len(own), _STORY, [0, _ASKED_WEIGHT]))
-    return [Passage(*passage) for passage in weights.items() if passage[0]]
+        own_words = " ".join(lines)
+        if len(own_words) < len(whole) * _MAX_OWN_WORDS_SHARE:
+            weights[own_words] = _OWN_WORDS_WEIGHT
+        if len(own_words) > _SHORT_STORY_CHARACTERS:
+            question = _question_in(lines)
+            if question != own_words:
+                weights[question] = _question_weight(len(own_words))
+    return [Passage(folded, weight) for folded, weight in weights.items() if folded]
 
 
 def own_lines(text: str, length: int) -> list[str]:
-    """Return the folded lines that were written, not pasted."""
-    lines = [line for line in map(fold, _FENCED.sub("\n", text).split("\n")) if line]
+    """Return the folded lines that were written, not pasted. `length` is the folded text's."""
+    outside_code = _CODE_BLOCK.sub("\n", text)
+    lines = _folded_lines(outside_code.split("\n"))
     if not lines:
         return []
-    # A paste may begin on the question's own line.
-    first = lines[0] if len(lines[0]) < min(length / 3, 1000) else ""
-    cut = _LEAVING_KOREAN.search(first) or LOG_MARK.search(first)
-    if cut and _is_prose(first[: cut.start()]):
-        lines[:1] = filter(None, map(fold, [first[: cut.start()], first[cut.start() :]]))
-    shapes = [_DIGITS.sub("", line) for line in lines]
-    uses = Counter(shapes)
-    is_prose = [uses[s] < 3 and _is_prose(line) for s, line in zip(shapes, lines, strict=True)]
-    pasted = sum(len(line) for line, prose in zip(lines, is_prose, strict=True) if not prose)
-    if pasted < length / 3:
+    lines = _split_off_paste(lines[0], length) + lines[1:]
+    prose_flags = _prose_flags(lines)
+    pasted = [line for line, is_prose in zip(lines, prose_flags, strict=True) if not is_prose]
+    if sum(map(len, pasted)) < length * _MIN_PASTED_SHARE:
         return lines
-    # Logs hold lines that read like prose too, but seldom like a person.
-    own = [
-        line if prose else _written_edge(line, number == 0, number == len(lines) - 1)
-        for number, (line, prose) in enumerate(zip(lines, is_prose, strict=True))
-        if not prose or number == 0 or _PERSONAL.search(line)
+    return _lines_around_paste(lines, prose_flags)
+
+
+def _folded_lines(lines: list[str]) -> list[str]:
+    return [folded for folded in map(fold, lines) if folded]
+
+
+def _split_off_paste(first_line: str, message_length: int) -> list[str]:
+    """Split a short first line in two, if a paste begins on it after the writer's words."""
+    if len(first_line) >= min(message_length * _MIN_PASTED_SHARE, _MAX_SPLIT_LINE_CHARACTERS):
+        return [first_line]
+    paste = _LEAVING_KOREAN.search(first_line) or LOG_MARK.search(first_line)
+    if not paste:
+        return [first_line]
+    written = first_line[: paste.start()]
+    if not _is_prose(written):
+        return [first_line]
+    return _folded_lines([written, first_line[paste.start() :]])
+
+
+def _prose_flags(lines: list[str]) -> list[bool]:
+    """Say of each line whether it reads like prose, and isn't repeated as a log's lines are."""
+    templates = [_DIGITS.sub("", line) for line in lines]
+    repeats = Counter(templates)
+    return [
+        repeats[template] < _MIN_LOG_REPEATS and _is_prose(line)
+        for template, line in zip(templates, lines, strict=True)
     ]
-    return [line for line in own if line] or (lines[-1:] if is_prose[-1] else [])
 
 
 def _is_prose(line: str) -> bool:
+    if LOG_MARK.match(line):
+        return False
     words = line.split()
-    plain = sum(len(word) for word in words if _PLAIN_WORD.fullmatch(word))
-    return not LOG_MARK.match(line) and plain >= 0.6 * sum(map(len, words))
+    plain_characters = sum(len(word) for word in words if _PLAIN_WORD.fullmatch(word))
+    return plain_characters >= _MIN_PLAIN_WORD_SHARE * sum(map(len, words))
 
 
-def _written_edge(line: str, is_first: bool, is_last: bool) -> str:
+def _lines_around_paste(lines: list[str], prose_flags: list[bool]) -> list[str]:
+    """Return what the writer typed in a message that holds a large paste."""
+    written = []
+    for number, line in enumerate(lines):
+        is_first = number == 0
+        is_last = number == len(lines) - 1
+        if not prose_flags[number]:
+            edges = _written_edges(line, is_first=is_first, is_last=is_last)
+            if edges:
+                written.append(edges)
+        elif is_first or _PERSONAL.search(line):
+            written.append(line)
+    if not written and prose_flags[-1]:
+        return [lines[-1]]
+    return written
+
+
+def _written_edges(line: str, *, is_first: bool, is_last: bool) -> str:
     """Return what was typed before a paste, or after it, on the same line."""
     words = line.split()
-    head = list(takewhile(_PLAIN_WORD.fullmatch, words)) if is_first else []
-    tail = list(takewhile(_PLAIN_WORD.fullmatch, reversed(words)))[::-1] if is_last else []
-    edges = [" ".join(edge) for edge in (head, tail) if len(edge) > 1]
-    return " ".join(edge for edge in edges if _PERSONAL.search(edge))
+    edges = []
+    if is_first:
+        leading = list(takewhile(_PLAIN_WORD.fullmatch, words))
+        edges.append(leading)
+    if is_last:
+        trailing = list(takewhile(_PLAIN_WORD.fullmatch, reversed(words)))
+        trailing.reverse()
+        edges.append(trailing)
+    phrases = [" ".join(edge) for edge in edges if len(edge) > 1]
+    return " ".join(phrase for phrase in phrases if _PERSONAL.search(phrase))
 
 
-def _asked(lines: list[str]) -> str:
+def _question_in(lines: list[str]) -> str:
     """Return the first and the last question. Without one, a short first line is the subject."""
-    sentences = [sentence for line in lines for sentence in _SENTENCE_END.split(line)]
+    sentences = []
+    for line in lines:
+        sentences += _SENTENCE_END.split(line)
     questions = [number for number, sentence in enumerate(sentences) if is_question(sentence)]
-    chosen = {*questions[:1], *questions[-1:]}
-    chosen |= {n - 1 for n in chosen if n and len(sentences[n].encode()) < _BARE_QUESTION}
-    if not chosen and lines and len(lines[0]) <= LONG:
-        return lines[0]
+    if not questions:
+        return lines[0] if len(lines[0]) <= LONG else ""
+    chosen = set()
+    for number in (questions[0], questions[-1]):
+        chosen.add(number)
+        is_bare = len(sentences[number].encode()) < _BARE_QUESTION_BYTES
+        if is_bare and number > 0:
+            chosen.add(number - 1)
     return fold(" ".join(sentences[number] for number in sorted(chosen)))
+
+
+def _question_weight(story_characters: int) -> float:
+    weight = np.interp(
+        story_characters,
+        xp=[_SHORT_STORY_CHARACTERS, _LONG_STORY_CHARACTERS],
+        fp=[0, _MAX_QUESTION_WEIGHT],
+    )
+    return float(weight)

@@ -10,13 +10,20 @@ import mecab_ko
 import regex
 import Stemmer
 
+from s2v.text.folding import fold
 from s2v.text.shorthand import spell_out
 
 _HANGUL = re.compile("[가-힣ㄱ-ㆎ]+")
 _OTHER_LETTERS = re.compile(r"[^\W\d_가-힣ㄱ-ㆎ]+")
 _OTHER_WORD = regex.compile(
-    r"(?:[[\p{L}\p{M}\p{N}]--[가-힣ㄱ-ㆎ]]+|(?<=[a-z])'(?=[a-z])|(?<=\d)\.(?=\d))+", regex.V1
+    r"(?:[[\p{L}\p{M}\p{N}]--[가-힣ㄱ-ㆎ]]+"  # letters and digits, except Hangul
+    r"|(?<=[a-z])'(?=[a-z])"  # the apostrophe in "don't"
+    r"|(?<=\d)\.(?=\d))+",  # the point in "3.11"
+    regex.V1,
 )
+_LETTERS_PER_SYLLABLE = 3
+"""A Hangul syllable says about as much as this many Latin letters."""
+
 # Particles (J), endings (E), suffixes (XS) and the copula carry grammar only.
 _GRAMMAR_TAGS = ("J", "E", "XS", "VCP")
 # Adverbs (잘, 너무, 빨리) colour a sentence without saying what it is about. Negation does.
@@ -24,7 +31,7 @@ _ADVERB_TAG = "MA"
 _NEGATIONS = ("안", "못")
 _ADVERB_WEIGHT = 0.35
 
-_english = Stemmer.Stemmer("english")
+_english_stemmer = Stemmer.Stemmer("english")
 _lock = threading.Lock()
 """Neither the tagger nor the stemmer may be used by two threads at once."""
 
@@ -36,37 +43,126 @@ class Sentence:
     text: str
     stems: dict[str, float]
     """Each distinct stem in order, with how much its kind of word counts."""
-    korean: float
+    korean_share: float
     """How much of the text is Korean, from 0 to 1."""
+
+    @property
+    def is_mostly_korean(self) -> bool:
+        return self.korean_share > 0.5
+
+
+Morpheme = tuple[str, str]
+"""A dictionary form and mecab's part-of-speech tag. A named tuple would slow tagging by a tenth."""
 
 
 def analyze(folded: str) -> Sentence:
+    """Spell out a folded text's shorthand, and find its stems."""
     text = spell_out(folded.replace("’", "'"))
-    korean = korean_share(text)
-    stems = _korean_stems(text) if korean else {}
-    if words := _OTHER_WORD.findall(text):
-        with _lock:
-            stems |= dict.fromkeys(_english.stemWords(words), 1.0)
-    return Sentence(text, stems, korean)
+    share = korean_share(text)
+    stems = _korean_stems(text) if share else {}
+    other_words = _OTHER_WORD.findall(text)
+    if other_words:
+        stems |= dict.fromkeys(_english_stems(other_words), 1.0)
+    return Sentence(text, stems, share)
+
+
+def stems_of(text: str) -> list[str]:
+    """Return the distinct stems of a raw text, in order."""
+    return list(analyze(fold(text)).stems)
 
 
 def typed_forms(sentence: Sentence) -> dict[str, str]:
-    """Return each stem as a reader knows it: Snowball's "messag" as the sentence's "messages"."""
+    """Map each stem to a form that can be shown: Snowball's "messag" to the typed "messages"."""
     words = _OTHER_WORD.findall(sentence.text)
-    with _lock:
-        typed = dict(zip(_english.stemWords(words), words, strict=True))
+    typed = dict(zip(_english_stems(words), words, strict=True))
     return {stem: typed.get(stem, stem) for stem in sentence.stems}
 
 
 def morphemes(text: str) -> list[str]:
     """Return every morpheme as it was typed, particles and endings too."""
-    return [line.partition("\t")[0] for line in _parse(text) if "\t" in line]
+    surfaces = []
+    for line in _mecab_lines(text):
+        surface, tab, _ = line.partition("\t")
+        if tab:
+            surfaces.append(surface)
+    return surfaces
+
+
+def tagged(text: str) -> list[Morpheme]:
+    """Return every morpheme with its tag. Foreign words are tagged SL, and numbers SN."""
+    found = []
+    for line in _mecab_lines(_with_full_stop(text)):
+        if "\t" in line:
+            found += _morphemes_in(line)
+    return found
 
 
 def korean_share(text: str) -> float:
-    """Return the share of Hangul among the letters. A syllable says as much as three letters."""
-    hangul = 3 * sum(map(len, _HANGUL.findall(text)))
-    return hangul / (hangul + sum(map(len, _OTHER_LETTERS.findall(text)))) if hangul else 0.0
+    """Return the share of Hangul among the letters, from 0 to 1."""
+    hangul = _LETTERS_PER_SYLLABLE * sum(map(len, _HANGUL.findall(text)))
+    if not hangul:
+        return 0.0
+    other = sum(map(len, _OTHER_LETTERS.findall(text)))
+    return hangul / (hangul + other)
+
+
+def english_stem(word: str) -> str:
+    """Return Snowball's stem of one word."""
+    with _lock:
+        return str(_english_stemmer.stemWord(_encodable(word)))
+
+
+def _english_stems(words: list[str]) -> list[str]:
+    with _lock:
+        stems: list[str] = _english_stemmer.stemWords(words)
+    return stems
+
+
+def _korean_stems(text: str) -> dict[str, float]:
+    stems: dict[str, float] = {}
+    for line in _mecab_lines(_with_full_stop(text)):
+        stems.update(_weighted_stems_in(line))
+    return stems
+
+
+@lru_cache(maxsize=10_000)
+def _weighted_stems_in(line: str) -> tuple[tuple[str, float], ...]:
+    """Return the Korean stems in one line of mecab's output, each with its weight."""
+    if not _HANGUL.match(line):
+        return ()
+    stems = []
+    for stem, tag in _morphemes_in(line):
+        if tag.startswith(_GRAMMAR_TAGS):
+            continue
+        is_adverb = tag.startswith(_ADVERB_TAG) and stem not in _NEGATIONS
+        stems.append((stem, _ADVERB_WEIGHT if is_adverb else 1.0))
+    return tuple(stems)
+
+
+def _morphemes_in(line: str) -> list[Morpheme]:
+    """Read one line of mecab's output: the typed form, a tab, and features between commas."""
+    line = line.replace(" ", "")  # a few of the dictionary's names hold a space
+    surface, _, features = line.partition("\t")
+    tag, *_, kind, _first_tag, _last_tag, expression = features.split(",")
+    if kind != "Inflect":
+        return [(surface, tag)]
+    # An inflected form lists its morphemes: 어울려요 is 어울리/VV/*+ㅓ요/EF/*.
+    found = []
+    for part in expression.split("+"):
+        form, part_tag, *_ = part.split("/")
+        found.append((form, part_tag))
+    return found
+
+
+def _with_full_stop(text: str) -> str:
+    """Add the full stop that chat leaves out. Without one, mecab takes 아파요 for a noun."""
+    return f"{text}." if text[-1:].isalpha() else text
+
+
+def _mecab_lines(text: str) -> list[str]:
+    with _lock:
+        output: str = _tagger().parse(_encodable(text))
+    return output.split("\n")
 
 
 @cache
@@ -74,54 +170,6 @@ def _tagger() -> Any:
     return mecab_ko.Tagger()
 
 
-def tagged(text: str) -> list[tuple[str, str]]:
-    """Return every morpheme in its plain form, with mecab's tag. Other words are SL and SN."""
-    return [part for line in _analysis(text) if "\t" in line for part in _parts_in(line)]
-
-
-def english_stem(word: str) -> str:
-    with _lock:
-        return str(_english.stemWord(_encodable(word)))
-
-
-def _analysis(text: str) -> list[str]:
-    # Chat leaves out the full stop, and without one mecab takes 아파요 for a noun.
-    return _parse(f"{text}." if text[-1:].isalpha() else text)
-
-
-def _parse(text: str) -> list[str]:
-    """Return the lines of mecab's output."""
-    with _lock:
-        analysis: str = _tagger().parse(_encodable(text))
-    return analysis.split("\n")
-
-
 def _encodable(text: str) -> str:
     """Replace what a C library can't be given: null characters and lone surrogates."""
     return text.replace("\0", " ").encode(errors="replace").decode()
-
-
-def _korean_stems(text: str) -> dict[str, float]:
-    return dict(stem for line in _analysis(text) for stem in _stems_in(line))
-
-
-@lru_cache(maxsize=10_000)
-def _stems_in(line: str) -> tuple[tuple[str, float], ...]:
-    if not _HANGUL.match(line):
-        return ()
-    return tuple(
-        (stem, _ADVERB_WEIGHT if tag.startswith(_ADVERB_TAG) and stem not in _NEGATIONS else 1.0)
-        for stem, tag in _parts_in(line)
-        if not tag.startswith(_GRAMMAR_TAGS)
-    )
-
-
-def _parts_in(line: str) -> list[tuple[str, str]]:
-    """Read one line of mecab's output."""
-    surface, _, features = line.partition("\t")
-    surface = surface.replace(" ", "")  # a few of the dictionary's names hold a space
-    tag, *_, kind, _, _, expression = features.replace(" ", "").split(",")
-    if kind != "Inflect":
-        return [(surface, tag)]
-    # An inflected form lists its morphemes: 어울려요 is 어울리/VV/*+ㅓ요/EF/*.
-    return [(stem, tag) for stem, tag, *_ in (part.split("/") for part in expression.split("+"))]

@@ -9,13 +9,14 @@ from s2v.errors import InputError
 
 
 def require_unused(out: Path) -> None:
+    """Refuse a path that is a file, or a folder with something in it."""
     if out.exists() and (out.is_file() or any(out.iterdir())):
         raise InputError(f"{out} exists and is not an empty folder. Choose another --out.")
 
 
 @contextmanager
 def new_folder(out: Path) -> Iterator[Path]:
-    """Give a folder that becomes `out` by one rename. Its parent is scratch space."""
+    """Yield a folder to fill, which then becomes `out`. Its parent may hold temporary files."""
     try:
         require_unused(out)
         out = out.resolve()

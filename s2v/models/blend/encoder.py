@@ -5,27 +5,33 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
-from s2v.models.blend import spelling
 from s2v.models.blend.meaning import MeaningEncoder
-from s2v.models.blend.spelling import SpellingEncoder
+from s2v.models.blend.spelling import SpellingEncoder, exact_wording
 from s2v.models.blend.words import WordsEncoder
 from s2v.models.vectors import Floats, unit
 from s2v.models.vocabulary import Vocabulary
 from s2v.text.folding import fold
-from s2v.text.passages import passages
+from s2v.text.passages import Passage, passages
 from s2v.text.tokens import Sentence, analyze, typed_forms
 
 _WORDS_SHARE = 0.35
-"""Of what the transformer leaves."""
+"""The words' share of what the transformer leaves. Spelling gets the rest."""
+
 # The transformer scores English higher than Korean that people rate the same, and short texts
-# higher than long ones. So by its length in stems, English keeps a share for its exact wording.
-_STEMS, _WORDING_SHARES = (2, 8, 20), (0.2, 0.15, 0.12)
+# higher than long ones. So English keeps a share for its exact wording, which lowers every score
+# but that of the same words.
+_WORDING_SHARE_BY_STEM_COUNT = {2: 0.2, 8: 0.15, 20: 0.12}
 
 
 @dataclass(frozen=True)
 class Blend:
-    """Any part may be missing. The others then divide its share."""
+    """Encodes a text as up to three unit vectors, joined end to end.
+
+    Each is scaled by the square root of its share, so that it gives that share of a dot product.
+    Any part may be missing, and the others then divide its share.
+    """
 
     words: WordsEncoder | None
     spelling: SpellingEncoder | None
@@ -43,8 +49,10 @@ class Blend:
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
-        words = self.words.words if self.words else None
-        return Vocabulary(words.rows, words.vectors) if words else Vocabulary({}, np.zeros((0, 1)))
+        if not self.words:
+            return Vocabulary(rows={}, vectors=np.zeros((0, 1)))
+        table = self.words.words
+        return Vocabulary(table.rows, table.vectors)
 
     def tokens(self, text: str) -> dict[str, str]:
         return typed_forms(analyze(fold(text)))
@@ -53,30 +61,47 @@ class Blend:
         return "\n".join(passage.folded for passage in passages(text))
 
     def encode(self, texts: Sequence[str]) -> Floats:
-        found = [(row, passage) for row, text in enumerate(texts) for passage in passages(text)]
+        """Return for each text the weighted sum of its passages' vectors."""
+        rows: list[int] = []
+        all_passages: list[Passage] = []
+        for row, text in enumerate(texts):
+            for passage in passages(text):
+                rows.append(row)
+                all_passages.append(passage)
         vectors = np.zeros((len(texts), sum(self.widths.values())), np.float32)
-        if found:
-            encoded = self._side_by_side([analyze(passage.folded) for _, passage in found])
-            for (row, passage), vector in zip(found, encoded, strict=True):
+        if all_passages:
+            sentences = [analyze(passage.folded) for passage in all_passages]
+            encoded = self._encode_sentences(sentences)
+            for row, passage, vector in zip(rows, all_passages, encoded, strict=True):
                 vectors[row] += passage.weight * vector
         return unit(vectors)
 
-    def _side_by_side(self, sentences: Sequence[Sentence]) -> Floats:
+    def _encode_sentences(self, sentences: Sequence[Sentence]) -> Floats:
         parts = {}
-        rest: Floats = np.ones((len(sentences), 1), np.float32)
+        share_left: Floats = np.ones((len(sentences), 1), np.float32)
         if self.meaning:
-            vectors, share = self.meaning.encode(sentences)
-            parts["transformer"] = vectors * np.sqrt(share)
-            rest = rest - share
+            meaning = self.meaning.encode(sentences)
+            parts["transformer"] = meaning.vectors * np.sqrt(meaning.shares)
+            share_left = share_left - meaning.shares
         if self.words:
             words_share = _WORDS_SHARE if self.spelling else 1
-            parts["words"] = self.words.encode(sentences) * np.sqrt(rest * words_share)
-            rest = rest * (1 - words_share)
+            parts["words"] = self.words.encode(sentences) * np.sqrt(share_left * words_share)
+            share_left = share_left * (1 - words_share)
         if self.spelling:
-            parts["spelling"] = self.spelling.encode(sentences) * np.sqrt(rest)
+            parts["spelling"] = self.spelling.encode(sentences) * np.sqrt(share_left)
             if self.meaning:
-                kept = np.interp([len(s.stems) for s in sentences], _STEMS, _WORDING_SHARES)
-                kept *= [1 - sentence.korean for sentence in sentences]
-                added = np.sqrt(kept / (1 - kept))[:, None]
-                parts["spelling"] += spelling.exact_wording(sentences) * added
+                parts["spelling"] += exact_wording(sentences) * _wording_lengths(sentences)
         return unit(np.hstack([parts[name] for name in self.widths]))
+
+
+def _wording_lengths(sentences: Sequence[Sentence]) -> NDArray[np.float64]:
+    """Return a column of the lengths at which exact wording, added to a blend, gets its share."""
+    stem_counts = [len(sentence.stems) for sentence in sentences]
+    shares = np.interp(
+        stem_counts,
+        xp=list(_WORDING_SHARE_BY_STEM_COUNT),
+        fp=list(_WORDING_SHARE_BY_STEM_COUNT.values()),
+    )
+    shares *= [1 - sentence.korean_share for sentence in sentences]
+    lengths: NDArray[np.float64] = np.sqrt(shares / (1 - shares))
+    return lengths[:, None]

@@ -5,11 +5,13 @@ from typing import Self
 
 import numpy as np
 
-from s2v.models.vectors import Floats, product, unit
+from s2v.models.vectors import Floats, nonzero_mask, product, unit
 
 
 @dataclass(frozen=True)
 class Whitening:
+    """A fitted transform: subtract the mean, then multiply by the matrix."""
+
     mean: Floats
     matrix: Floats
 
@@ -21,9 +23,11 @@ class Whitening:
         fits (one for Korean, one for English) can still be compared.
         """
         variances, axes = np.linalg.eigh(np.cov(vectors.T))
-        matrix = (axes / np.sqrt(variances + damping * variances.mean())) @ axes.T
+        scaled_axes = axes / np.sqrt(variances + damping * variances.mean())
+        matrix = scaled_axes @ axes.T
         return cls(vectors.mean(axis=0), matrix.astype(np.float32))
 
     def apply(self, vectors: Floats) -> Floats:
         """Return unit rows. A row of zeros stays zero."""
-        return unit(product(vectors - self.mean, self.matrix) * vectors.any(axis=1, keepdims=True))
+        whitened = product(vectors - self.mean, self.matrix)
+        return unit(whitened * nonzero_mask(vectors))

@@ -2,48 +2,75 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from s2v.models.blend.whitening import Whitening
-from s2v.models.vectors import Floats, unit
+from s2v.models.vectors import EPSILON, INT8_MAX, Floats, unit
 from s2v.text.tokens import Sentence
+
+_UNKNOWN_ROW = -1
+_WHITENING_DAMPING = 0.2
+_SENTENCES_AT_ONCE = 1000
 
 
 @dataclass(frozen=True)
 class WordVectors:
+    """A table of word vectors, kept in int8 to save memory."""
+
     rows: dict[str, int]
     vectors: NDArray[np.int8]
     scales: Floats
     """What turns a row into a vector whose length is the word's weight."""
 
+    @classmethod
+    def quantize(cls, rows: dict[str, int], vectors: Floats) -> Self:
+        """Round each vector to int8, with a scale that takes its largest value to the limit."""
+        peaks = np.maximum(np.abs(vectors).max(axis=1), EPSILON)
+        scales = (peaks / INT8_MAX).astype(np.float32)
+        rounded = np.rint(vectors / scales[:, None]).astype(np.int8)
+        return cls(rows, rounded, scales)
+
     def average(self, sentences: Sequence[Sentence]) -> Floats:
-        means = np.zeros((len(sentences), self.vectors.shape[1]), np.float32)
-        rows = np.array([self.rows.get(stem, -1) for s in sentences for stem in s.stems], np.intp)
-        weights = np.array([weight for s in sentences for weight in s.stems.values()], np.float32)
-        weighted = self.vectors[rows] * (weights * self.scales[rows] * (rows >= 0))[:, None]
-        ends = np.cumsum([len(sentence.stems) for sentence in sentences]).tolist()
-        for mean, (start, end) in zip(means, pairwise([0, *ends]), strict=True):
-            np.add.reduce(weighted[start:end], out=mean)
-        return unit(means)
+        """Return the direction of each sentence's weighted mean. Unknown stems add nothing."""
+        stems: list[str] = []
+        stem_weights: list[float] = []
+        for sentence in sentences:
+            stems += sentence.stems
+            stem_weights += sentence.stems.values()
+        rows = np.array([self.rows.get(stem, _UNKNOWN_ROW) for stem in stems], np.intp)
+        factors = np.array(stem_weights, np.float32) * self.scales[rows]
+        factors[rows == _UNKNOWN_ROW] = 0
+        weighted = self.vectors[rows] * factors[:, None]
+
+        sums = np.zeros((len(sentences), self.vectors.shape[1]), np.float32)
+        start = 0
+        for sentence, sentence_sum in zip(sentences, sums, strict=True):
+            end = start + len(sentence.stems)
+            np.add.reduce(weighted[start:end], out=sentence_sum)
+            start = end
+        return unit(sums)
 
 
 @dataclass(frozen=True)
 class WordsEncoder:
+    """Encodes a sentence as the whitened mean of its stems' vectors."""
+
     words: WordVectors
     whitening: Whitening
 
     @classmethod
     def fit(cls, rows: dict[str, int], weighted: Floats, sentences: Sequence[Sentence]) -> Self:
         """Keep the vectors in int8, and fit the whitening of their means over these sentences."""
-        scales = (np.maximum(np.abs(weighted).max(axis=1), 1e-9) / 127).astype(np.float32)
-        words = WordVectors(rows, np.rint(weighted / scales[:, None]).astype(np.int8), scales)
-        starts = range(0, len(sentences), 1000)
-        means = np.vstack([words.average(sentences[start : start + 1000]) for start in starts])
-        return cls(words, Whitening.fit(means[means.any(axis=1)], damping=0.2))
+        words = WordVectors.quantize(rows, weighted)
+        blocks = []
+        for start in range(0, len(sentences), _SENTENCES_AT_ONCE):
+            blocks.append(words.average(sentences[start : start + _SENTENCES_AT_ONCE]))
+        means = np.vstack(blocks)
+        has_known_word = means.any(axis=1)
+        return cls(words, Whitening.fit(means[has_known_word], _WHITENING_DAMPING))
 
     @property
     def dimensions(self) -> int:

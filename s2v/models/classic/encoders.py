@@ -1,46 +1,33 @@
 """The textbook methods: the plain mean of word vectors, and Doc2Vec inference."""
 
-import re
 import threading
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from s2v.models.vectors import Floats, unit
+from s2v.models.classic.tokenizers import TOKENIZERS
+from s2v.models.vectors import Floats, row_numbers, unit
 from s2v.models.vocabulary import Vocabulary
 from s2v.text.folding import MAX_CHARACTERS, fold
-from s2v.text.tokens import analyze, morphemes
 
-
-def _nltk_tokens(text: str) -> list[str]:
-    # Imported here: with what it brings, nltk takes 90 MB that the built-in models don't need.
-    from nltk.tokenize import PunktSentenceTokenizer, word_tokenize
-
-    # An untrained splitter needs no download.
-    sentences = PunktSentenceTokenizer().tokenize(text)
-    return [token for each in sentences for token in word_tokenize(each, preserve_line=True)]
-
-
-TOKENIZERS: dict[str, Callable[[str], list[str]]] = {
-    "nltk": _nltk_tokens,
-    "morphemes": morphemes,
-    "hangul": lambda text: _nltk_tokens(re.sub("[^가-힣]+", " ", fold(text))),
-    "stems": lambda text: list(analyze(fold(text)).stems),
-}
 FILE_TOKENS = ("nltk", "morphemes")
-"""The ways of splitting that vectors from elsewhere may have been trained with."""
+"""The tokenizers that a user may choose for vectors that were trained elsewhere."""
 
 
 class PlainMean:
+    """Encodes a text as the unweighted mean of its words' vectors, as gensim does."""
+
     method = "mean of word vectors (n_similarity)"
     _part = "words"
 
     def __init__(self, vocabulary: Vocabulary, tokenizer: str) -> None:
-        self.vocabulary, self.tokenizer = vocabulary, tokenizer
-        self.widths = {self._part: int(vocabulary.vectors.shape[1])}
+        self.vocabulary = vocabulary
+        self.tokenizer = tokenizer
+        self._dimensions = int(vocabulary.vectors.shape[1])
+        self.widths = {self._part: self._dimensions}
 
     def tokens(self, text: str) -> dict[str, str]:
         return {token: token for token in self._split(text)}
@@ -49,70 +36,108 @@ class PlainMean:
         return text if fold(text) else ""
 
     def encode(self, texts: Sequence[str]) -> Floats:
-        vectors = np.zeros((len(texts), self.widths[self._part]), np.float32)
-        for vector, text in zip(vectors, texts, strict=True):
-            if known := [token for token in self._split(text) if token in self.vocabulary.rows]:
-                vector[:] = self._vector(known)
+        vectors = np.zeros((len(texts), self._dimensions), np.float32)
+        for row, text in enumerate(texts):
+            known = [token for token in self._split(text) if token in self.vocabulary.rows]
+            if known:
+                vectors[row] = self._vector(known)
         return unit(vectors)
 
     def _split(self, text: str) -> list[str]:
-        return TOKENIZERS[self.tokenizer](text[:MAX_CHARACTERS]) if fold(text) else []
+        if not fold(text):
+            return []
+        tokenize = TOKENIZERS[self.tokenizer]
+        return tokenize(text[:MAX_CHARACTERS])
 
     def _vector(self, words: list[str]) -> Floats:
         rows = [self.vocabulary.rows[word] for word in words]
         return np.asarray(self.vocabulary.vectors[rows].mean(axis=0))
 
 
-class Inference(PlainMean):
-    """Doc2Vec as gensim infers it, but seeded by the words, so that a text has one vector."""
+class Doc2VecInference(PlainMean):
+    """Encodes a text as gensim's Doc2Vec infers it, but always to the same vector.
+
+    gensim's own infer_vector starts from Python's hash, which differs between processes.
+    """
 
     method = "Doc2Vec inference (similarity_unseen_docs)"
     _part = "doc2vec"
     SETTINGS = ("dm", "dm_mean", "window", "negative", "ns_exponent", "sample", "epochs", "alpha")
+    """The arguments of gensim's Doc2Vec that inference depends on."""
 
     def __init__(
         self,
         vocabulary: Vocabulary,
         tokenizer: str,
-        counts: NDArray[np.int64],
-        outputs: Floats,
+        word_counts: NDArray[np.int64],
+        output_weights: Floats,
         settings: dict[str, Any],
     ) -> None:
+        super().__init__(vocabulary, tokenizer)
+        self.word_counts = word_counts
+        self.output_weights = output_weights
+        self.settings = settings
+        self._model = self._build_gensim_model()
+        self._lock = threading.Lock()  # each inference replaces the model's random state
+
+    def _build_gensim_model(self) -> Any:
         from gensim.models import Doc2Vec
 
-        super().__init__(vocabulary, tokenizer)
-        self.counts, self.outputs, self.settings = counts, outputs, settings
-        self._lock = threading.Lock()
-        self._model = model = Doc2Vec(vector_size=outputs.shape[1], min_count=0, **settings)
-        model.build_vocab_from_freq(dict(zip(vocabulary.rows, counts.tolist(), strict=True)))
-        order = [vocabulary.rows[word] for word in model.wv.index_to_key]
-        model.wv.vectors[:], model.syn1neg[:] = vocabulary.vectors[order], outputs[order]
+        rows = self.vocabulary.rows
+        model = Doc2Vec(vector_size=self.output_weights.shape[1], min_count=0, **self.settings)
+        model.build_vocab_from_freq(dict(zip(rows, self.word_counts.tolist(), strict=True)))
+        gensim_order = [rows[word] for word in model.wv.index_to_key]
+        model.wv.vectors[:] = self.vocabulary.vectors[gensim_order]
+        model.syn1neg[:] = self.output_weights[gensim_order]
+        return model
 
     def _vector(self, words: list[str]) -> Floats:
         from gensim.models.doc2vec_inner import train_document_dbow, train_document_dm
 
-        model, size = self._model, self.outputs.shape[1]
-        step = train_document_dm if model.dm else train_document_dbow
-        frozen = {"learn_words": False, "learn_hidden": False}
-        # gensim's own infer_vector starts from Python's hash, which differs between processes.
+        model = self._model
+        size = model.vector_size
+        train_document = train_document_dm if model.dm else train_document_dbow
+        seed = zlib.crc32(" ".join(words).encode())
         with self._lock:
-            model.random = np.random.RandomState(zlib.crc32(" ".join(words).encode()))
-            vector = ((model.random.rand(1, size) - 0.5) / size).astype(np.float32)
-            own = {"doctag_vectors": vector, "doctags_lockf": np.ones(1, np.float32)}
-            for rate in np.linspace(model.alpha, model.min_alpha, model.epochs):
-                step(model, words, [0], rate, **frozen, **own)
-        return np.asarray(vector[0])
+            model.random = np.random.RandomState(seed)
+            vectors = ((model.random.rand(1, size) - 0.5) / size).astype(np.float32)
+            lock_factors = np.ones(1, np.float32)  # 1 lets the vector learn
+            for learning_rate in np.linspace(model.alpha, model.min_alpha, model.epochs):
+                train_document(
+                    model,
+                    words,
+                    doctag_indexes=[0],
+                    alpha=learning_rate,
+                    learn_words=False,
+                    learn_hidden=False,
+                    doctag_vectors=vectors,
+                    doctags_lockf=lock_factors,
+                )
+        return np.asarray(vectors[0])
 
 
 def from_gensim(model: Any, tokenizer: str) -> PlainMean:
-    """Take what encoding needs from a Doc2Vec, a Word2Vec or its KeyedVectors."""
-    words = getattr(model, "wv", model)
-    rows = {str(word): row for row, word in enumerate(words.index_to_key)}
-    vocabulary = Vocabulary(rows, np.asarray(words.vectors[: len(rows)], np.float32))
-    if not hasattr(model, "dv"):
+    """Make an encoder of a gensim Doc2Vec, Word2Vec or KeyedVectors."""
+    keyed_vectors = getattr(model, "wv", model)
+    rows = row_numbers(map(str, keyed_vectors.index_to_key))
+    vectors = np.asarray(keyed_vectors.vectors[: len(rows)], np.float32)
+    vocabulary = Vocabulary(rows, vectors)
+    is_doc2vec = hasattr(model, "dv")
+    if not is_doc2vec:
         return PlainMean(vocabulary, tokenizer)
-    named = {"dm": int(model.dm), "dm_mean": model.cbow_mean}
-    settings = {
-        key: named[key] if key in named else getattr(model, key) for key in Inference.SETTINGS
-    }
-    return Inference(vocabulary, tokenizer, words.expandos["count"], model.syn1neg, settings)
+    return Doc2VecInference(
+        vocabulary,
+        tokenizer,
+        word_counts=keyed_vectors.expandos["count"],
+        output_weights=model.syn1neg,
+        settings={name: _doc2vec_setting(model, name) for name in Doc2VecInference.SETTINGS},
+    )
+
+
+def _doc2vec_setting(model: Any, name: str) -> Any:
+    """Return the value that a Doc2Vec was given for an argument of its constructor."""
+    if name == "dm":
+        return int(model.dm)
+    if name == "dm_mean":
+        return model.cbow_mean
+    return getattr(model, name)

@@ -1,25 +1,24 @@
-"""Download the transformer once and convert it to CTranslate2's int8 format, without PyTorch."""
+"""Download the default transformer once, and keep it in the cache, converted to int8.
 
-import hashlib
-import json
+s2v up to 0.2.0 cached weights whose products saturate on x86 processors without VNNI. Such a
+"saturating" folder is requantized, which saves downloading the model again.
+"""
+
 import logging
 import os
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, BinaryIO, NamedTuple
 
-import numpy as np
 import platformdirs
 from filelock import FileLock
-from numpy.typing import NDArray
-from safetensors import safe_open
-from tqdm import tqdm
 
 from s2v.errors import ModelError
-from s2v.models.vectors import Floats
+from s2v.models.model_files import file_sha256
+from s2v.models.transformer.bert import convert
+from s2v.models.transformer.quantization import requantize_model_file
 
 log = logging.getLogger(__name__)
 
@@ -31,18 +30,13 @@ _SHA256 = {
     TOKENIZER_FILE: "cfc8146abe2a0488e9e2a0c56de7952f7c11ab059eca145a0a727afce0db2865",
     "model.safetensors": "eaa086f0ffee582aeb45b36e34cdd1fe2d6de2bef61f8a559a1bbc9bd955917b",
 }
-_ROWS_AT_ONCE = 8192
-_INT8_MAX = 127
-_CHECKSUMS = "SHA256SUMS"
+_CHECKSUMS_FILE = "SHA256SUMS"
 _MODEL_FILE = "model.bin"
-_MODEL_FILE_VERSION = 6
+_CONVERTED_FILES = (_MODEL_FILE, TOKENIZER_FILE, "config.json", "vocabulary.json")
 _FOLDER = f"minilm-{REVISION[:8]}-int8-v2"
 _SATURATING_FOLDER = f"minilm-{REVISION[:8]}-int8"
-"""What s2v up to 0.2.0 converted: its weights saturate on x86 processors without VNNI."""
 
 USE_LIGHT = 'To run without it, set model = "light" in the config, or pass --model light.'
-
-Int8s = NDArray[np.int8]
 
 
 def cached_folder() -> Path:
@@ -54,27 +48,24 @@ def cached_folder() -> Path:
 
 
 def check_files(folder: Path) -> None:
-    """Damaged weights would still load, and give wrong vectors. 0.1.0 wrote no checksums."""
-    if not (folder / _CHECKSUMS).exists():
-        with suppress(OSError):
-            _write_checksums(folder)
-    elif _checksums(folder) != (folder / _CHECKSUMS).read_text(errors="replace"):
+    """Raise ValueError if a file has changed. Damaged weights would load, and give wrong vectors.
+
+    A folder without checksums, as 0.1.0 wrote it, is taken on trust.
+    """
+    checksums_file = folder / _CHECKSUMS_FILE
+    if not checksums_file.exists():
+        return
+    if _checksums(folder) != checksums_file.read_text(errors="replace"):
         raise ValueError("its files are damaged")
 
 
 def _checksums(folder: Path) -> str:
+    """List the folder's files as sha256sum does."""
     lines = []
     for path in sorted(folder.iterdir()):
-        if not path.name.startswith((".", _CHECKSUMS)):
-            with path.open("rb") as file:
-                lines.append(f"{hashlib.file_digest(file, 'sha256').hexdigest()}  {path.name}\n")
+        if not path.name.startswith((".", _CHECKSUMS_FILE)):
+            lines.append(f"{file_sha256(path)}  {path.name}\n")
     return "".join(lines)
-
-
-def _write_checksums(folder: Path) -> None:
-    unfinished = folder / f"{_CHECKSUMS}.{os.getpid()}"
-    unfinished.write_text(_checksums(folder))
-    unfinished.replace(folder / _CHECKSUMS)
 
 
 def converted_model() -> Path:
@@ -151,7 +142,7 @@ def _create_once(folder: Path, fill: Callable[[Path], None]) -> None:
         output.mkdir(parents=True)
         try:
             fill(output)
-            _write_checksums(output)
+            (output / _CHECKSUMS_FILE).write_text(_checksums(output))
             for path in output.iterdir():
                 with path.open("rb+") as file:
                     os.fsync(file.fileno())
@@ -162,7 +153,8 @@ def _create_once(folder: Path, fill: Callable[[Path], None]) -> None:
 
 def _download_and_convert(output: Path) -> None:
     log.info("Downloading %s (480 MB, once)", REPOSITORY)
-    files = {name: _download(name, output.with_name("download")) for name in _SHA256}
+    download_folder = output.with_name("download")
+    files = {name: _download(name, download_folder) for name in _SHA256}
     convert(files["config.json"], files["model.safetensors"], output)
     shutil.copyfile(files[TOKENIZER_FILE], output / TOKENIZER_FILE)
 
@@ -171,159 +163,14 @@ def _download(name: str, folder: Path) -> Path:
     from huggingface_hub import hf_hub_download
 
     path = Path(hf_hub_download(REPOSITORY, name, revision=REVISION, local_dir=folder))
-    with path.open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256").hexdigest()
-    if digest != _SHA256[name]:
+    if file_sha256(path) != _SHA256[name]:
         path.unlink()
         raise ModelError(f"{name} arrived damaged. The next try downloads it again.")
     return path
 
 
-def convert(config_file: Path, weights_file: Path, output: Path) -> None:
-    """Write a BERT checkpoint as a CTranslate2 encoder."""
-    from ctranslate2 import specs
-
-    config = json.loads(config_file.read_bytes())
-
-    def read(name: str, rows: slice = slice(None)) -> Any:
-        # Opened for each read: pages of a mapped file count as memory until it is closed.
-        with safe_open(weights_file, framework="numpy") as weights:
-            return weights.get_slice(name)[rows]
-
-    def fill_linear(layer: Any, *names: str) -> None:
-        weight = np.concatenate([read(f"{name}.weight") for name in names])
-        layer.weight, layer.weight_scale = _quantize_linear(weight)
-        layer.bias = np.concatenate([read(f"{name}.bias") for name in names])
-
-    def fill_norm(layer: Any, name: str) -> None:
-        layer.gamma, layer.beta = read(f"{name}.LayerNorm.weight"), read(f"{name}.LayerNorm.bias")
-
-    encoder = specs.TransformerEncoderSpec(
-        config["num_hidden_layers"],
-        config["num_attention_heads"],
-        pre_norm=False,
-        activation=specs.Activation.GELU,
-        layernorm_embedding=True,
-    )
-    encoder.scale_embeddings = False
-    size = config["vocab_size"]
-    blocks = [
-        _quantize_embeddings(
-            read("embeddings.word_embeddings.weight", slice(at, min(at + _ROWS_AT_ONCE, size)))
-        )
-        for at in range(0, size, _ROWS_AT_ONCE)
-    ]
-    words = encoder.embeddings[0]
-    words.weight, words.weight_scale = (np.concatenate(part) for part in zip(*blocks, strict=True))
-    del blocks
-    # Every token has type 0, so that one vector joins the positions.
-    encoder.position_encodings.encodings = (
-        read("embeddings.position_embeddings.weight")
-        + read("embeddings.token_type_embeddings.weight")[0]
-    )
-    fill_norm(encoder.layernorm_embedding, "embeddings")
-    for number, layer in enumerate(tqdm(encoder.layer, desc="Converting the transformer")):
-        name = f"encoder.layer.{number}"
-        attention = layer.self_attention
-        fill_linear(
-            attention.linear[0], *(f"{name}.attention.self.{x}" for x in ("query", "key", "value"))
-        )
-        fill_linear(attention.linear[1], f"{name}.attention.output.dense")
-        fill_norm(attention.layer_norm, f"{name}.attention.output")
-        fill_linear(layer.ffn.linear_0, f"{name}.intermediate.dense")
-        fill_linear(layer.ffn.linear_1, f"{name}.output.dense")
-        fill_norm(layer.ffn.layer_norm, f"{name}.output")
-
-    model = specs.TransformerEncoderModelSpec(encoder)
-    model.config.layer_norm_epsilon = config["layer_norm_eps"]
-    # Tokens go in as ids, so the vocabulary only has to be of the right size.
-    model.register_vocabulary([*map(str, range(size - 1)), "<unk>"])
-    model.validate()
-    model.save(str(output))
-
-
-def _quantize_embeddings(weight: Floats) -> tuple[Int8s, Floats]:
-    """Scale each row to the whole range of int8. These rows are looked up, never multiplied."""
-    return _quantize(weight, peaks=np.abs(weight).max(axis=1))
-
-
-def _quantize_linear(weight: Floats) -> tuple[Int8s, Floats]:
-    """Scale each row to as much of int8's range as every processor multiplies exactly.
-
-    An x86 processor without VNNI multiplies two neighbouring weights by inputs of up to 255, and
-    adds the products in 16 bits, which saturate (VPMADDUBSW). So each pair's sum must fit int8
-    too. Rounding may take it to 128, and 255 * 128 still fits. The usual remedy, 7-bit weights,
-    gives vectors with half as much error again.
-    """
-    largest_weights = np.abs(weight).max(axis=1)
-    largest_pairs = np.abs(weight[:, 0::2] + weight[:, 1::2]).max(axis=1)
-    return _quantize(weight, peaks=np.maximum(largest_weights, largest_pairs))
-
-
-def _quantize(weight: Floats, peaks: Floats) -> tuple[Int8s, Floats]:
-    """Return the rows in int8, and the scale of each, which takes its peak to 127."""
-    scale = _INT8_MAX / np.maximum(peaks, 1e-12)
-    return np.rint(weight * scale[:, None]).astype(np.int8), scale.astype(np.float32)
-
-
-class _Variable(NamedTuple):
-    """Where an array lies in CTranslate2's model file."""
-
-    shape: list[int]
-    offset: int
-    byte_count: int
-
-    def read(self, file: BinaryIO, dtype: type[np.generic]) -> Floats:
-        file.seek(self.offset)
-        values = np.frombuffer(file.read(self.byte_count), dtype)
-        return values.reshape(self.shape).astype(np.float32)
-
-    def write(self, file: BinaryIO, values: Int8s | Floats) -> None:
-        file.seek(self.offset)
-        file.write(values.tobytes())
-
-
 def _copy_requantized(source: Path, output: Path) -> None:
-    """Copy a converted model, and scale its linear layers so that they can't saturate.
-
-    This rounds the weights a second time, which costs little accuracy and saves the download.
-    """
-    for name in (_MODEL_FILE, TOKENIZER_FILE, "config.json", "vocabulary.json"):
+    """Copy a converted model, with weights that can't saturate."""
+    for name in _CONVERTED_FILES:
         shutil.copyfile(source / name, output / name)
-    with (output / _MODEL_FILE).open("rb+") as file:
-        variables = _list_variables(file)
-        for name, weight in variables.items():
-            if "/linear_" in name and name.endswith("/weight"):
-                scale = variables[f"{name}_scale"]
-                restored = weight.read(file, np.int8) / scale.read(file, np.float32)[:, None]
-                new_weight, new_scale = _quantize_linear(restored)
-                weight.write(file, new_weight)
-                scale.write(file, new_scale)
-
-
-def _list_variables(file: BinaryIO) -> dict[str, _Variable]:
-    """Return a model file's arrays by name. CTranslate2 has no reader for Python."""
-
-    def read_integer(byte_count: int) -> int:
-        data = file.read(byte_count)
-        if len(data) < byte_count:
-            raise ValueError(f"{_MODEL_FILE} is cut short")
-        return int.from_bytes(data, "little")
-
-    def read_string() -> str:
-        return file.read(read_integer(2)).rstrip(b"\0").decode()
-
-    if read_integer(4) != _MODEL_FILE_VERSION:
-        raise ValueError(f"{_MODEL_FILE} is in an unknown format")
-    read_string()  # the kind of model
-    read_integer(4)  # that kind's revision
-    variables = {}
-    for _ in range(read_integer(4)):
-        name = read_string()
-        rank = read_integer(1)
-        shape = [read_integer(4) for _ in range(rank)]
-        read_integer(1)  # the type of the elements
-        byte_count = read_integer(4)
-        variables[name] = _Variable(shape=shape, offset=file.tell(), byte_count=byte_count)
-        file.seek(byte_count, os.SEEK_CUR)
-    return variables
+    requantize_model_file(output / _MODEL_FILE)

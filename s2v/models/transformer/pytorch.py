@@ -1,4 +1,4 @@
-"""Any sentence-transformers model in the transformer's place. It needs the optional extra."""
+"""Run any sentence-transformers model in place of the default one. It needs the extra."""
 
 import hashlib
 import threading
@@ -16,10 +16,13 @@ from s2v.text.tokens import analyze
 
 EVERYDAY = Path(__file__).with_name("everyday.txt")
 """Model-written chat in both languages: just enough to centre a model that was never fitted."""
-_FITTED_AT_ONCE = 256
+_TEXTS_AT_ONCE = 256
+_MAX_BATCHES_WITHOUT_PROGRESS = 2
 
 
-class OtherTransformer:
+class PyTorchTransformer:
+    """Encodes texts with a sentence-transformers model, on the CPU."""
+
     def __init__(self, name: str) -> None:
         """Load a folder, or a model from the Hugging Face hub. None of its code is run."""
         try:
@@ -46,10 +49,12 @@ class OtherTransformer:
         return np.asarray(vectors, np.float32)
 
     def digest(self) -> str:
-        """Name the model by its content: a name on the hub may come to mean another."""
+        """Hash the model's settings and weights, since a name on the hub can change its model."""
         model = self._model
-        settings = (model.max_seq_length, model.prompts.get(model.default_prompt_name or ""))
-        pooling = [module.get_config_dict() for module in list(model.children())[1:]]
+        prompt = model.prompts.get(model.default_prompt_name or "")
+        settings = (model.max_seq_length, prompt)
+        _transformer, *later_modules = model.children()
+        pooling = [module.get_config_dict() for module in later_modules]
         digest = hashlib.sha256(repr((settings, pooling)).encode())
         for tensor in model.state_dict().values():
             digest.update(tensor.contiguous().numpy().tobytes())
@@ -59,16 +64,18 @@ class OtherTransformer:
         """Fit the whitening on the everyday sentences and these."""
         everyday = EVERYDAY.read_text("utf-8").splitlines()
         sentences = [analyze(text) for text in map(fold, [*everyday, *texts]) if text]
-        written = [as_written(sentence) for sentence in sentences]
-        starts = range(0, len(written), _FITTED_AT_ONCE)
-        raw = np.vstack(
-            [
-                self.encode(written[start : start + _FITTED_AT_ONCE])
-                for start in tqdm(starts, "Fitting", disable=None if len(starts) > 2 else True)
-            ]
-        )
-        korean = np.array([sentence.korean > 0.5 for sentence in sentences])
-        return Calibration.fit(raw[korean], raw[~korean])
+        raw = self._encode_with_progress([as_written(sentence) for sentence in sentences])
+        is_korean = np.array([sentence.is_mostly_korean for sentence in sentences])
+        return Calibration.fit(korean=raw[is_korean], other=raw[~is_korean])
+
+    def _encode_with_progress(self, texts: Sequence[str]) -> Floats:
+        starts = range(0, len(texts), _TEXTS_AT_ONCE)
+        is_quick = len(starts) <= _MAX_BATCHES_WITHOUT_PROGRESS
+        blocks = []
+        # With disable=None, tqdm draws its bar only on a terminal.
+        for start in tqdm(starts, "Fitting", disable=True if is_quick else None):
+            blocks.append(self.encode(texts[start : start + _TEXTS_AT_ONCE]))
+        return np.vstack(blocks)
 
     def save(self, folder: Path) -> None:
         self._model.save(str(folder), create_model_card=False)
