@@ -3,9 +3,10 @@
 import json
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.stats import spearmanr
 
 from s2v.models.vectors import Floats
@@ -14,53 +15,78 @@ Compare = Callable[[Sequence[str], Sequence[str]], Floats]
 """Gives a row for each query, with its score against each stored text."""
 Records = list[dict[str, Any]]
 
-_BLOCK = 2000
+_PAIRS_AT_ONCE = 2000
+_MIN_PRECISION = 0.95
+
+
+class _BestMatches(NamedTuple):
+    """For each query, its best score, and whether that stored text has the query's label."""
+
+    scores: Floats
+    is_right: NDArray[np.bool_]
 
 
 def by_vectors(encode: Callable[[Sequence[str]], Floats]) -> Compare:
+    """Return the method that scores texts by the dot product of their vectors."""
     return lambda queries, stored: encode(queries) @ encode(stored).T
 
 
 def read_records(path: Path) -> Records:
+    """Read a JSON Lines file."""
     with path.open(encoding="utf-8") as lines:
         return [json.loads(line) for line in lines]
 
 
 def pair_scores(compare: Compare, records: Records) -> Floats:
-    blocks = (records[start : start + _BLOCK] for start in range(0, len(records), _BLOCK))
-    sides = ([[record[side] for record in block] for side in "ab"] for block in blocks)
-    return np.concatenate([compare(a, b).diagonal().copy() for a, b in sides])
+    """Return the score of each record's `a` against its own `b`."""
+    scores = []
+    for start in range(0, len(records), _PAIRS_AT_ONCE):
+        block = records[start : start + _PAIRS_AT_ONCE]
+        matrix = compare([record["a"] for record in block], [record["b"] for record in block])
+        scores.append(matrix.diagonal().copy())  # a view would keep the whole matrix in memory
+    return np.concatenate(scores)
 
 
 def score_pairs(compare: Compare, records: Records) -> float:
     """Spearman correlation of the similarity of `a` and `b` with `score`, or 0 if it is flat."""
     scores = pair_scores(compare, records)
-    if not np.ptp(scores):
+    if scores.min() == scores.max():
         return 0.0
-    return 100 * float(spearmanr(scores, [record["score"] for record in records]).statistic)
+    ratings = [record["score"] for record in records]
+    return 100 * float(spearmanr(scores, ratings).statistic)
 
 
 def score_search(compare: Compare, records: Records) -> float:
     """Share of queries whose best stored text has the same label."""
-    return 100 * float(best_matches(compare, records)[1].mean())
+    return 100 * float(_best_matches(compare, records).is_right.mean())
 
 
 def score_suggest(compare: Compare, records: Records) -> float:
     """Share of answerable queries answered at the best cut that keeps precision at 95%."""
-    scores, right = best_matches(compare, records)
-    answered = np.cumsum(right[np.argsort(-scores, kind="stable")])
-    precise = answered[answered >= 0.95 * np.arange(1, len(answered) + 1)]
-    answerable = sum(r["role"] == "query" and r["label"] is not None for r in records)
-    return 100 * int(precise.max(initial=0)) / answerable
+    matches = _best_matches(compare, records)
+    best_first = np.argsort(-matches.scores, kind="stable")
+    # Each entry stands for the cut just below one query.
+    right_counts = np.cumsum(matches.is_right[best_first])
+    answered_counts = np.arange(1, len(right_counts) + 1)
+    is_precise = right_counts >= _MIN_PRECISION * answered_counts
+    most_right = int(right_counts[is_precise].max(initial=0))
+    answerable = [query for query in _with_role(records, "query") if query["label"] is not None]
+    return 100 * most_right / len(answerable)
 
 
-def best_matches(compare: Compare, records: Records) -> tuple[Floats, np.ndarray[Any, Any]]:
-    """Return each query's best score, and whether that stored text has the query's label."""
-    stored, queries = ([r for r in records if r["role"] == role] for role in ("stored", "query"))
-    scores = compare([r["text"] for r in queries], [r["text"] for r in stored])
-    best = scores.argmax(axis=1)
-    right = [q["label"] == stored[row]["label"] for q, row in zip(queries, best, strict=True)]
-    return scores.max(axis=1), np.array(right)
+def _best_matches(compare: Compare, records: Records) -> _BestMatches:
+    stored = _with_role(records, "stored")
+    queries = _with_role(records, "query")
+    scores = compare([query["text"] for query in queries], [record["text"] for record in stored])
+    is_right = [
+        query["label"] == stored[best_row]["label"]
+        for query, best_row in zip(queries, scores.argmax(axis=1), strict=True)
+    ]
+    return _BestMatches(scores.max(axis=1), np.array(is_right))
+
+
+def _with_role(records: Records, role: str) -> Records:
+    return [record for record in records if record["role"] == role]
 
 
 SCORERS = {"pairs": score_pairs, "search": score_search, "suggest": score_suggest}
