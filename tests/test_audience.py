@@ -62,11 +62,11 @@ def oracle(server, overwrites, roles, member):
         guild.roles[id] = models.Role(id=id, name="", permissions=value)
     guild.members[member] = models.Member(user_id=member, role_ids=list(roles))
     by_role = {GUILD: overwrites.everyone, **overwrites.roles}
-    overwrites = [models.Overwrite(id, OverwriteType.ROLE, *o) for id, o in by_role.items()]
-    overwrites += [
+    stored = [models.Overwrite(id, OverwriteType.ROLE, *o) for id, o in by_role.items()]
+    stored += [
         models.Overwrite(id, OverwriteType.MEMBER, *o) for id, o in overwrites.members.items()
     ]
-    channel = models.Channel(id=3, type=0, overwrites=overwrites)
+    channel = models.Channel(id=3, type=0, overwrites=stored)
     return permissions.compute(guild, member, channel, now=NOW)
 
 

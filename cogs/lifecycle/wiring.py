@@ -8,7 +8,6 @@ from s2v.store.outbox import Outbox
 from s2v_cogs.access.indexed_places import IndexedPlaces
 from s2v_cogs.access.search_access import AccessProver
 from s2v_cogs.access.spoilers import SpoilerChannels
-from s2v_cogs.answers.clicks import SuggestionClicks
 from s2v_cogs.answers.new_questions import NewQuestions
 from s2v_cogs.answers.on_request import AnswersOnRequest
 from s2v_cogs.answers.posts import SuggestionPosts
@@ -22,6 +21,7 @@ from s2v_cogs.ingest.recheck import Rechecker
 from s2v_cogs.ingest.retry_queue import RetryQueue
 from s2v_cogs.ingest.sweep import Sweep
 from s2v_cogs.lifecycle.connection import Connection
+from s2v_cogs.lifecycle.feature_wiring import FeatureWiring
 from s2v_cogs.lifecycle.rounds import Rounds
 from s2v_cogs.mydata import MyData
 from s2v_cogs.posts.private_views import PrivateViews
@@ -29,7 +29,6 @@ from s2v_cogs.posts.quotes import Quotes
 from s2v_cogs.posts.strays import Strays
 from s2v_cogs.posts.updater import PostUpdater
 from s2v_cogs.posts.writer import PostWriter
-from s2v_cogs.review.clicks import Clicks
 from s2v_cogs.review.log import Log
 from s2v_cogs.review.watching import RaidWatch
 from s2v_cogs.search.compare import free_forms
@@ -55,6 +54,7 @@ class Wiring:
         self._build_access()
         self._build_ingest()
         self._build_posts()
+        self._features = FeatureWiring(self._services)
 
     def cogs(self) -> list[commands.Cog]:
         """Return the cogs. They are unloaded in this order too, and the last closes the app."""
@@ -168,18 +168,18 @@ class Wiring:
         return [Similar(self._services), *(form(self._services) for form in free_forms(self._bot))]
 
     def _settings(self) -> commands.Cog:
-        return Manage(self._services)
+        return Manage(self._services, self._features.command_groups(), self._features.report())
 
     def _my_data(self) -> commands.Cog:
         return MyData(self._services)
 
     def _review(self) -> list[commands.Cog]:
-        return [Clicks(self._services)]
+        return self._features.review_cogs()
 
     def _answers(self) -> list[commands.Cog]:
         tables = self._tables
         return [
-            SuggestionClicks(self._services),
+            *self._features.answer_cogs(),
             TicksAndTags(
                 self._bot, tables.messages, tables.opt_outs, tables.suggestions, self._app.answers
             ),

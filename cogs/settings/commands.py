@@ -9,10 +9,7 @@ from discord import app_commands
 from discord.ext import commands
 
 from s2v_cogs.access.coverage import Target
-from s2v_cogs.answers.commands import AnswerCommands, SuggestCommands
-from s2v_cogs.answers.report import report
 from s2v_cogs.refusal import Refusal
-from s2v_cogs.review.commands import ReviewCommands
 from s2v_cogs.services import Services
 from s2v_cogs.settings.index_switch import Indexing
 from s2v_cogs.settings.status import status_lines
@@ -41,10 +38,15 @@ class Manage(commands.Cog, name="s2v settings"):
         name="index", description="Turn indexing on or off", parent=slash
     )
 
-    def __init__(self, services: Services) -> None:
+    def __init__(
+        self,
+        services: Services,
+        groups: list[app_commands.Group],
+        report: Callable[[Reply, int], Awaitable[None]],
+    ) -> None:
         self._services = services
+        self._report = report
         self._indexing = Indexing(services)
-        groups = [each(services) for each in (ReviewCommands, SuggestCommands, AnswerCommands)]
         for group in groups:
             self.slash.add_command(group)
         for slash in (*groups, self.slash_report, self.slash_retention):
@@ -120,8 +122,9 @@ class Manage(commands.Cog, name="s2v settings"):
         Args:
             days: Only from the last so many days
         """
-        command = partial(report, self._services, days=days)
-        await self._services.respond(origin, command, check=require_moderator)
+        await self._services.respond(
+            origin, lambda reply: self._report(reply, days), check=require_moderator
+        )
 
     @slash.command(name="retention")
     async def slash_retention(
