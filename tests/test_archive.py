@@ -220,3 +220,35 @@ async def test_a_query_goes_ahead_of_bulk_work(app, monkeypatch):
 async def test_odd_characters_are_stored(app):
     await app.writer.store(GUILD, [message(app, 1, f"{SAME}\x00\ud800'; DROP TABLE messages")])
     assert (await app.tables.messages.get(1)).text == f"{SAME}\ufffd?'; DROP TABLE messages"
+
+
+async def test_a_loading_index_holds_up_nobody_and_misses_no_change(app, monkeypatch):
+    await app.writer.store(GUILD, [message(app, 1, SAME), message(app, 2, SAME + " 제발")])
+    elsewhere = Place(2, 20, 20)
+    has_read = asyncio.Event()
+    may_finish = asyncio.Event()
+    entries = Messages.entries
+
+    async def stalling(self, guild_id):
+        async for page in entries(self, guild_id):
+            yield page
+        if guild_id == GUILD:
+            has_read.set()
+            await may_finish.wait()
+
+    monkeypatch.setattr(Messages, "entries", stalling)
+    loading = asyncio.create_task(app.indexes.get(GUILD))
+    await has_read.wait()
+    async with asyncio.timeout(60):
+        await app.writer.store(GUILD, [message(app, 3, QUESTION)])
+        await app.writer.store(GUILD, [message(app, 2, OTHER)])
+        await app.eraser.delete([1])
+        await app.writer.store(elsewhere.guild_id, [message(app, 4, SAME, elsewhere)])
+        vector = await app.encode_queue.query(QUESTION)
+        results = await app.search.nearest(elsewhere.guild_id, vector, Scope(frozenset([20])))
+    assert [match.message.id for match in results.matches] == [4]
+
+    may_finish.set()
+    await loading
+    assert await found(app) == [3]
+    assert await found(app, OTHER) == [2]

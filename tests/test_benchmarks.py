@@ -55,3 +55,10 @@ def test_the_quality_benchmark_removes_each_part_in_turn(data):
     assert list(tasks) == ["light", "light without words", "light without spelling"]
     assert tasks["light"]["search-qpair"] == 100
     assert len({row["pairs-korsts"] for row in tasks.values()}) == 3
+
+
+def test_the_neighbours_benchmark_searches_during_each_kind_of_work(data):
+    report = run("neighbours", "--data", data, "--messages", 3000, "--idle-seconds", 0.1)
+    del report["limit_ms"]
+    assert len(report) == 5
+    assert all(row["searches"] for row in report.values())

@@ -93,11 +93,14 @@ class World:
         self.general = self.guild.create_text_channel("general")
         manage = discord.Permissions(manage_guild=True, manage_threads=True)
         self.staff = self.guild.create_role("staff", permissions=manage)
+        self.members = []
         self.manager = self.member("manager", self.staff)
         self.alice, self.bob = self.member("alice"), self.member("bob")
 
     def member(self, name, *roles):
-        return self.guild.add_member(self.env.create_user(name), roles=roles)
+        member = self.guild.add_member(self.env.create_user(name), roles=roles)
+        self.members.append(member)
+        return member
 
     def private_channel(self, name, *readers, category=None):
         channel = self.guild.create_text_channel(name, category=category)
