@@ -54,6 +54,16 @@ def test_the_same_input_gives_the_same_output_in_another_process(kept, tmp_path)
     assert (len(scores), scores) == (50, sorted(scores, reverse=True))
 
 
+def test_an_example_with_a_slash_is_a_text_unless_it_leads_to_a_folder(kept, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    lines = "TCP/IP stack\n치킨 배달"
+    assert kept("a.txt", lines, "--like", "TCP/IP", "--top", "1") == "TCP/IP stack\n"
+    (tmp_path / "lists").mkdir()
+    for mistyped in ("lists/missing", "./nowhere/missing"):
+        with pytest.raises(SystemExit, match="missing"):
+            kept("a.txt", lines, "--like", mistyped)
+
+
 def test_counter_examples_push_their_like_down(kept, tmp_path):
     (tmp_path / "like.txt").write_text(f"{HOME}\n치킨 배달", "utf-8")
     lines, like = "아파트 전세\n치킨 배달\n보스 공략", ["--like", str(tmp_path / "like.txt")]

@@ -4,6 +4,7 @@ import argparse
 import heapq
 import json
 import logging
+import os
 import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -31,9 +32,8 @@ log = logging.getLogger(__name__)
 
 MAX_EXAMPLES = 10_000
 _BATCH_ROWS = 500
-_LONGEST_BARE_FILE_NAME = 59
-"""In characters. The system may refuse to look up a longer example as a file's name."""
-_FILE_NAME = re.compile(r".*\.(?:txt|csv|tsv|json|jsonl|ndjson)|\S*[/\\]\S*", re.IGNORECASE)
+_FILE_NAME = re.compile(r".*\.(?:txt|csv|tsv|json|jsonl|ndjson)", re.IGNORECASE)
+_PATH_FROM_A_ROOT = re.compile(r"(?:\.{0,2}|~|[A-Za-z]:)[/\\]\S*")
 
 
 class _ScoredRow(NamedTuple):
@@ -126,10 +126,11 @@ def _examples(arguments: list[str], column: str | None) -> list[str]:
 
 
 def _names_a_file(argument: str) -> bool:
-    """Return whether an argument looks like a path, or is the name of a file that exists."""
-    if _FILE_NAME.fullmatch(argument):
+    """Return whether an argument is meant as a file, even a mistyped one. "TCP/IP" is not."""
+    if _FILE_NAME.fullmatch(argument) or _PATH_FROM_A_ROOT.fullmatch(argument):
         return True
-    return len(argument) <= _LONGEST_BARE_FILE_NAME and Path(argument).is_file()
+    folder = os.path.dirname(argument)
+    return os.path.isfile(argument) or os.path.isdir(folder)
 
 
 def _read_examples(path: Path, column: str | None) -> list[str]:
