@@ -4,7 +4,6 @@ import argparse
 import heapq
 import json
 import logging
-import os
 import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -32,6 +31,7 @@ log = logging.getLogger(__name__)
 
 MAX_EXAMPLES = 10_000
 _BATCH_ROWS = 500
+_LONGEST_BARE_FILE_NAME = 59
 _FILE_NAME = re.compile(r".*\.(?:txt|csv|tsv|json|jsonl|ndjson)", re.IGNORECASE)
 _PATH_FROM_A_ROOT = re.compile(r"(?:\.{0,2}|~|[A-Za-z]:)[/\\]\S*")
 
@@ -129,8 +129,10 @@ def _names_a_file(argument: str) -> bool:
     """Return whether an argument is meant as a file, even a mistyped one. "TCP/IP" is not."""
     if _FILE_NAME.fullmatch(argument) or _PATH_FROM_A_ROOT.fullmatch(argument):
         return True
-    folder = os.path.dirname(argument)
-    return os.path.isfile(argument) or os.path.isdir(folder)
+    if len(argument) > _LONGEST_BARE_FILE_NAME:
+        return False
+    path = Path(argument)
+    return path.is_file() or (len(path.parts) > 1 and path.parent.is_dir())
 
 
 def _read_examples(path: Path, column: str | None) -> list[str]:
