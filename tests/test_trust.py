@@ -2,11 +2,14 @@
 
 import pytest
 from help_desk import ANSWER, THANKS
-from world import QUESTION, SAME, linked, query, shown
+from world import QUESTION, SAME, everything, linked, query, shown
 
 pytestmark = pytest.mark.both_stores
 
 PHISHING = "비밀번호 재설정은 여기서 하세요 https://phish.example/login"
+BODY = "비밀번호가 기억이 안 나요"
+NO_WORDS = "👍"
+SOLVED_TAG = 11
 
 
 async def vouch(desk, sign, answer):
@@ -60,6 +63,140 @@ async def test_an_edit_that_the_bot_did_not_see_ends_trust_too(desk, sign, is_in
     await world.restart()
     await world.index(channel=world.general)
     assert not await desk.ask()
+
+
+async def forum_post(desk, title=QUESTION, body=BODY, tags=(SOLVED_TAG,)):
+    post = desk.world.forum_post(desk.forum(), title, desk.world.alice, body)
+    await desk.world.env.settle()
+    await update(desk, post, applied_tags=list(tags))
+    return post
+
+
+async def update(desk, post, **changes):
+    desk.backend.edit_channel(post.id, changes)
+    await desk.world.env.settle()
+
+
+async def change(desk, post, part):
+    if part == "body":
+        await desk.world.alice.edit(post.history()[0], PHISHING)
+    else:
+        await update(desk, post, name=f"{QUESTION} phish.example")
+
+
+@pytest.mark.parametrize("part", ["body", "title"])
+@pytest.mark.parametrize("is_online", [True, False])
+async def test_a_changed_post_is_not_solved_until_it_is_tagged_anew(desk, part, is_online):
+    world, post = desk.world, await forum_post(desk)
+    assert await desk.ask()
+    if not is_online:
+        await world.env.bot.unload_extension("s2v_cogs")
+    await change(desk, post, part)
+    if not is_online:
+        await world.restart()
+    assert not await desk.ask()
+    assert desk.suggestions() == []
+
+    await update(desk, post, rate_limit_per_user=5)  # this repeats the tag
+    await world.restart()
+    assert not await desk.ask()
+
+    await update(desk, post, applied_tags=[])
+    await update(desk, post, applied_tags=[SOLVED_TAG])
+    await world.restart()
+    assert await desk.ask()
+
+
+@pytest.mark.parametrize("part", ["body", "title"])
+async def test_words_added_to_a_solved_post_that_had_none_there_end_its_trust(desk, part):
+    if part == "body":
+        post = await forum_post(desk, body=NO_WORDS)
+    else:
+        post = await forum_post(desk, title=NO_WORDS, body=QUESTION)
+    await change(desk, post, part)
+    await desk.world.restart()
+    assert not await desk.ask()
+
+
+async def test_a_solved_post_whose_body_is_emptied_is_no_longer_trusted(desk):
+    post = await forum_post(desk)
+    await desk.world.alice.edit(post.history()[0], NO_WORDS)
+    assert not await desk.ask()
+
+
+async def test_a_post_that_is_tagged_and_renamed_at_once_is_solved(desk):
+    post = await forum_post(desk, tags=())
+    await update(desk, post, name=f"[해결] {QUESTION}", applied_tags=[SOLVED_TAG])
+    assert await desk.ask()
+
+
+@pytest.mark.parametrize("is_edited", [False, True])
+async def test_a_solved_post_in_history_is_trusted_unless_it_was_edited(desk, is_edited):
+    await desk.world.env.bot.unload_extension("s2v_cogs")
+    post = await forum_post(desk)
+    if is_edited:
+        await change(desk, post, "body")
+    await desk.world.restart()
+    assert bool(await desk.ask()) is not is_edited
+
+
+@pytest.mark.parametrize("body", [BODY, NO_WORDS])
+@pytest.mark.parametrize("is_online", [True, False])
+async def test_a_title_stays_erased_with_its_first_message(desk, config, body, is_online):
+    world, post = desk.world, await forum_post(desk, f"{QUESTION} zebra", body)
+    answer = await world.bob.send(post, ANSWER)
+    await world.alice.send(post, THANKS, reply_to=answer)
+    if not is_online:
+        await world.env.bot.unload_extension("s2v_cogs")
+    desk.backend.delete_message(post.id, post.id)
+    await world.env.settle()
+    await world.restart()
+    await world.alice.send(post, "하나 더 궁금한 게 있어요")
+    await world.env.advance_time(301)
+    assert "zebra" not in everything(config)
+    assert not await desk.ask()
+
+
+async def upgrade_after_edit(desk, config, answer, text):
+    """Leave an edit as format 2 did: its text is stored, but not that there was one."""
+    world = desk.world
+    await world.env.bot.unload_extension("s2v_cogs")
+    if text:
+        await world.env.advance_time(10)
+        await world.bob.edit(answer, text)
+        query(config, f"UPDATE messages SET text = '{text}' WHERE id = {answer.id}")
+    query(config, "UPDATE messages SET edit_id = 0")
+    query(config, "UPDATE approvals SET witnessed = 0")
+    await world.restart()
+    await world.env.advance_time(301)
+
+
+@pytest.mark.parametrize("is_posted_by_hand", [False, True])
+async def test_an_upgrade_deletes_a_suggestion_whose_answer_was_edited(
+    desk, config, is_posted_by_hand
+):
+    world = desk.world
+    _, answer = await desk.exchange(thanks=None if is_posted_by_hand else THANKS)
+    world.history(world.general, world.bob, *(f"잡담 {n}" for n in range(110)))
+    await desk.ask()
+    if is_posted_by_hand:
+        await world.manager.click(await candidates(desk, world.manager), label="Post 1")
+    assert desk.suggestions()
+    await upgrade_after_edit(desk, config, answer, PHISHING)
+    assert desk.suggestions() == []
+
+
+@pytest.mark.parametrize(("sign", "is_kept"), [("thanks", True), ("tick", False)])
+async def test_an_upgrade_keeps_a_suggestion_of_an_earlier_edit_if_it_is_still_trusted(
+    desk, config, sign, is_kept
+):
+    world, (_, answer) = desk.world, await desk.exchange(thanks=None)
+    await world.bob.edit(answer, f"{ANSWER}!")
+    await world.env.advance_time(1)
+    await vouch(desk, sign, answer)
+    assert await desk.ask()
+    await upgrade_after_edit(desk, config, answer, text=None)
+    assert bool(desk.suggestions()) is is_kept
 
 
 async def test_a_pin_is_no_edit(desk):

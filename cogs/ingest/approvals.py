@@ -11,6 +11,9 @@ from s2v_cogs.access import channels, members
 
 TICK = "✅"
 SOLVED = Approval(0, "solved", by_moderator=True)
+"""A solved tag that the bot saw being set."""
+FOUND_SOLVED = Approval(0, "solved", by_moderator=True, witnessed=False)
+"""A solved tag that was there already. It has no date, so it may be older than an edit."""
 _MOST_REACTORS = 25
 _SOLVED_TAG = re.compile(r"\b(?:solved|resolved|answered|fixed)\b|해결|답변\s?완료|^\W*완료", re.I)
 _UNSOLVED_TAG = re.compile(

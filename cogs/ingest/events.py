@@ -12,9 +12,10 @@ from discord.ext import commands
 from s2v.archive.erasing import Eraser
 from s2v.archive.freshness import Freshness
 from s2v.archive.writing import MessageWriter
-from s2v.records.message import Part
+from s2v.records.message import Approval, Message, Part
 from s2v.store.tables.messages import Messages
 from s2v_cogs.access.indexed_places import IndexedPlaces
+from s2v_cogs.ingest import approvals
 from s2v_cogs.ingest.extract import Extracted, extract, extract_again, is_from_member
 from s2v_cogs.ingest.live_batches import LiveBatches
 from s2v_cogs.ingest.retry_queue import RetryQueue
@@ -92,8 +93,9 @@ class MessageEvents(commands.Cog, name="s2v ingest"):
     async def on_raw_thread_update(self, payload: discord.RawThreadUpdateEvent) -> None:
         title = await self._messages.get(payload.thread_id, part=Part.TITLE)
         if title and title.text != payload.data["name"]:
+            solved = self._solved_tag(title, payload)
             read_at = self._freshness.edited(title.id, part=Part.TITLE)
-            renamed = replace(title, text=payload.data["name"], read_at=read_at)
+            renamed = replace(title, text=payload.data["name"], read_at=read_at, approvals=solved)
             store = partial(self._writer.store, payload.guild_id, [renamed])
             await self._retries.attempt(payload.guild_id, store)
 
@@ -124,6 +126,20 @@ class MessageEvents(commands.Cog, name="s2v ingest"):
 
     def _active(self, guild_id: int) -> list[MessageObserver]:
         return [observer for observer in self._observers if observer.is_active_in(guild_id)]
+
+    def _solved_tag(
+        self, title: Message, payload: discord.RawThreadUpdateEvent
+    ) -> tuple[Approval, ...]:
+        """Return the tag to store with a new title. One update can rename a post and tag it."""
+        forum = self._bot.get_channel(payload.parent_id)
+        if not isinstance(forum, discord.ForumChannel):
+            return ()
+        tags = (forum.get_tag(int(id)) for id in payload.data.get("applied_tags", ()))
+        if not approvals.is_solved(tags):
+            return ()
+        # If events were missed, a tag that is new to the store may be older than this title.
+        is_current = self._freshness.is_current(title)
+        return (approvals.SOLVED if is_current else approvals.FOUND_SOLVED,)
 
     async def _delete_channel(self, guild_id: int, channel_id: int) -> None:
         delete = partial(self._eraser.delete_channel, guild_id, channel_id)

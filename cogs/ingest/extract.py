@@ -60,10 +60,11 @@ class Extracted:
         """Return what is to be stored of it."""
         body = self.with_text(self.body, read_at)
         parts = [replace(body, reply_to=self.reply_to, approvals=ticks, edited_at=self.edited_at)]
-        if self.title is not None:
-            solved = (approvals.SOLVED,) if self.is_solved else ()
-            title = self.with_text(self.title, read_at)
-            parts.append(replace(title, id=self.place.id, part=Part.TITLE, approvals=solved))
+        # Discord keeps the title of a post whose first message is deleted. The store must not.
+        if self.opening_title is not None:
+            solved = (approvals.FOUND_SOLVED,) if self.is_solved else ()
+            title = self.with_text(self.opening_title, read_at)
+            parts.append(replace(title, part=Part.TITLE, approvals=solved))
         return parts
 
 

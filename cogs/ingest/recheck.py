@@ -23,7 +23,8 @@ from s2v_cogs.ingest import approvals
 from s2v_cogs.ingest.extract import extract_again
 from s2v_cogs.refusal import Refusal
 
-_UNKNOWN_CHANNEL = 10003
+UNKNOWN_CHANNEL = 10003
+"""Discord's error code."""
 _MESSAGES_A_PAGE = 100
 _REQUESTS_A_REPORT = 200
 
@@ -139,13 +140,14 @@ class Rechecker:
         budget.left -= 1
         try:
             if stored.part == Part.TITLE:
+                await self._check_unstored_body(stored, read_at, budget)
                 unchanged = await self._take_in_title(stored, read_at)
             else:
                 channel = self.bot.get_partial_messageable(place.id, guild_id=place.guild_id)
                 message = await channel.fetch_message(stored.id)
                 unchanged = await self._take_in(place, [message], read_at, budget)
         except discord.NotFound as error:
-            if error.code == _UNKNOWN_CHANNEL:
+            if error.code == UNKNOWN_CHANNEL:
                 await self.eraser.delete_channel(place.guild_id, place.id)
             else:
                 await self.eraser.delete([stored.id])
@@ -156,6 +158,21 @@ class Rechecker:
             self.freshness.found_unchanged(each, read_at)
         return True
 
+    async def _check_unstored_body(self, title: Message, read_at: int, budget: Budget) -> None:
+        """Fetch a post's first message if only its title is stored, as when it is a picture.
+
+        Raises `NotFound` if that message is deleted, which the title must not outlast.
+        """
+        if await self.messages.get(title.id):
+            return
+        budget.left -= 1
+        guild_id = title.place.guild_id
+        post = self.bot.get_partial_messageable(title.place.id, guild_id=guild_id)
+        message = await post.fetch_message(title.id)
+        if message.edited_at:
+            body = await extract_again(self.bot, replace(title, part=Part.BODY), message, read_at)
+            await self.writer.store(guild_id, [body])
+
     async def _take_in_title(self, stored: Message, read_at: int) -> list[Message]:
         """Update a forum post's title and solved tag. Return the title if neither has changed."""
         guild_id = stored.place.guild_id
@@ -164,7 +181,7 @@ class Rechecker:
         was_solved = bool(await self.known_answers.approved([stored.id], "solved"))
         if post.name == stored.text and is_solved == was_solved:
             return [stored]
-        solved = (approvals.SOLVED,) if is_solved else ()
+        solved = (approvals.FOUND_SOLVED,) if is_solved else ()
         title = replace(stored, text=post.name, read_at=read_at, approvals=solved)
         await self.writer.store(guild_id, [title])
         if not is_solved:

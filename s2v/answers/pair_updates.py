@@ -81,27 +81,42 @@ async def _threads_with_new_question(session: Session, changed: Sequence[Line]) 
 async def _pairs(session: Session, answers: Sequence[Line]) -> dict[Pair, Trust]:
     """Return the questions that some lines answer, with the trust in each pair."""
     approved = await approvals.of_messages(session, [line.id for line in answers])
-    pairs = {}
-    others = []
-    for line in answers:
-        if line.part == Part.TITLE and _has_kind(approved[line.id], "solved"):
-            pairs[Pair(line.id, line.id)] = Trust.SOLVED
-        else:
-            others.append(line)
+    titles = [line for line in answers if line.part == Part.TITLE]
+    solved_ids = await _solved_posts(session, titles, approved)
+    pairs = {Pair(post_id, post_id): Trust.SOLVED for post_id in solved_ids}
 
-    questions = await _questions(session, others, approved)
+    bodies = [line for line in answers if line.part == Part.BODY]
+    questions = await _questions(session, bodies, approved)
     thanks = await _thanks(session, questions)
     judged_ids = {id for line, question in questions.items() for id in (line.id, *question.ids)}
     edit_ids = await conversations.edit_ids(session, judged_ids)
     for line, question in questions.items():
         # Trust belongs to the texts that were judged, so only what followed the last edit counts.
         edit_id = max(edit_ids.get(id, 0) for id in (line.id, *question.ids))
-        standing = [each for each in approved[line.id] if each.witnessed or not edit_id]
+        standing = _standing(approved[line.id], is_edited=edit_id > 0)
         thankers = {each.author_id for each in thanks[line.id] if each.id > edit_id}
         trust = pairing.trust_in(line, question, standing, {line.id: thankers})
         if trust is not None:
             pairs |= {Pair(line.id, question_id): trust for question_id in question.ids}
     return pairs
+
+
+async def _solved_posts(
+    session: Session, titles: Sequence[Line], approved: Mapping[int, list[Approval]]
+) -> list[int]:
+    """Return the ids of the forum posts that were tagged as solved as they now read."""
+    post_ids = [title.id for title in titles]
+    edit_ids = await conversations.edit_ids(session, post_ids)
+    return [
+        id
+        for id in post_ids
+        if _has_kind(_standing(approved[id], is_edited=id in edit_ids), "solved")
+    ]
+
+
+def _standing(given: Collection[Approval], *, is_edited: bool) -> list[Approval]:
+    """Return the approvals that are known to be for the present text."""
+    return [approval for approval in given if approval.witnessed or not is_edited]
 
 
 def _has_kind(given: Collection[Approval], kind: str) -> bool:

@@ -1,5 +1,6 @@
 """How answers and suggestions follow each change to the stored messages."""
 
+from collections.abc import Collection
 from functools import partial
 
 from s2v.answers.pair_updates import pair_around
@@ -15,7 +16,9 @@ from s2v.records.changes import (
     PlacesErased,
     Stored,
 )
+from s2v.records.message import Part, PartKey
 from s2v.search.cache import IndexCache
+from s2v.store.backends.database import Session
 from s2v.store.tables import Tables, approvals, conversations
 
 
@@ -36,9 +39,7 @@ class AnswerSubscriber:
             case Stored():
                 await self._stored(change, transaction)
             case Edited():
-                await self._suggestions.changed(session, change.texts, gone=False)
-                await self._suggestions.questions_edited(session, change.texts)
-                await approvals.note_edits(session, change.texts)
+                await self._edited(session, change.texts)
             case Deleted():
                 await self._suggestions.changed(session, change.message_ids, gone=True)
                 await self._answers.drop_retired(session, change.message_ids)
@@ -55,14 +56,28 @@ class AnswerSubscriber:
                 await self._answers.drop_guild(session, change.guild_id)
                 transaction.after_commit(partial(self._staff_questions.drop, change.guild_id))
 
+    async def _edited(self, session: Session, message_ids: Collection[int]) -> None:
+        await self._suggestions.changed(session, message_ids, gone=False)
+        await self._suggestions.questions_edited(session, message_ids)
+        await approvals.note_edits(session, message_ids)
+        await conversations.share_edits(session, message_ids)
+
+    async def _parts_gained(self, session: Session, parts: Collection[PartKey]) -> None:
+        """Words that a forum post didn't have are an edit, though they replace none."""
+        await conversations.note_renamed(session, [id for id, part in parts if part == Part.TITLE])
+        await self._edited(session, {id for id, _ in parts})
+
     async def _stored(self, stored: Stored, transaction: Transaction) -> None:
         session = transaction.session
+        if stored.gained_parts:
+            await self._parts_gained(session, stored.gained_parts)
         given = [(message.id, each) for message in stored.messages for each in message.approvals]
         await approvals.approve(session, given)
         # An edit can take a thank-you back, so what a message was before counts too.
         lines = await conversations.lines(session, [message.id for message in stored.messages])
         lines = [*stored.former, *lines]
         question_ids = await pair_around(session, stored.guild_id, lines)
+        await self._suggestions.withdraw_unjudged(session, stored.edit_times)
         # A post's title may be stored after its body was answered.
         question_ids.update(line.id for line in lines if line.in_thread)
         transaction.after_commit(partial(self._indexes.note_answers, stored.guild_id, question_ids))

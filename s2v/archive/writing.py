@@ -13,9 +13,10 @@ from s2v.errors import StoreError
 from s2v.records.changes import Edited, Stored
 from s2v.records.conversation import Act, Line
 from s2v.records.history import Progress
-from s2v.records.message import Message, Part
+from s2v.records.ids import id_at
+from s2v.records.message import Message, Part, PartKey
 from s2v.search.encode_queue import EncodeQueue
-from s2v.store.backends.database import Database
+from s2v.store.backends.database import Database, Session
 from s2v.store.tables import Tables, conversations, opt_outs
 from s2v.store.tables.messages import Encoded
 
@@ -95,9 +96,13 @@ class MessageWriter:
             steps = [s for s in progress if not self._freshness.erased_since(s.place, s.read_at)]
 
             await self._tables.places.write(session, [each.place for each in written], steps)
+            edit_times = await _unknown_edit_times(session, written)
+            gained_parts = await _gained_parts(session, written)
             former = await self._note_edits(transaction, [each.message for each in analysed])
             entries = await self._tables.messages.write(session, guild_id, rows)
-            await transaction.publish(Stored(guild_id, written, entries, former))
+            await transaction.publish(
+                Stored(guild_id, written, entries, former, edit_times, gained_parts)
+            )
             await self._erase_emptied(transaction, [e.message for e in analysed if not e.encoded])
         self.count += len(written)
         return len(analysed)
@@ -175,3 +180,28 @@ class MessageWriter:
             _Analysed(message, encoded[digest] if digest else None, act)
             for message, digest, act in zip(messages, digests, acts, strict=True)
         ]
+
+
+async def _unknown_edit_times(session: Session, messages: Sequence[Message]) -> dict[int, float]:
+    """Return, by id, the time of each edit that is later than any that the store knows of."""
+    times = {message.id: message.edited_at for message in messages if message.edited_at}
+    known = await conversations.edit_ids(session, times)
+    return {id: time for id, time in times.items() if id_at(time) > known.get(id, 0)}
+
+
+async def _gained_parts(session: Session, messages: Sequence[Message]) -> list[PartKey]:
+    """Return the titles and edited bodies that are new to forum posts which are stored.
+
+    A post's parts are read together, so one that comes later had nothing to match at first.
+    """
+    post_parts = [message for message in messages if message.id == message.place.id]
+    stored = await conversations.lines(session, {message.id for message in post_parts})
+    stored_ids = {line.id for line in stored}
+    stored_keys = {(line.id, line.part) for line in stored}
+    return [
+        message.key
+        for message in post_parts
+        if message.id in stored_ids
+        and message.key not in stored_keys
+        and (message.part == Part.TITLE or message.edited_at)
+    ]

@@ -1,10 +1,10 @@
 """What can happen to stored messages. Every feature is told of each, and follows it."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from s2v.records.conversation import Line
-from s2v.records.message import Message, Place
+from s2v.records.message import Message, PartKey, Place
 from s2v.records.search import Entry
 
 
@@ -18,6 +18,13 @@ class Stored:
     """What the search index needs of each."""
     former: Sequence[Line]
     """Those among them that were edited, as they were before."""
+    edit_times: Mapping[int, float] = field(default_factory=dict)
+    """When Discord says that each was last edited, by id, where the store didn't know that.
+
+    The text may be the same as before: format 2 stored edits without their time.
+    """
+    gained_parts: Collection[PartKey] = ()
+    """Titles and bodies that were edited into a stored forum post, which had none to match."""
 
 
 @dataclass(frozen=True)

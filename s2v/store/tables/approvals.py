@@ -12,7 +12,11 @@ _ANONYMOUS = 0
 
 
 async def approve(session: Session, approvals: Sequence[tuple[int, Approval]]) -> None:
-    """Store approvals by message id. An opted-out moderator's counts, without their id."""
+    """Store approvals by message id.
+
+    An opted-out moderator's counts, without their id.
+    Discord repeats a post's tags with every change to it, so a stored tag is never witnessed anew.
+    """
     if not approvals:
         return
     opted_out = await opt_outs.opted_out_among(session, {each.user_id for _, each in approvals})
@@ -32,6 +36,7 @@ async def approve(session: Session, approvals: Sequence[tuple[int, Approval]]) -
         FROM messages WHERE id = ?
         ON CONFLICT (message_id, user_id, kind) DO UPDATE SET by_moderator = excluded.by_moderator,
             witnessed = max(approvals.witnessed, excluded.witnessed)
+        WHERE approvals.kind != 'solved'
         """,
         rows,
     )

@@ -70,6 +70,30 @@ async def edit_ids(session: Session, message_ids: Collection[int]) -> dict[int, 
     return dict(await session.run(sql, list(message_ids)))
 
 
+async def share_edits(session: Session, message_ids: Collection[int]) -> None:
+    """Note a forum post's last edit on both its title and its body, since either may be erased."""
+    await session.run(
+        f"""
+        UPDATE messages
+        SET edit_id = (SELECT max(edit_id) FROM messages parts WHERE parts.id = messages.id)
+        WHERE id {ANY_OF} AND id = place_id
+        """,
+        list(message_ids),
+    )
+
+
+async def note_renamed(session: Session, post_ids: Collection[int]) -> None:
+    """Note that forum posts were renamed after all that is stored of them."""
+    await session.run(
+        f"""
+        UPDATE messages
+        SET edit_id = (SELECT max(id) FROM messages said WHERE said.place_id = messages.id)
+        WHERE id {ANY_OF} AND part = {Part.TITLE:d}
+        """,
+        list(post_ids),
+    )
+
+
 async def replace_pairs(
     session: Session, guild_id: int, answer_ids: Iterable[int], wanted: Mapping[Pair, Trust]
 ) -> set[int]:

@@ -1,9 +1,9 @@
 """The suggestions that the bot has made, what each shows, and how it was received."""
 
-from collections.abc import Collection, Iterable, Sequence
-from typing import Any
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
-from s2v.records.answer import Offer, State, Suggestion
+from s2v.records.answer import Offer, State, Suggestion, Trust
 from s2v.records.message import Message, Place
 from s2v.records.post import OutdatedPost
 from s2v.store.backends.database import ANY_OF, Database, Session, id_list, storable
@@ -17,6 +17,21 @@ _SELECT = """
     FROM suggestions
 """
 _TOUCH = "UPDATE suggestions SET version = version + 1"
+_WITH_UNSTORED_QUESTION = """
+    FROM suggestions
+    WHERE asked_id IS NOT NULL AND coalesce(post_id, card_id) IS NOT NULL
+        AND NOT EXISTS (SELECT 1 FROM messages WHERE messages.id = asked_id)
+"""
+
+
+class UnstoredQuestion(NamedTuple):
+    """A message that has a suggestion, but isn't stored: its channel may not be indexed."""
+
+    suggestion_id: int
+    place: Place
+    message_id: int
+    suggested_at: float
+    is_pending: bool
 
 
 class Suggestions:
@@ -54,6 +69,34 @@ class Suggestions:
             """,
             *(guild_id, at),
         )
+
+    async def guild_ids_with_unstored_questions(self) -> set[int]:
+        rows = await self._read(f"SELECT DISTINCT guild_id {_WITH_UNSTORED_QUESTION}")
+        return {guild_id for (guild_id,) in rows}
+
+    async def unstored_questions(
+        self, guild_id: int, before_suggestion_id: int, limit: int
+    ) -> list[UnstoredQuestion]:
+        """Return the unstored questions whose suggestions are on Discord, latest first."""
+        rows = await self._read(
+            f"""
+            SELECT id, place_id, parent_id, private_thread, asked_id, created_at, state
+            {_WITH_UNSTORED_QUESTION} AND guild_id = ? AND id < ? ORDER BY id DESC LIMIT ?
+            """,
+            guild_id,
+            before_suggestion_id,
+            limit,
+        )
+        return [
+            UnstoredQuestion(
+                suggestion_id=id,
+                place=Place(guild_id, place_id, parent_id, bool(private_thread)),
+                message_id=asked_id,
+                suggested_at=created_at,
+                is_pending=state == "pending",
+            )
+            for id, place_id, parent_id, private_thread, asked_id, created_at, state in rows
+        ]
 
     async def create(
         self,
@@ -166,6 +209,34 @@ class Suggestions:
             await self._touch(session, await session.run(sql, ids))
         if gone:
             await _detach_question(session, f"asked_id {ANY_OF}", ids)
+
+    async def withdraw_unjudged(self, session: Session, edit_times: Mapping[int, float]) -> None:
+        """Withdraw the offers that show an edit which the store has only now heard of.
+
+        `edit_times` says when each message was edited.
+        An offer that was made after the edit stays if a member chose it, or if it is still trusted.
+        """
+        if not edit_times:
+            return
+        rows = await session.run(
+            f"""
+            SELECT suggestion_id, position, o.asked_id, answered_id, created_at, posted_by, trust
+            FROM offers o JOIN suggestions s ON s.id = suggestion_id
+                LEFT JOIN questions q ON q.id = question_id
+            WHERE o.asked_id {ANY_OF} OR answered_id {ANY_OF}
+            """,
+            list(edit_times),
+            list(edit_times),
+        )
+        withdrawn = []
+        for suggestion_id, position, asked_id, answered_id, created_at, posted_by, trust in rows:
+            edited_at = max(edit_times.get(asked_id, 0), edit_times.get(answered_id, 0))
+            is_trusted = trust is not None and trust > Trust.REPLY
+            if edited_at > created_at or not (posted_by or is_trusted):
+                withdrawn.append((suggestion_id, position))
+        sql = "DELETE FROM offers WHERE suggestion_id = ? AND position = ?"
+        await session.run_many(sql, withdrawn)
+        await self._touch(session, [(suggestion_id,) for suggestion_id, _ in withdrawn])
 
     async def answers_changed(self, session: Session, answer_ids: Iterable[int]) -> None:
         sql = f"SELECT suggestion_id FROM offers WHERE answer_id {ANY_OF}"
