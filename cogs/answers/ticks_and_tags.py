@@ -4,7 +4,7 @@ import discord
 from discord.ext import commands
 
 from s2v.answers.service import AnswerService
-from s2v.records.message import Approval
+from s2v.records.message import Approval, Part
 from s2v.store.tables.messages import Messages
 from s2v.store.tables.opt_outs import OptOuts
 from s2v.store.tables.suggestions import Suggestions
@@ -66,7 +66,10 @@ class TicksAndTags(commands.Cog, name="s2v suggestions"):
             return
         await self._suggestions.question_renamed(payload.thread_id, payload.data["name"])
         tags = (forum.get_tag(int(id)) for id in payload.data.get("applied_tags", ()))
-        if approvals.is_solved(tags):
-            await self._answers.approve(payload.guild_id, payload.thread_id, approvals.SOLVED)
-        else:
+        if not approvals.is_solved(tags):
             await self._answers.withdraw_all(payload.guild_id, payload.thread_id, "solved")
+            return
+        # A tag that comes with a new title is stored with that title, by `MessageEvents`.
+        title = await self._messages.get(payload.thread_id, part=Part.TITLE)
+        if not title or title.text == payload.data["name"]:
+            await self._answers.approve(payload.guild_id, payload.thread_id, approvals.SOLVED)
