@@ -4,7 +4,8 @@ import sys
 
 import discord
 import pytest
-from world import OTHER, QUESTION, SAME, on_history, query, shown
+from help_desk import ANSWER, HelpDesk
+from world import OTHER, QUESTION, SAME, everything, on_history, query, shown
 
 DAY = 86_400
 
@@ -158,3 +159,57 @@ async def test_the_pass_begins_with_what_the_bots_posts_quote(world):
     sys.modules["s2v_cogs.ingest.sweep"].REQUESTS_A_ROUND = 2
     await world.env.advance_time(301)
     assert SAME not in shown(world.now(reply))
+
+
+async def unindexed_desk(world, **options):
+    """Return a help channel with one answer from staff, in a server where nothing is indexed."""
+    desk = HelpDesk(world)
+    await world.slash(world.manager, "s2v answers add", question=QUESTION, answer=ANSWER)
+    await world.slash(world.manager, "s2v suggest on", channel=desk.help, **options)
+    return desk
+
+
+@pytest.mark.both_stores
+@pytest.mark.parametrize("change", ["deleted", "edited", "none"])
+async def test_a_waiting_question_that_is_not_indexed_follows_offline_changes(
+    world, config, change
+):
+    staff = world.private_channel("staff", world.staff)
+    desk = await unindexed_desk(world, review=staff)
+    await desk.ask(f"{SAME} zebra")
+    assert "zebra" in shown(*desk.suggestions(staff))
+    await world.env.bot.unload_extension("s2v_cogs")
+    await world.env.advance_time(10)
+    if change == "deleted":
+        await desk.asker.delete(desk.asked)
+    elif change == "edited":
+        await desk.asker.edit(desk.asked, OTHER)
+    await world.restart()
+    await world.env.advance_time(301)
+    is_kept = change == "none"
+    assert ("zebra" in everything(config)) is is_kept
+    assert bool(desk.suggestions(staff)) is is_kept
+
+
+async def test_unindexed_questions_are_checked_within_the_budget_and_only_once(world):
+    desk = await unindexed_desk(world)
+    questions = []
+    for _ in range(5):
+        assert await desk.ask()
+        questions.append(desk.backend.messages[desk.help.id][desk.asked.id])
+    world.delete_unseen(questions[0], questions[-1])
+    await world.restart()
+    sys.modules["s2v_cogs.ingest.sweep"].REQUESTS_A_ROUND = 4
+    world.env.inject_error("GET", "/channels/*/messages/*", status=500, times=1)
+
+    async def requests_in_a_round():
+        before = asked_of_discord(world)
+        await world.env.advance_time(300)
+        return asked_of_discord(world) - before
+
+    assert await requests_in_a_round() == 2
+    assert len(desk.suggestions()) == 5  # an error proves nothing
+    for _ in range(5):
+        assert await requests_in_a_round() <= 2
+    assert len(desk.suggestions()) == 3
+    assert await requests_in_a_round() == 0

@@ -13,6 +13,7 @@ from s2v.store.tables.settings import Settings
 from s2v_cogs.access import audience
 from s2v_cogs.access.indexed_places import has_intents
 from s2v_cogs.ingest.recheck import Budget, Rechecker
+from s2v_cogs.ingest.unstored_questions import UnstoredQuestions
 
 REQUESTS_A_ROUND = 300
 _STORE_READS_A_ROUND = 300
@@ -40,6 +41,7 @@ class Sweep:
         messages: Messages,
         freshness: Freshness,
         rechecker: Rechecker,
+        questions: UnstoredQuestions,
     ) -> None:
         self._client = client
         self._settings = settings
@@ -47,6 +49,7 @@ class Sweep:
         self._messages = messages
         self._freshness = freshness
         self._rechecker = rechecker
+        self._questions = questions
         self._passes: dict[int, _Pass] = {}
         self._clean_since: dict[int, int] = {}
         self._visited_at: dict[int, int] = {}
@@ -58,21 +61,33 @@ class Sweep:
         due = [
             guild
             for guild in self._client.guilds
-            if self._settings.rules.get(guild.id)
-            and not guild.unavailable
-            and not self._freshness.is_confirmed(guild.id, self._clean_since.get(guild.id, 0))
+            if not guild.unavailable
+            and (self._has_doubtful_messages(guild.id) or self._questions.is_due(guild.id))
         ]
         return sorted(due, key=lambda guild: self._visited_at.get(guild.id, 0))
 
     async def run_round(self) -> None:
         """Do one round's share. Where it stopped is stored, so that a restart loses no ground."""
-        budget = Budget(REQUESTS_A_ROUND)
+        due = self.due()
+        # Unstored questions get at most half, so that many of them hold up no stored message.
+        share = REQUESTS_A_ROUND // 2
+        for_questions = Budget(share)
+        await self._questions.run_round(due, for_questions)
+
+        budget = Budget(REQUESTS_A_ROUND - share + for_questions.left)
         reads_left = _STORE_READS_A_ROUND
-        for guild in self.due():
+        for guild in due:
             if budget.left <= 0 or reads_left <= 0:
                 break
+            if not self._has_doubtful_messages(guild.id):
+                continue
             self._visited_at[guild.id] = self._freshness.now()
             reads_left -= await self._continue_pass(guild, budget, reads_left)
+
+    def _has_doubtful_messages(self, guild_id: int) -> bool:
+        if not self._settings.rules.get(guild_id):
+            return False
+        return not self._freshness.is_confirmed(guild_id, self._clean_since.get(guild_id, 0))
 
     async def _continue_pass(self, guild: discord.Guild, budget: Budget, most_reads: int) -> int:
         """Go on with a server's pass, and return how many reads of the store that took."""
