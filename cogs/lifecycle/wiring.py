@@ -20,6 +20,7 @@ from s2v_cogs.ingest.lost_places import LostPlaces
 from s2v_cogs.ingest.recheck import Rechecker
 from s2v_cogs.ingest.retry_queue import RetryQueue
 from s2v_cogs.ingest.sweep import Sweep
+from s2v_cogs.ingest.unstored_questions import UnstoredQuestions
 from s2v_cogs.lifecycle.connection import Connection
 from s2v_cogs.lifecycle.feature_wiring import FeatureWiring
 from s2v_cogs.lifecycle.rounds import Rounds
@@ -229,6 +230,7 @@ class Wiring:
             tables.messages,
             app.freshness,
             self._rechecker,
+            UnstoredQuestions(self._bot, tables.suggestions, app.freshness, app.writer, app.eraser),
         )
         return Rounds(
             bot=self._bot,
