@@ -152,7 +152,7 @@ class AnswerFinder:
         # A post's title and its body may both be near. The nearer is put last, so that it counts.
         rank = {text_id: position for position, text_id in enumerate(text_ids)}
         questions = await self._tables.answers.to_texts(vectors, least)
-        furthest_first = sorted(questions, key=lambda question: -rank[question[1]])
+        furthest_first = sorted(questions, key=lambda question: -rank[question.text_id])
         return {question_id: vectors[text_id] for question_id, text_id in furthest_first}
 
     async def _answer_vectors(self, offers: Sequence[Offer]) -> dict[int, Floats]:

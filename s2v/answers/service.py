@@ -17,13 +17,11 @@ from s2v.search.cache import IndexCache
 from s2v.search.encode_queue import EncodeQueue
 from s2v.store.backends.database import Database, storable
 from s2v.store.tables import Tables, approvals, conversations, rereadings
+from s2v.store.tables.answers import Author as Author
 
 MAX_QUESTIONS = 50_000
 """That the staff of one server may write."""
 _QUESTIONS_AT_ONCE = 200
-
-Author = tuple[int | None, str]
-"""The id and the name of whoever wrote an answer as staff."""
 
 
 class AnswerService:
@@ -78,8 +76,8 @@ class AnswerService:
         """
         async with self._adding:
             known = await self._answers.staff_pairs(guild_id)
-            answer_ids = {answer: id for _, answer, id in known}
-            known_pairs = {(question, answer) for question, answer, _ in known}
+            answer_ids = {pair.answer: pair.answer_id for pair in known}
+            known_pairs = {(pair.question, pair.answer) for pair in known}
             cleaned = dict.fromkeys((storable(q), storable(a)) for q, a in pairs)
             new = [pair for pair in cleaned if pair not in known_pairs]
             if len(known) + len(new) > MAX_QUESTIONS:
@@ -137,10 +135,12 @@ class AnswerService:
     async def reencode(self, guild_ids: Collection[int]) -> None:
         """Give new vectors to the questions of staff that another model encoded."""
         while stale := await self._answers.stale(guild_ids, _QUESTIONS_AT_ONCE):
-            encoded = await self._encode_queue.each([text for _, _, text in stale])
+            encoded = await self._encode_queue.each([question.text for question in stale])
             async with self._changes.transaction() as transaction:
-                for (_, id, text), new in zip(stale, encoded, strict=True):
-                    await self._answers.refresh_question(transaction.session, id, text, new)
+                for question, new in zip(stale, encoded, strict=True):
+                    await self._answers.refresh_question(
+                        transaction.session, question.id, question.text, new
+                    )
                 transaction.after_commit(self._staff_questions.drop_all)
 
     async def reread(self, guild_ids: Collection[int]) -> None:

@@ -1,18 +1,25 @@
-"""Answers with their questions and votes. What members wrote is kept only as message ids."""
+"""Store answers, the questions that they answer, and members' votes on them.
+
+A question or an answer is either a member's message or a text that staff wrote.
+A message is kept here only as its id. An answer has one row in `questions` for each question.
+"""
 
 from collections.abc import AsyncIterator, Collection, Iterable, Mapping, Sequence
-from typing import Any
+from dataclasses import replace
+from typing import NamedTuple
 
 from s2v.records.answer import Offer, Trust
 from s2v.records.ids import time_of
 from s2v.records.message import Message, Part, PartKey
+from s2v.records.search import Answered
 from s2v.store.backends.database import ANY_OF, Database, Session, id_list, storable
 from s2v.store.tables.messages import Encoded, Messages
 from s2v.store.tables.opt_outs import storable_id
 from s2v.store.tables.places import access_channel_of
 
-_PAGE = 1000
-_FAILURES_TO_RETIRE = 3
+_IDS_A_QUERY = 1000
+_MOST_QUESTIONS_FOUND = 300
+_VOTES_AGAINST_TO_RETIRE = 3
 _OFFERS = """
     SELECT a.id, q.id, q.text, a.text, trust, a.author_id, a.author_name, created_at,
         (SELECT count(*) FROM votes WHERE answer_id = a.id AND helped = 1),
@@ -20,10 +27,72 @@ _OFFERS = """
         retired, q.message_id, a.message_id
     FROM questions q JOIN answers a ON a.id = answer_id
 """
-_LEVEL = "max(CASE WHEN retired = 0 AND trust > 0 THEN 2 WHEN retired = 0 THEN 1 ELSE 0 END)"
+_IS_TRUSTED = f"trust > {Trust.REPLY:d}"
+_LEVEL = f"""
+    max(CASE
+        WHEN retired = 0 AND {_IS_TRUSTED} THEN {Answered.TRUSTED:d}
+        WHEN retired = 0 THEN {Answered.REPLIED:d}
+        ELSE {Answered.NO:d}
+    END)
+"""
+"""A question's level: how far its best answer goes, as a value of `Answered`."""
+
+Author = tuple[int | None, str]
+"""The id and the name of whoever wrote an answer as staff."""
+
+
+class QuestionWithText(NamedTuple):
+    """A member's question, and the row in `texts` that holds its vector."""
+
+    question_id: int
+    text_id: int
+
+
+class StaffPair(NamedTuple):
+    """A question that staff wrote, with its answer."""
+
+    question: str
+    answer: str
+    answer_id: int
+
+
+class StaleQuestion(NamedTuple):
+    """A question by staff whose vector another model made."""
+
+    guild_id: int
+    id: int
+    text: str
+
+
+class WrittenAnswer(NamedTuple):
+    """An answer that a member wrote as staff."""
+
+    guild_id: int
+    text: str
+    at: float
+
+
+class _OfferRow(NamedTuple):
+    """A row of `_OFFERS`. What staff wrote has a text, and what a member wrote a message id."""
+
+    answer_id: int
+    question_id: int
+    question: str | None
+    answer: str | None
+    trust: int
+    author_id: int | None
+    author_name: str
+    created_at: float
+    helped: int
+    failed: int
+    retired: int
+    question_message_id: int | None
+    answer_message_id: int | None
 
 
 class Answers:
+    """The queries on answers. They see only the vectors of one model."""
+
     def __init__(self, database: Database, messages: Messages, model: str) -> None:
         self._database = database
         self._read = database.read
@@ -32,39 +101,47 @@ class Answers:
         self._model = model
 
     async def offers(self, question_ids: Iterable[int]) -> list[Offer]:
+        """Return these questions, each with its answer."""
         return await self._offers(f"q.id {ANY_OF}", id_list(question_ids))
 
     async def of_answer(self, guild_id: int, answer_id: int) -> list[Offer]:
+        """Return an answer once for each of its questions, earliest first."""
         return await self._offers("a.guild_id = ? AND a.id = ? ORDER BY q.id", guild_id, answer_id)
 
     async def of_message(self, message_id: int) -> list[Offer]:
+        """Return a message as the answer to each of its questions, earliest first."""
         return await self._offers("a.message_id = ? ORDER BY q.id", message_id)
 
-    async def to_texts(self, text_ids: Iterable[int], least: Trust) -> list[tuple[int, int]]:
-        """Return the latest questions that were put in these words, with their text's id."""
-        return await self._read(
+    async def to_texts(self, text_ids: Iterable[int], least: Trust) -> list[QuestionWithText]:
+        """Return the latest questions in these words whose answers have at least some trust."""
+        rows = await self._read(
             f"""
             SELECT q.id, text_id FROM messages m JOIN questions q ON q.message_id = m.id
                 JOIN answers a ON a.id = answer_id
-            WHERE text_id {ANY_OF} AND retired = 0 AND trust >= ? ORDER BY q.id DESC LIMIT 300
+            WHERE text_id {ANY_OF} AND retired = 0 AND trust >= ?
+            ORDER BY q.id DESC LIMIT {_MOST_QUESTIONS_FOUND}
             """,
-            *(id_list(text_ids), int(least)),
+            id_list(text_ids),
+            int(least),
         )
+        return [QuestionWithText._make(row) for row in rows]
 
     async def latest(self, guild_id: int, before_id: int, count: int) -> list[Offer]:
         """Return trusted answers, each with its first question, latest first."""
         return await self._offers(
-            """
+            f"""
             q.id IN (
-                SELECT min(id) FROM questions WHERE guild_id = ? AND trust > 0 AND answer_id < ?
+                SELECT min(id) FROM questions WHERE guild_id = ? AND {_IS_TRUSTED} AND answer_id < ?
                 GROUP BY answer_id ORDER BY answer_id DESC LIMIT ?
             ) ORDER BY a.id DESC
             """,
-            *(guild_id, before_id, count),
+            guild_id,
+            before_id,
+            count,
         )
 
     async def levels(self, message_ids: Iterable[int]) -> list[tuple[int, int]]:
-        """Return each message's seq, with 2 if it has a trusted answer and 1 for a plain reply."""
+        """Return the seq of each part of some messages, with its level of `Answered`."""
         return await self._read(
             f"""
             SELECT seq, {_LEVEL} FROM messages m LEFT JOIN questions q ON q.message_id = m.id
@@ -75,7 +152,7 @@ class Answers:
         )
 
     async def answered_copies(self, message_ids: Sequence[int]) -> list[tuple[int, int]]:
-        """Pair messages with the questions that have the same text."""
+        """Pair the id of each message with those of the known questions that have its text."""
         return await self._read(
             f"""
             SELECT DISTINCT m.id, same.id FROM messages m
@@ -89,9 +166,9 @@ class Answers:
     async def levels_by_id(
         self, ids: Sequence[int], access_channel_ids: Iterable[int]
     ) -> dict[int, int]:
-        """Return the level of each message that has an answer behind one of these gates."""
+        """Return the level of each message that has an answer in one of these access channels."""
         found: dict[int, int] = {}
-        for start in range(0, len(ids), _PAGE):
+        for start in range(0, len(ids), _IDS_A_QUERY):
             found |= await self._read(
                 f"""
                 SELECT q.message_id, {_LEVEL} FROM questions q JOIN answers a ON a.id = answer_id
@@ -100,16 +177,22 @@ class Answers:
                     AND {access_channel_of()} {ANY_OF}
                 GROUP BY q.message_id
                 """,
-                *(id_list(ids[start : start + _PAGE]), id_list(access_channel_ids)),
+                id_list(ids[start : start + _IDS_A_QUERY]),
+                id_list(access_channel_ids),
             )
         return found
 
     async def all_levels(self, guild_id: int) -> AsyncIterator[list[tuple[int, int]]]:
-        sql = "SELECT message_id FROM questions WHERE guild_id = ? AND message_id > ? ORDER BY 1"
-        last = 0
-        while rows := await self._read_in_bulk(f"{sql} LIMIT {_PAGE}", guild_id, last):
-            yield await self.levels(id for (id,) in rows)
-            last = rows[-1][0]
+        """Yield `levels` for all of a server's questions, a batch at a time."""
+        sql = f"""
+            SELECT message_id FROM questions WHERE guild_id = ? AND message_id > ?
+            ORDER BY message_id LIMIT {_IDS_A_QUERY}
+        """
+        last_id = 0
+        while rows := await self._read_in_bulk(sql, guild_id, last_id):
+            message_ids = [id for (id,) in rows]
+            yield await self.levels(message_ids)
+            last_id = message_ids[-1]
 
     async def approved(self, message_ids: Iterable[int], kind: str) -> set[int]:
         """Return those of some messages that have an approval of a kind."""
@@ -117,6 +200,7 @@ class Answers:
         return {id for (id,) in await self._read(sql, list(message_ids), kind)}
 
     async def staff_codes(self, guild_id: int) -> list[tuple[int, bytes]]:
+        """Return the id and the search code of each question by staff that is on offer."""
         rows = await self._read(
             """
             SELECT q.id, code, model FROM questions q JOIN answers a ON a.id = answer_id
@@ -127,62 +211,83 @@ class Answers:
         return [(id, code) for id, code, model in rows if model == self._model]
 
     async def staff_vectors(self, question_ids: Iterable[int]) -> dict[int, bytes]:
+        """Return the stored vectors of some questions by staff, by id."""
         sql = f"SELECT question_id, vector FROM question_vectors WHERE question_id {ANY_OF}"
         return dict(await self._read(sql, id_list(question_ids)))
 
-    async def staff_pairs(self, guild_id: int) -> list[tuple[str, str, int]]:
-        """Return each question that staff wrote, with its answer and that answer's id."""
-        return await self._read(
+    async def staff_pairs(self, guild_id: int) -> list[StaffPair]:
+        """Return each question that a server's staff wrote, retired or not."""
+        rows = await self._read(
             """
             SELECT q.text, a.text, a.id FROM questions q JOIN answers a ON a.id = answer_id
             WHERE q.guild_id = ? AND q.message_id IS NULL
             """,
             guild_id,
         )
+        return [StaffPair._make(row) for row in rows]
 
-    async def stale(self, guild_ids: Iterable[int], limit: int) -> list[tuple[int, int, str]]:
-        """Return the server, id and text of staff's questions that another model encoded."""
-        return await self._read(
+    async def stale(self, guild_ids: Iterable[int], limit: int) -> list[StaleQuestion]:
+        """Return some of the questions by staff that another model encoded."""
+        # Two ranges can use the index on model, and "!=" can't.
+        # The sum keeps SQLite off the index on guild_id.
+        rows = await self._read(
             f"""
             SELECT guild_id, id, text FROM questions
             WHERE (model < ? OR model > ?) AND guild_id + 0 {ANY_OF} LIMIT ?
             """,
-            *(self._model, self._model, id_list(guild_ids), limit),
+            self._model,
+            self._model,
+            id_list(guild_ids),
+            limit,
         )
+        return [StaleQuestion._make(row) for row in rows]
 
-    async def written_by(self, user_id: int) -> list[tuple[int, str, float]]:
+    async def written_by(self, user_id: int) -> list[WrittenAnswer]:
+        """Return the answers that a member wrote as staff, in every server."""
         sql = "SELECT guild_id, text, created_at FROM answers WHERE author_id = ? ORDER BY id"
-        return await self._read(sql, user_id)
+        return [WrittenAnswer._make(row) for row in await self._read(sql, user_id)]
 
     async def guild_ids(self) -> set[int]:
         return {id for (id,) in await self._read("SELECT DISTINCT guild_id FROM answers")}
 
     async def add_answer(
-        self, session: Session, guild_id: int, text: str, author: tuple[int | None, str], at: float
+        self, session: Session, guild_id: int, text: str, author: Author, at: float
     ) -> int:
+        """Store an answer that staff wrote, and return its id."""
         author_id, author_name = await _credited(session, author)
         ((id,),) = await session.run(
             """
             INSERT INTO answers (guild_id, text, author_id, author_name, created_at)
             VALUES (?, ?, ?, ?, ?) RETURNING id
             """,
-            *(guild_id, storable(text), author_id, author_name, at),
+            guild_id,
+            storable(text),
+            author_id,
+            author_name,
+            at,
         )
         return int(id)
 
     async def add_question(
         self, session: Session, guild_id: int, answer_id: int, text: str, encoded: Encoded
     ) -> None:
+        """Store a question that staff wrote for an answer."""
         ((id,),) = await session.run(
             """
             INSERT INTO questions (guild_id, answer_id, trust, text, model, code)
             VALUES (?, ?, ?, ?, ?, ?) RETURNING id
             """,
-            *(guild_id, answer_id, int(Trust.STAFF), storable(text), self._model, encoded.code),
+            guild_id,
+            answer_id,
+            int(Trust.STAFF),
+            storable(text),
+            self._model,
+            encoded.code,
         )
         await session.run("INSERT INTO question_vectors VALUES (?, ?)", id, encoded.vector)
 
     async def rewrite_question(self, session: Session, id: int, text: str, new: Encoded) -> None:
+        """Replace the text and the vector of a question by staff."""
         sql = "UPDATE questions SET text = ?, model = ?, code = ? WHERE id = ?"
         await session.run(sql, storable(text), self._model, new.code, id)
         sql = "UPDATE question_vectors SET vector = ? WHERE question_id = ?"
@@ -194,19 +299,24 @@ class Answers:
             await self.rewrite_question(session, id, text, new)
 
     async def rewrite(
-        self, session: Session, answer_id: int, text: str, author: tuple[int | None, str], at: float
+        self, session: Session, answer_id: int, text: str, author: Author, at: float
     ) -> None:
+        """Replace an answer's text, and credit it to the member of staff who did that."""
         author_id, author_name = await _credited(session, author)
         await session.run(
             """
             UPDATE answers SET text = ?, author_id = ?, author_name = ?, created_at = ?
             WHERE id = ?
             """,
-            *(storable(text), author_id, author_name, at, answer_id),
+            storable(text),
+            author_id,
+            author_name,
+            at,
+            answer_id,
         )
 
     async def set_retired(self, session: Session, answer_id: int, retired: bool) -> None:
-        """An answer that is brought back starts without the votes against it."""
+        """Stop offering an answer, or bring it back without the votes against it."""
         sql = "UPDATE answers SET retired = ? WHERE id = ? RETURNING guild_id, message_id"
         for guild_id, message_id in await session.run(sql, retired, answer_id):
             if retired:
@@ -231,11 +341,14 @@ class Answers:
             INSERT INTO votes SELECT id, CAST(? AS INTEGER), CAST(? AS INTEGER) FROM answers
             WHERE id = ? ON CONFLICT (answer_id, user_id) DO UPDATE SET helped = excluded.helped
             """,
-            *(user_id, helped, answer_id),
+            user_id,
+            helped,
+            answer_id,
         )
         votes = await session.run("SELECT helped FROM votes WHERE answer_id = ?", answer_id)
-        failed = sum(not each for (each,) in votes)
-        return failed >= _FAILURES_TO_RETIRE and failed > len(votes) - failed
+        votes_for = sum(did_help for (did_help,) in votes)
+        votes_against = len(votes) - votes_for
+        return votes_against >= _VOTES_AGAINST_TO_RETIRE and votes_against > votes_for
 
     async def erased(
         self, session: Session, message_ids: Collection[int], *, for_good: bool
@@ -257,29 +370,25 @@ class Answers:
         if for_good:
             await self.drop(session, ids)
         else:
-            await session.run(f"DELETE FROM answers WHERE message_id {ANY_OF} AND retired = 0", ids)
-            retired = await session.run(
-                f"""
-                UPDATE answers SET text = NULL, author_id = NULL, author_name = ''
-                WHERE message_id {ANY_OF} RETURNING id
-                """,
-                ids,
-            )
-            for table in ("questions", "votes"):
-                await session.run_many(f"DELETE FROM {table} WHERE answer_id = ?", retired)
+            await _drop_but_for_retirement(session, ids)
         for table in ("questions", "approvals"):
             await session.run(f"DELETE FROM {table} WHERE message_id {ANY_OF}", ids)
         return {id for (id,) in rows}
 
     async def drop_retired(self, session: Session, message_ids: Collection[int]) -> None:
+        """Drop what `erased` kept of retired answers, once their messages are deleted."""
         sql = f"DELETE FROM answers WHERE message_id {ANY_OF} AND retired = 1"
         await session.run(sql, list(message_ids))
 
     async def drop(self, session: Session, message_ids: Collection[int]) -> None:
+        """Drop some messages as answers, with their questions and votes."""
         await session.run(f"DELETE FROM answers WHERE message_id {ANY_OF}", id_list(message_ids))
 
     async def forget(self, session: Session, user_id: int) -> list[int]:
-        """What a member wrote as staff is the server's, and loses their name. Return those."""
+        """Erase a member's votes, and take their name off what they wrote as staff.
+
+        Those answers are the server's, and stay. Returns their ids.
+        """
         await session.run("DELETE FROM votes WHERE user_id = ?", user_id)
         rows = await session.run(
             """
@@ -294,36 +403,73 @@ class Answers:
             await session.run(f"DELETE FROM {table} WHERE guild_id = ?", guild_id)
 
     async def _offers(self, condition: str, *values: object) -> list[Offer]:
-        rows = await self._read(f"{_OFFERS} WHERE {condition}", *values)
-        ids = {id for row in rows for id in row[-2:] if id}
-        found = {m.key: m for m in await self._messages.by_id(list(ids))}
-        return [offer for row in rows if (offer := _offer(row, found))]
+        selected = await self._read(f"{_OFFERS} WHERE {condition}", *values)
+        rows = [_OfferRow._make(row) for row in selected]
+        message_ids = {row.question_message_id for row in rows if row.question_message_id}
+        message_ids |= {row.answer_message_id for row in rows if row.answer_message_id}
+        messages = await self._messages.by_key(message_ids)
+        return [offer for row in rows if (offer := _offer(row, messages))]
 
 
-async def _credited(session: Session, author: tuple[int | None, str]) -> tuple[int | None, str]:
-    """Return the id and name to store with what staff wrote."""
+async def _drop_but_for_retirement(session: Session, message_ids: list[int]) -> None:
+    """Drop some messages as answers. Of a retired one, only the fact that it is retired stays."""
+    sql = f"DELETE FROM answers WHERE message_id {ANY_OF} AND retired = 0"
+    await session.run(sql, message_ids)
+    retired = await session.run(
+        f"""
+        UPDATE answers SET text = NULL, author_id = NULL, author_name = ''
+        WHERE message_id {ANY_OF} RETURNING id
+        """,
+        message_ids,
+    )
+    for table in ("questions", "votes"):
+        await session.run_many(f"DELETE FROM {table} WHERE answer_id = ?", retired)
+
+
+async def _credited(session: Session, author: Author) -> Author:
+    """Return the id and name to store with what staff wrote: none, if they opted out."""
     user_id, name = author
     if await storable_id(session, user_id) is None:
         return None, ""
     return user_id, storable(name)
 
 
-def _offer(row: Sequence[Any], found: Mapping[PartKey, Message]) -> Offer | None:
-    answer_id, question_id, question, answer, trust, author_id, name, at = row[:8]
-    *tally, retired, asked_id, answered_id = row[8:]
-    asked = [found[key] for key in [(asked_id, Part.TITLE), (asked_id, Part.BODY)] if key in found]
-    answered = found.get((answered_id, Part.TITLE if trust == Trust.SOLVED else Part.BODY))
-    if asked_id and not (asked and answered):
-        return None  # it was erased between the two reads
-    if answered and answer is None:
-        answer = "" if trust == Trust.SOLVED else answered.text
-        author_id, name, at = answered.author_id, answered.author_name, time_of(answered.id)
-    question = question or "\n".join(message.text for message in asked)
-    return Offer(
-        *(answer_id, question_id, question, answer, Trust(trust), author_id, name, at),
-        helped=tally[0],
-        failed=tally[1],
-        retired=bool(retired),
-        asked_in=tuple(asked),
-        answered_in=answered,
+def _offer(row: _OfferRow, messages: Mapping[PartKey, Message]) -> Offer | None:
+    """Join a row with its messages. Return None if one was erased since the row was read."""
+    asked_in: list[Message] = []
+    answered_in = None
+    if row.question_message_id:
+        keys = [(row.question_message_id, part) for part in (Part.TITLE, Part.BODY)]
+        asked_in = [messages[key] for key in keys if key in messages]
+    if row.answer_message_id:
+        # A solved post has no one answer, so its title stands for it.
+        part = Part.TITLE if row.trust == Trust.SOLVED else Part.BODY
+        answered_in = messages.get((row.answer_message_id, part))
+    if row.question_message_id and not (asked_in and answered_in):
+        return None
+
+    offer = Offer(
+        answer_id=row.answer_id,
+        question_id=row.question_id,
+        question=row.question or "\n".join(message.text for message in asked_in),
+        answer=row.answer or "",
+        trust=Trust(row.trust),
+        author_id=row.author_id,
+        author_name=row.author_name,
+        at=row.created_at,
+        helped=row.helped,
+        failed=row.failed,
+        retired=bool(row.retired),
+        asked_in=tuple(asked_in),
+        answered_in=answered_in,
+    )
+    # Staff may have put their own words in place of a member's.
+    if answered_in is None or row.answer is not None:
+        return offer
+    return replace(
+        offer,
+        answer="" if offer.trust == Trust.SOLVED else answered_in.text,
+        author_id=answered_in.author_id,
+        author_name=answered_in.author_name,
+        at=time_of(answered_in.id),
     )

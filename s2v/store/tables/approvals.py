@@ -1,4 +1,8 @@
-"""Who has said that a message is an answer: by the menu, a ✅, or a post's solved tag."""
+"""Store who has said that a message is an answer: by the menu, a ✅, or a post's solved tag.
+
+An approval is witnessed if the bot saw it being given to the text as it now stands.
+After an edit, only witnessed ones count.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
@@ -23,14 +27,14 @@ async def approve(session: Session, approvals: Sequence[tuple[int, Approval]]) -
     rows = []
     for message_id, approval in approvals:
         is_out = approval.user_id in opted_out
-        if approval.by_moderator or not is_out:
-            user_id = _ANONYMOUS if is_out else approval.user_id
-            rows.append(
-                (user_id, approval.kind, approval.by_moderator, approval.witnessed, message_id)
-            )
+        if is_out and not approval.by_moderator:
+            continue
+        user_id = _ANONYMOUS if is_out else approval.user_id
+        rows.append((user_id, approval.kind, approval.by_moderator, approval.witnessed, message_id))
+    # Selecting from `messages` leaves out the approvals of messages that aren't stored.
     await session.run_many(
         """
-        INSERT INTO approvals
+        INSERT INTO approvals (message_id, user_id, kind, by_moderator, witnessed)
         SELECT DISTINCT id, CAST(? AS INTEGER), CAST(? AS TEXT), CAST(? AS INTEGER),
             CAST(? AS INTEGER)
         FROM messages WHERE id = ?
@@ -75,9 +79,9 @@ async def withdraw_all(
 
 
 async def note_edits(session: Session, message_ids: Collection[int]) -> None:
-    """Void what was said for edited answers, and for the answers to edited questions."""
+    """Void the approvals and good votes of edited answers, and of answers to edited questions."""
     ids = id_list(message_ids)
-    rows = await session.run(
+    answers = await session.run(
         f"""
         SELECT a.id, a.message_id FROM questions q JOIN answers a ON a.id = answer_id
         WHERE q.message_id {ANY_OF}
@@ -86,17 +90,18 @@ async def note_edits(session: Session, message_ids: Collection[int]) -> None:
         ids,
         ids,
     )
-    judged = [*ids, *(message_id for _, message_id in rows)]
-    await session.run(f"UPDATE approvals SET witnessed = 0 WHERE message_id {ANY_OF}", judged)
-    answer_ids = [answer_id for answer_id, _ in rows]
+    judged_ids = ids + [message_id for _, message_id in answers]
+    await session.run(f"UPDATE approvals SET witnessed = 0 WHERE message_id {ANY_OF}", judged_ids)
+    answer_ids = [answer_id for answer_id, _ in answers]
     await session.run(f"DELETE FROM votes WHERE helped = 1 AND answer_id {ANY_OF}", answer_ids)
 
 
 async def forget(session: Session, user_id: int) -> None:
-    """A moderator's approvals stand, without their id. An asker's go with their questions."""
+    """Erase a member's approvals. Those that they gave as a moderator stand, without their id."""
     await session.run(
         f"""
-        INSERT INTO approvals SELECT message_id, {_ANONYMOUS}, kind, 1, witnessed FROM approvals
+        INSERT INTO approvals (message_id, user_id, kind, by_moderator, witnessed)
+        SELECT message_id, {_ANONYMOUS}, kind, by_moderator, witnessed FROM approvals
         WHERE user_id = ? AND by_moderator = 1
         ON CONFLICT (message_id, user_id, kind)
         DO UPDATE SET witnessed = max(approvals.witnessed, excluded.witnessed)
@@ -107,6 +112,7 @@ async def forget(session: Session, user_id: int) -> None:
 
 
 async def of_messages(session: Session, message_ids: Iterable[int]) -> dict[int, list[Approval]]:
+    """Return the approvals of some messages by id, with an empty list for any other id."""
     rows = await session.run(
         f"""
         SELECT message_id, user_id, kind, by_moderator, witnessed FROM approvals

@@ -21,12 +21,21 @@ class Pair(NamedTuple):
     question_id: int
 
 
+class _StoredPair(NamedTuple):
+    """A pair's row in `questions`."""
+
+    row_id: int
+    trust: int
+
+
 async def lines(session: Session, ids: Iterable[int]) -> list[Line]:
+    """Return the lines of some messages. A forum post has two: its title and its body."""
     wanted = list(ids)
     return await _where(session, f"m.id {ANY_OF}", wanted) if wanted else []
 
 
 async def replies_to(session: Session, ids: Iterable[int], limit: int) -> list[Line]:
+    """Return the direct replies to some messages."""
     return await _where(session, f"reply_to {ANY_OF} LIMIT ?", list(ids), limit)
 
 
@@ -98,19 +107,13 @@ async def replace_pairs(
     session: Session, guild_id: int, answer_ids: Iterable[int], wanted: Mapping[Pair, Trust]
 ) -> set[int]:
     """Give some answers exactly these questions. Return the questions whose answers changed."""
-    rows = await session.run(
-        f"""
-        SELECT a.message_id, q.message_id, trust, q.id
-        FROM answers a JOIN questions q ON answer_id = a.id WHERE a.message_id {ANY_OF}
-        """,
-        list(answer_ids),
-    )
-    stored_trust = {Pair(answer, question): trust for answer, question, trust, _ in rows}
-    row_ids = {Pair(answer, question): row_id for answer, question, _, row_id in rows}
-    gone = [pair for pair in stored_trust if pair not in wanted]
-    changed = [pair for pair, trust in wanted.items() if stored_trust.get(pair) != trust]
+    stored = await _stored_pairs(session, answer_ids)
+    gone = [pair for pair in stored if pair not in wanted]
+    changed = [pair for pair in wanted if pair not in stored or stored[pair].trust != wanted[pair]]
 
-    await session.run_many("DELETE FROM questions WHERE id = ?", [(row_ids[p],) for p in gone])
+    await session.run_many(
+        "DELETE FROM questions WHERE id = ?", [(stored[pair].row_id,) for pair in gone]
+    )
     await session.run_many(
         "INSERT INTO answers (guild_id, message_id) VALUES (?, ?) ON CONFLICT DO NOTHING",
         [(guild_id, pair.answer_id) for pair in changed],
@@ -123,7 +126,21 @@ async def replace_pairs(
         """,
         [(guild_id, pair.question_id, int(wanted[pair]), pair.answer_id) for pair in changed],
     )
-    return {pair.question_id for pair in (*gone, *changed)}
+    return {pair.question_id for pair in gone + changed}
+
+
+async def _stored_pairs(session: Session, answer_ids: Iterable[int]) -> dict[Pair, _StoredPair]:
+    rows = await session.run(
+        f"""
+        SELECT a.message_id, q.message_id, q.id, trust
+        FROM answers a JOIN questions q ON answer_id = a.id WHERE a.message_id {ANY_OF}
+        """,
+        list(answer_ids),
+    )
+    return {
+        Pair(answer_id, question_id): _StoredPair(row_id, trust)
+        for answer_id, question_id, row_id, trust in rows
+    }
 
 
 async def _where(session: Session, condition: str, *values: object) -> list[Line]:

@@ -1,6 +1,11 @@
-"""The suggestions that the bot has made, what each shows, and how it was received."""
+"""Store the suggestions that the bot has made, what each offers, and how it was received.
+
+Nothing here talks to Discord. A change raises a suggestion's `version` above the one `shown`,
+and the post updater then sends, edits or deletes its messages.
+"""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from datetime import timedelta
 from typing import Any, NamedTuple
 
 from s2v.records.answer import Offer, State, Suggestion, Trust
@@ -10,7 +15,10 @@ from s2v.store.backends.database import ANY_OF, Database, Session, id_list, stor
 from s2v.store.tables import opt_outs
 from s2v.store.tables.places import access_channel_of
 
-_PENDING_FOR, _COUNTED_FOR = 86_400, 366 * 86_400
+_PENDING_SECONDS = timedelta(days=1).total_seconds()
+"""How long a suggestion waits for approval."""
+_COUNTED_SECONDS = timedelta(days=366).total_seconds()
+"""How long one without a post is kept for reports."""
 _SELECT = """
     SELECT id, guild_id, place_id, parent_id, private_thread, asked_id, asker_id, asked_text,
         language, state, post_id, posted_by, card_channel_id, card_id, version, shown
@@ -24,6 +32,14 @@ _WITH_UNSTORED_QUESTION = """
 """
 
 
+class Outcome(NamedTuple):
+    """What became of a suggestion, for a report."""
+
+    access_channel_id: int
+    asked_id: int | None
+    state: State
+
+
 class UnstoredQuestion(NamedTuple):
     """A message that has a suggestion, but isn't stored: its channel may not be indexed."""
 
@@ -35,16 +51,18 @@ class UnstoredQuestion(NamedTuple):
 
 
 class Suggestions:
-    """A suggestion's version rises whenever its messages need to be edited or deleted."""
+    """The queries on suggestions. One is a post, or first a card that asks staff to approve it."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
         self._read = database.read
 
     async def get(self, id: int) -> Suggestion | None:
-        return next(map(_suggestion, await self._read(f"{_SELECT} WHERE id = ?", id)), None)
+        rows = await self._read(f"{_SELECT} WHERE id = ?", id)
+        return _suggestion(rows[0]) if rows else None
 
     async def outdated(self) -> list[OutdatedPost]:
+        """Return the suggestions whose card, or else whose post, has to be brought up to date."""
         rows = await self._read(
             """
             SELECT id, guild_id, version,
@@ -57,18 +75,21 @@ class Suggestions:
         return [OutdatedPost(*row) for row in rows]
 
     async def question_ids(self, id: int) -> list[int]:
+        """Return the known questions whose answers a suggestion offers, in the order shown."""
         sql = "SELECT question_id FROM offers WHERE suggestion_id = ? ORDER BY position"
         return [question_id for (question_id,) in await self._read(sql, id)]
 
-    async def since(self, guild_id: int, at: float) -> list[tuple[int, int | None, State]]:
-        """Return the gate, the question's id and the state of each."""
-        return await self._read(
+    async def since(self, guild_id: int, at: float) -> list[Outcome]:
+        """Return what became of a server's suggestions since a time."""
+        rows = await self._read(
             f"""
             SELECT {access_channel_of()}, asked_id, state
             FROM suggestions WHERE guild_id = ? AND created_at >= ?
             """,
-            *(guild_id, at),
+            guild_id,
+            at,
         )
+        return [Outcome._make(row) for row in rows]
 
     async def guild_ids_with_unstored_questions(self) -> set[int]:
         rows = await self._read(f"SELECT DISTINCT guild_id {_WITH_UNSTORED_QUESTION}")
@@ -108,38 +129,39 @@ class Suggestions:
         card_channel_id: int | None = None,
         posted_by: int | None = None,
     ) -> int | None:
-        """Return its id, or None if the question has a suggestion or an offer has changed."""
-        place, state = asked.place, "pending" if card_channel_id else "posted"
+        """File a suggestion, which waits for approval if it has a `card_channel_id`.
+
+        Returns its id, or None if the question has a suggestion or an offer has changed.
+        """
+        place = asked.place
+        state: State = "pending" if card_channel_id else "posted"
         async with self._database.write() as session:
-            sql = "SELECT 1 FROM suggestions WHERE asked_id = ? AND state IN ('posted', 'solved')"
-            if await session.run(sql, asked.id) or not await _are_unchanged(session, offers):
+            if await _has_suggestion(session, asked.id) or not await _are_unchanged(
+                session, offers
+            ):
                 return None
             may_keep_text = card_channel_id and await opt_outs.storable_messages(session, [asked])
-            sql = f"{_TOUCH}, state = 'dismissed', asked_text = '' WHERE asked_id = ? AND state = ?"
-            await session.run(sql, asked.id, "pending")
+            await _dismiss_request(session, asked.id)
             ((id,),) = await session.run(
                 """
                 INSERT INTO suggestions (guild_id, place_id, parent_id, private_thread, asked_id,
                     asker_id, asked_text, language, state, created_at, card_channel_id, posted_by)
                 VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id
                 """,
-                *(place.guild_id, place.id, place.parent_id, place.private_thread, asked.id),
+                place.guild_id,
+                place.id,
+                place.parent_id,
+                place.private_thread,
+                asked.id,
                 await opt_outs.storable_id(session, asked.author_id),
                 storable(asked.text) if may_keep_text else "",
-                *(language, state, at, card_channel_id),
+                language,
+                state,
+                at,
+                card_channel_id,
                 await opt_outs.storable_id(session, posted_by),
             )
-            await session.run_many(
-                "INSERT INTO offers VALUES (?, ?, ?, ?, ?, ?)",
-                [
-                    (
-                        *(id, position, offer.question_id, offer.answer_id),
-                        offer.asked_in[0].id if offer.asked_in else None,
-                        offer.answered_in.id if offer.answered_in else None,
-                    )
-                    for position, offer in enumerate(offers)
-                ],
-            )
+            await _add_offers(session, id, offers)
         return int(id)
 
     async def move(self, session: Session, id: int, before: State, after: State) -> bool:
@@ -148,11 +170,15 @@ class Suggestions:
         return bool(await session.run(sql, after, id, before))
 
     async def decide(self, id: int, before: State, after: State) -> bool:
+        """Do `move` in a transaction of its own."""
         async with self._database.write() as session:
             return await self.move(session, id, before, after)
 
     async def record(self, shown: Suggestion) -> None:
-        """Note a suggestion's messages, and the version that they show."""
+        """Note a suggestion's messages, and the version that they show.
+
+        One that is left with no message, and none to send, counts as withdrawn.
+        """
         async with self._database.write() as session:
             await session.run(
                 "UPDATE suggestions SET post_id = ?, card_id = ?, shown = ? WHERE id = ?",
@@ -166,7 +192,9 @@ class Suggestions:
                 if message_id:
                     ledger = self._database.ledger
                     await ledger.record("post", shown.place.guild_id, channel_id, message_id)
-            if shown.post_id or shown.card_id or shown.shown < shown.version:
+            has_message = shown.post_id or shown.card_id
+            has_steps_left = shown.shown < shown.version
+            if has_message or has_steps_left:
                 return
             await session.run(
                 """
@@ -178,15 +206,20 @@ class Suggestions:
             await session.run("DELETE FROM offers WHERE suggestion_id = ?", shown.id)
 
     async def tidy(self, now: float) -> None:
+        """Drop the requests that nobody approved in time, and what reports no longer count."""
         async with self._database.write() as session:
             await _detach_question(
-                session, "state = 'pending' AND created_at < ?", now - _PENDING_FOR
+                session, "state = 'pending' AND created_at < ?", now - _PENDING_SECONDS
             )
-            sql = "DELETE FROM suggestions WHERE post_id IS NULL AND version = shown"
-            await session.run(f"{sql} AND created_at < ?", now - _COUNTED_FOR)
+            await session.run(
+                """
+                DELETE FROM suggestions WHERE post_id IS NULL AND version = shown AND created_at < ?
+                """,
+                now - _COUNTED_SECONDS,
+            )
 
     async def questions_edited(self, session: Session, message_ids: Collection[int]) -> None:
-        """Staff must not approve an answer to words that are no longer there."""
+        """Drop the requests for edited questions: staff would judge words that are gone."""
         await _detach_question(
             session, f"asked_id {ANY_OF} AND state = 'pending'", list(message_ids)
         )
@@ -195,18 +228,23 @@ class Suggestions:
         """Drop the request for a forum post, if it was made under another title."""
         sql = "SELECT asked_text FROM suggestions WHERE asked_id = ? AND state = 'pending'"
         for (text,) in await self._read(sql, thread_id):
-            if text and text.partition("\n")[0] != storable(title).strip():
+            asked_title, _, _ = text.partition("\n")
+            if text and asked_title != storable(title).strip():
                 async with self._database.write() as session:
                     await self.questions_edited(session, [thread_id])
 
     async def changed(self, session: Session, message_ids: Collection[int], *, gone: bool) -> None:
-        """Withdraw the offers of edited or erased messages: nobody has judged a new text."""
+        """Withdraw the offers of edited or erased messages: nobody has judged a new text.
+
+        If the messages are `gone`, the suggestions that were made to them go too.
+        """
         if not message_ids:
             return
         ids = id_list(message_ids)
         for column in ("asked_id", "answered_id"):
             sql = f"DELETE FROM offers WHERE {column} {ANY_OF} RETURNING suggestion_id"
-            await self._touch(session, await session.run(sql, ids))
+            rows = await session.run(sql, ids)
+            await _touch(session, [id for (id,) in rows])
         if gone:
             await _detach_question(session, f"asked_id {ANY_OF}", ids)
 
@@ -236,24 +274,58 @@ class Suggestions:
                 withdrawn.append((suggestion_id, position))
         sql = "DELETE FROM offers WHERE suggestion_id = ? AND position = ?"
         await session.run_many(sql, withdrawn)
-        await self._touch(session, [(suggestion_id,) for suggestion_id, _ in withdrawn])
+        await _touch(session, [suggestion_id for suggestion_id, _ in withdrawn])
 
     async def answers_changed(self, session: Session, answer_ids: Iterable[int]) -> None:
+        """Have the suggestions that offer these answers drawn again."""
         sql = f"SELECT suggestion_id FROM offers WHERE answer_id {ANY_OF}"
-        await self._touch(session, await session.run(sql, id_list(answer_ids)))
+        rows = await session.run(sql, id_list(answer_ids))
+        await _touch(session, [id for (id,) in rows])
 
     async def forget(self, session: Session, user_id: int) -> None:
+        """Take down the suggestions made to a member, and their name off those they posted."""
         await _detach_question(session, "asker_id = ?", user_id)
         await session.run(f"{_TOUCH}, posted_by = NULL WHERE posted_by = ?", user_id)
 
     async def drop_channel(self, session: Session, guild_id: int, channel_id: int) -> None:
+        """Let go of the questions in a deleted thread, or a deleted channel and its threads."""
         await _detach_question(
             session, "guild_id = ? AND ? IN (place_id, parent_id)", guild_id, channel_id
         )
 
-    async def _touch(self, session: Session, rows: Sequence[Any]) -> None:
-        if rows:
-            await session.run(f"{_TOUCH} WHERE id {ANY_OF}", id_list(id for (id,) in rows))
+
+async def _touch(session: Session, suggestion_ids: list[int]) -> None:
+    """Have the messages of some suggestions drawn again."""
+    if suggestion_ids:
+        await session.run(f"{_TOUCH} WHERE id {ANY_OF}", suggestion_ids)
+
+
+async def _has_suggestion(session: Session, asked_id: int) -> bool:
+    sql = "SELECT 1 FROM suggestions WHERE asked_id = ? AND state IN ('posted', 'solved')"
+    return bool(await session.run(sql, asked_id))
+
+
+async def _dismiss_request(session: Session, asked_id: int) -> None:
+    """Dismiss the suggestion for a question that still waits for approval, if there is one."""
+    sql = f"{_TOUCH}, state = 'dismissed', asked_text = '' WHERE asked_id = ? AND state = 'pending'"
+    await session.run(sql, asked_id)
+
+
+async def _add_offers(session: Session, suggestion_id: int, offers: Sequence[Offer]) -> None:
+    rows = []
+    for position, offer in enumerate(offers):
+        asked_id = offer.asked_in[0].id if offer.asked_in else None
+        answered_id = offer.answered_in.id if offer.answered_in else None
+        rows.append(
+            (suggestion_id, position, offer.question_id, offer.answer_id, asked_id, answered_id)
+        )
+    await session.run_many(
+        """
+        INSERT INTO offers (suggestion_id, position, question_id, answer_id, asked_id, answered_id)
+        VALUES (?, ?, ?, ?, ?, ?)
+        """,
+        rows,
+    )
 
 
 async def _are_unchanged(session: Session, offers: Sequence[Offer]) -> bool:
@@ -269,8 +341,12 @@ async def _are_unchanged(session: Session, offers: Sequence[Offer]) -> bool:
 async def _detach_question(session: Session, condition: str, *values: object) -> None:
     """Part suggestions from their questions, which takes them down."""
     sql = f"{_TOUCH}, asked_id = NULL, asker_id = NULL, asked_text = '' WHERE {condition}"
-    session.erases |= bool(await session.run(f"{sql} RETURNING id", *values))
+    if await session.run(f"{sql} RETURNING id", *values):
+        session.erases = True
 
 
 def _suggestion(row: Sequence[Any]) -> Suggestion:
-    return Suggestion(row[0], Place(row[1], row[2], row[3], bool(row[4])), *row[5:])
+    """Read a row of `_SELECT`, whose columns after the place are in the record's own order."""
+    id, guild_id, place_id, parent_id, private_thread, *other_fields = row
+    place = Place(guild_id, place_id, parent_id, bool(private_thread))
+    return Suggestion(id, place, *other_fields)
