@@ -124,6 +124,14 @@ async def test_a_solved_post_whose_body_is_emptied_is_no_longer_trusted(desk):
     assert not await desk.ask()
 
 
+async def test_a_tag_that_is_taken_off_while_the_bot_is_away_no_longer_counts(desk):
+    post = await forum_post(desk)
+    await desk.world.env.bot.unload_extension("s2v_cogs")
+    await update(desk, post, applied_tags=[])
+    await desk.world.restart()
+    assert not await desk.ask()
+
+
 async def test_a_post_that_is_tagged_and_renamed_at_once_is_solved(desk):
     post = await forum_post(desk, tags=())
     await update(desk, post, name=f"[해결] {QUESTION}", applied_tags=[SOLVED_TAG])

@@ -71,6 +71,8 @@ class AnswerSubscriber:
         session = transaction.session
         if stored.gained_parts:
             await self._parts_gained(session, stored.gained_parts)
+        for post_id in stored.untagged_post_ids:
+            await approvals.withdraw_all(session, post_id, "solved", but_for=())
         given = [(message.id, each) for message in stored.messages for each in message.approvals]
         await approvals.approve(session, given)
         # An edit can take a thank-you back, so what a message was before counts too.

@@ -79,6 +79,7 @@ class MessageWriter:
         await self._tables.opt_outs.reload()
         latest = {each.key: each for each in sorted(messages, key=lambda each: each.read_at)}
         analysed = await self._analyse_all(guild_id, list(filter(self.is_wanted, latest.values())))
+        untagged_keys = await self._untagged_titles([each.message for each in analysed])
 
         async with self._changes.transaction() as transaction:
             # Encoding took a while, in which a message may have been deleted or opted out.
@@ -98,10 +99,19 @@ class MessageWriter:
             await self._tables.places.write(session, [each.place for each in written], steps)
             edit_times = await _unknown_edit_times(session, written)
             gained_parts = await _gained_parts(session, written)
+            untagged_post_ids = [each.id for each in written if each.key in untagged_keys]
             former = await self._note_edits(transaction, [each.message for each in analysed])
             entries = await self._tables.messages.write(session, guild_id, rows)
             await transaction.publish(
-                Stored(guild_id, written, entries, former, edit_times, gained_parts)
+                Stored(
+                    guild_id=guild_id,
+                    messages=written,
+                    entries=entries,
+                    former=former,
+                    edit_times=edit_times,
+                    gained_parts=gained_parts,
+                    untagged_post_ids=untagged_post_ids,
+                )
             )
             await self._erase_emptied(transaction, [e.message for e in analysed if not e.encoded])
         self.count += len(written)
@@ -131,6 +141,20 @@ class MessageWriter:
                 stored += await self.store(guild_id, list(messages))
             if not stored:
                 return
+
+    async def _untagged_titles(self, messages: Sequence[Message]) -> set[PartKey]:
+        """Return the titles that were just read with no solved tag, and may have lost one unseen.
+
+        A title that is only encoded again has no tags either, but keeps its old time of reading.
+        """
+        is_current = self._freshness.is_current
+        untagged = {
+            message.key
+            for message in messages
+            if message.part == Part.TITLE and not message.approvals and is_current(message)
+        }
+        stored = await self._tables.messages.by_key([id for id, _ in untagged])
+        return {key for key in untagged if key in stored and not is_current(stored[key])}
 
     async def _note_edits(
         self, transaction: Transaction, messages: Sequence[Message]

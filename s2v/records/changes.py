@@ -25,6 +25,8 @@ class Stored:
     """
     gained_parts: Collection[PartKey] = ()
     """Titles and bodies that were edited into a stored forum post, which had none to match."""
+    untagged_post_ids: Collection[int] = ()
+    """The forum posts that were found without a solved tag, after events were missed."""
 
 
 @dataclass(frozen=True)
