@@ -32,6 +32,7 @@ log = logging.getLogger(__name__)
 MAX_EXAMPLES = 10_000
 _BATCH_ROWS = 500
 _LONGEST_BARE_FILE_NAME = 59
+"""In characters. The system may refuse to look up a longer example as a file's name."""
 _FILE_NAME = re.compile(r".*\.(?:txt|csv|tsv|json|jsonl|ndjson)", re.IGNORECASE)
 _PATH_FROM_A_ROOT = re.compile(r"(?:\.{0,2}|~|[A-Za-z]:)[/\\]\S*")
 
