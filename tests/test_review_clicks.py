@@ -178,6 +178,37 @@ async def test_forum_posts_that_may_not_be_deleted_are_not_reported_as_gone(revi
     assert not any(post.history() for post in posts)
 
 
+async def test_forum_posts_left_for_lack_of_manage_threads_can_be_deleted_later(review):
+    world = review.world
+    forum, posts = await forum_raid(review)
+    assert "Deleted 0 copies" in await review.delete(3)
+    assert "3 titles remain" in shown(review.card)
+    assert "deleted" not in shown(review.card)
+
+    requests = world.requests("DELETE", r"/channels/.*")
+    assert "you lack Manage Threads" in await review.delete(3)
+    assert world.requests("DELETE", r"/channels/.*") == requests
+
+    world.overwrite(forum, review.mods, manage_threads=True)
+    await world.restart()
+    # discord.py drops an archived post from its cache, but the simulator doesn't.
+    archived = world.env.bot.get_channel(posts[0].id)
+    archived.guild._remove_thread(archived)
+    assert "Deleted 3 copies" in await review.delete(3)
+    assert not {post.id for post in posts} & review.backend.channels.keys()
+    assert "Dealt with · 3 deleted" in shown(review.card)
+    assert "remain" not in shown(review.card)
+
+
+async def test_a_leftover_forum_post_counts_as_deleted_once_someone_else_deletes_it(review):
+    _, posts = await forum_raid(review)
+    await review.delete(3)
+    await review.world.env.bot.get_channel(posts[0].id).delete()
+    await review.world.env.settle()
+    assert "1 deleted · 2 titles remain" in shown(review.card)
+    assert "2 failed" in await review.delete(2)
+
+
 async def test_a_refusal_for_lack_of_two_factor_authentication_is_explained_and_not_repeated(
     review,
 ):

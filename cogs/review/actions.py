@@ -61,7 +61,7 @@ async def _deletable(
     moderator: discord.Member, visible: VisibleCase, outcome: Outcome
 ) -> list[Copy]:
     """Return the chosen copies that may be deleted, and note why the others may not."""
-    copies = [copy for copy in visible.chosen if not copy.deleted]
+    copies = visible.to_delete
     authors = await members.look_up(moderator.guild, (copy.author_id for copy in copies))
     deletable = []
     for copy in copies:
@@ -115,6 +115,8 @@ async def _delete(
     first = batch[0]
     ids = [copy.message_id for copy in batch]
     is_whole_post = _opens_post(moderator.guild, first) and not _post_obstacle(moderator, first)
+    if first.deleted and not is_whole_post:
+        return None
     # The public methods can't give a reason for deleting a single message.
     http = services.bot.http
     try:

@@ -33,7 +33,7 @@ def embed(
         card.description = say(language, "case_emptied")
         return card
     lines = [
-        _line(copy, position, language)
+        _line(visible, copy, position, language)
         for position, copy in enumerate(_page_of(copies, page), start=page * PAGE + 1)
     ]
     if visible.hidden:
@@ -83,7 +83,7 @@ def choices(
         for position, copy in enumerate(
             _page_of(visible.copies, case_page.page), case_page.page * PAGE + 1
         )
-        if not copy.deleted
+        if not visible.is_gone(copy)
     ]
     if options:
         menu = discord.ui.Select[Any](
@@ -93,7 +93,7 @@ def choices(
             required=False,  # Discord refuses a required menu in which nothing need be chosen
         )
         view.add_item(CaseControl(menu, "choose", case_page))
-    count = sum(not copy.deleted for copy in visible.chosen)
+    count = len(visible.to_delete)
     label = say(language, "button_delete_now", count=count)
     button = discord.ui.Button[Any](label=label, style=ButtonStyle.danger, disabled=not count)
     view.add_item(CaseControl(button, "delete_now", case_page))
@@ -122,14 +122,18 @@ def _button(
     return CaseControl(discord.ui.Button(label=say(language, key), style=style), action, case_page)
 
 
-def _line(copy: Copy, position: int, language: str) -> str:
+def _line(visible: VisibleCase, copy: Copy, position: int, language: str) -> str:
     where = f"[{say(language, 'jump')}]({link_to(copy.place, copy.message_id)})"
     notes = {
+        "copy_title_left": copy.deleted and not visible.is_gone(copy),
         "copy_original": copy.is_original,
-        "copy_spared": copy.spared and not copy.is_original and not copy.deleted,
+        "copy_spared": copy.spared and not copy.is_original and not visible.is_gone(copy),
         "copy_timed_out": copy.timed_out,
     }
-    facts = [f"<@{copy.author_id}>", say(language, "copy_deleted") if copy.deleted else where]
+    facts = [
+        f"<@{copy.author_id}>",
+        say(language, "copy_deleted") if visible.is_gone(copy) else where,
+    ]
     facts += [say(language, key) for key, applies in notes.items() if applies]
     return f"`{position}` " + " · ".join(facts)
 
@@ -158,8 +162,10 @@ def _state(visible: VisibleCase, language: str) -> str:
     case = visible.case
     key = case.verdict or ("handled" if case.handled else "open")
     facts = [say(language, f"case_{key}") + (f" (<@{case.judged_by}>)" if case.judged_by else "")]
-    if deleted := sum(copy.deleted for copy in visible.copies):
+    if deleted := sum(visible.is_gone(copy) for copy in visible.copies):
         facts.append(say(language, "case_deleted", count=deleted))
+    if visible.leftover_post_ids:
+        facts.append(say(language, "case_titles_left", count=len(visible.leftover_post_ids)))
     if timed_out := len({copy.author_id for copy in visible.copies if copy.timed_out}):
         facts.append(say(language, "case_timed_out", count=timed_out))
     if visible.is_evidence:

@@ -14,7 +14,7 @@ from s2v_cogs.access import members
 from s2v_cogs.refusal import Refusal
 from s2v_cogs.review import actions, cards
 from s2v_cogs.review.buttons import COG_NAME, PAGE, CaseControl, CasePage
-from s2v_cogs.review.visible_case import VisibleCase, visible_case_for
+from s2v_cogs.review.visible_case import CaseReader, VisibleCase
 from s2v_cogs.services import Services
 from s2v_cogs.ui.reply import Reply
 
@@ -28,6 +28,7 @@ class Clicks(commands.Cog, name=COG_NAME):
     def __init__(self, services: Services) -> None:
         self._services = services
         self._cases = services.app.tables.cases
+        self._reader = CaseReader(self._cases, services.app.tables.places)
         self._busy: set[tuple[int, str]] = set()
         self._views = services.views
 
@@ -71,7 +72,7 @@ class Clicks(commands.Cog, name=COG_NAME):
         case = await self._cases.get(case_page.case_id)
         if not case or case.guild_id != reply.guild.id:
             raise Refusal("case_emptied")
-        visible = await visible_case_for(reply.audience, self._cases, case, case_page.last_number)
+        visible = await self._reader.read(reply.audience, case, case_page.last_number)
         if visible.expired:
             raise Refusal("case_emptied")
         if visible.hidden and not visible.copies:
@@ -108,7 +109,7 @@ class Clicks(commands.Cog, name=COG_NAME):
     async def _draw(self, reply: Reply, case_page: CasePage) -> discord.Embed | None:
         if not (case := await self._cases.get(case_page.case_id)):
             return None
-        visible = await visible_case_for(reply.audience, self._cases, case, case_page.last_number)
+        visible = await self._reader.read(reply.audience, case, case_page.last_number)
         return cards.embed(visible, reply.guild, reply.language, case_page.page)
 
     async def _answer(self, reply: Reply, lines: Sequence[str]) -> None:

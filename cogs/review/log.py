@@ -6,12 +6,13 @@ import discord
 
 from s2v.records.post import OutdatedPost
 from s2v.store.tables.cases import Cases
+from s2v.store.tables.places import Places
 from s2v.store.tables.settings import Settings
 from s2v_cogs.access.audience import Audience
 from s2v_cogs.posts.kinds import Look, Revision
 from s2v_cogs.review import cards
 from s2v_cogs.review.buttons import CasePage
-from s2v_cogs.review.visible_case import visible_case_for
+from s2v_cogs.review.visible_case import CaseReader
 from s2v_cogs.ui import language
 
 SECONDS_APART = 1.1
@@ -23,8 +24,9 @@ class Log:
 
     name = "case"
 
-    def __init__(self, cases: Cases, settings: Settings) -> None:
+    def __init__(self, cases: Cases, settings: Settings, places: Places | None = None) -> None:
         self._cases = cases
+        self._reader = CaseReader(cases, places)
         self._settings = settings
         self.seconds_apart = SECONDS_APART
 
@@ -39,7 +41,7 @@ class Log:
         if case.card_id == 0 or not isinstance(channel, discord.TextChannel):
             return Revision(0, None, None, partial(self._cases.record_card, case, None))
         record = partial(self._cases.record_card, case, channel.id)
-        visible = await visible_case_for(Audience.public(guild, channel), self._cases, case)
+        visible = await self._reader.read(Audience.public(guild, channel), case)
         if visible.expired and not case.card_id:
             return Revision(channel.id, None, None, record)
         chosen = self._settings.languages.get(guild.id)

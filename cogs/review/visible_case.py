@@ -1,21 +1,30 @@
 """What one audience may know of a case."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+
+import discord
 
 from s2v.records.case import Case, Copy
 from s2v.store.tables.cases import Cases
+from s2v.store.tables.places import Places
 from s2v_cogs import clock
 from s2v_cogs.access.audience import Audience
 
 
 @dataclass(frozen=True)
 class VisibleCase:
+    """A case, cut down to the copies that an audience could open in Discord."""
+
     case: Case
     copies: list[Copy]
-    """Those that the audience could open."""
     hidden: int
+    """How many more copies there are."""
     text: str
     is_evidence: bool
+    """The text is kept with the case, and outlasts its message."""
+    leftover_post_ids: frozenset[int]
+    """The forum posts that are still there, with their titles, though their copy is deleted."""
 
     @property
     def chosen(self) -> list[Copy]:
@@ -23,14 +32,58 @@ class VisibleCase:
         return [copy for copy in self.copies if not copy.spared]
 
     @property
+    def to_delete(self) -> list[Copy]:
+        """The chosen copies of which something is still on Discord."""
+        return [copy for copy in self.chosen if not self.is_gone(copy)]
+
+    @property
     def expired(self) -> bool:
         return self.case.expires_at <= clock.now()
 
+    def is_gone(self, copy: Copy) -> bool:
+        """Whether a copy is deleted, along with the forum post that it opened, if any."""
+        return copy.deleted and copy.message_id not in self.leftover_post_ids
 
-async def visible_case_for(
-    audience: Audience, cases: Cases, case: Case, last_number: int = 0
-) -> VisibleCase:
-    copies = [c for c in await cases.copies(case) if c.number <= (last_number or c.number)]
-    readable = await audience.readable_access_channels(copy.place for copy in copies)
-    shown = [copy for copy in copies if copy.place.access_channel_id in readable]
-    return VisibleCase(case, shown, len(copies) - len(shown), *await cases.text(case.id, readable))
+
+@dataclass(frozen=True)
+class CaseReader:
+    """Reads a case from the store for one audience."""
+
+    cases: Cases
+    places: Places | None
+    """Knows the archived forum posts, which discord.py never caches."""
+
+    async def read(self, audience: Audience, case: Case, last_number: int = 0) -> VisibleCase:
+        """Read the copies up to `last_number`, or all of them for 0."""
+        copies = await self.cases.copies(case)
+        if last_number:
+            copies = [copy for copy in copies if copy.number <= last_number]
+        readable = await audience.readable_access_channels(copy.place for copy in copies)
+        shown = [copy for copy in copies if copy.place.access_channel_id in readable]
+        text, is_evidence = await self.cases.text(case.id, readable)
+        return VisibleCase(
+            case=case,
+            copies=shown,
+            hidden=len(copies) - len(shown),
+            text=text,
+            is_evidence=is_evidence,
+            leftover_post_ids=await self._leftover_post_ids(audience.guild, shown),
+        )
+
+    async def _leftover_post_ids(
+        self, guild: discord.Guild, copies: Sequence[Copy]
+    ) -> frozenset[int]:
+        posts = [copy.place for copy in copies if copy.deleted and opens_forum_post(guild, copy)]
+        stored_ids: set[int] = set()
+        if self.places:
+            for forum_id in {post.parent_id for post in posts}:
+                stored_ids.update(place.id for place in await self.places.within(forum_id))
+        return frozenset(
+            post.id for post in posts if post.id in stored_ids or guild.get_thread(post.id)
+        )
+
+
+def opens_forum_post(guild: discord.Guild, copy: Copy) -> bool:
+    """Whether a copy is a forum post's first message, whose deletion would leave the title."""
+    in_forum = isinstance(guild.get_channel(copy.place.parent_id), discord.ForumChannel)
+    return in_forum and copy.message_id == copy.place.id
