@@ -30,5 +30,11 @@ def is_moderator(member: discord.Member, channels: Iterable[discord.abc.GuildCha
     return everywhere or any(each.permissions_for(member).manage_messages for each in channels)
 
 
+def moderates_any(member: discord.Member, channel_ids: Iterable[int]) -> bool:
+    """Like `is_moderator`, for channels known by id. Deleted ones count for nothing."""
+    found = (member.guild.get_channel(channel_id) for channel_id in channel_ids)
+    return is_moderator(member, [channel for channel in found if channel])
+
+
 def rank(member: discord.Member) -> tuple[bool, discord.Role]:
     return member.id == member.guild.owner_id, member.top_role

@@ -51,9 +51,9 @@ class NewQuestions:
         self._finder = finder
         self._prover = prover
         self._rechecker = rechecker
-        self._by_channel = Cooldown(4, 60)
-        self._by_forum = Cooldown(10, 60)
-        self._by_member = Cooldown(3, 300)
+        self._by_channel = Cooldown(uses=4, seconds=60)
+        self._by_forum = Cooldown(uses=10, seconds=60)
+        self._by_member = Cooldown(uses=3, seconds=300)
         self._posts_seen: OrderedDict[int, None] = OrderedDict()
         self._under_way = Counter[int]()
 
@@ -90,7 +90,8 @@ class NewQuestions:
         """Whether this is the first message of a forum post that was just made."""
         post_id = message.place.id
         is_new = message.sent_at - time_of(post_id) < _NEW_POST_SECONDS
-        if not is_new or post_id == message.place.parent_id or post_id in self._posts_seen:
+        in_thread = post_id != message.place.parent_id
+        if not is_new or not in_thread or post_id in self._posts_seen:
             return False
         self._posts_seen[post_id] = None
         if len(self._posts_seen) > _POSTS_REMEMBERED:
@@ -112,7 +113,8 @@ class NewQuestions:
         if not offers or place.parent_id not in help_channels or not self._writer.is_wanted(asked):
             return
         self._by_member.spend(asked.author_id)
-        (self._by_forum if is_post else self._by_channel).spend(place.parent_id)
+        cooldown = self._by_forum if is_post else self._by_channel
+        cooldown.spend(place.parent_id)
         await self._suggestions.create(
             asked,
             offers,

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from s2v.answers.finding import AnswerFinder
 from s2v.records.answer import Offer, Trust
@@ -10,6 +11,13 @@ from s2v_cogs.access.audience import Audience
 from s2v_cogs.access.search_access import AccessProver
 from s2v_cogs.ingest.recheck import Rechecker
 from s2v_cogs.refusal import Refusal
+
+
+class ScoredOffer(NamedTuple):
+    """An answer, and how near its question is to what was asked."""
+
+    offer: Offer
+    score: float
 
 
 @dataclass(frozen=True)
@@ -27,13 +35,13 @@ class AnswersOnRequest:
         least: Trust,
         count: int,
         without_id: int = 0,
-    ) -> list[tuple[Offer, float]]:
-        """Return the nearest answers with their scores, but for those to message `without_id`."""
+    ) -> list[ScoredOffer]:
+        """Return the nearest answers, leaving out any given to message `without_id` itself."""
         source = await self.finder.to_list(audience.guild.id, parts, least, count, without_id)
         access = await self.prover.for_audience(audience)
         outcome = await pipeline.search(source, access, self.rechecker)
         found = [
-            (hit.offer, hit.candidate.score)
+            ScoredOffer(hit.offer, hit.candidate.score)
             for hit in outcome.hits
             if outcome.doubtful.isdisjoint(hit.offer.sources)
         ]

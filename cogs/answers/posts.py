@@ -1,4 +1,4 @@
-"""How a suggestion and its request for approval look."""
+"""Keep a suggestion's messages true to the store: its post, and its request for approval."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,31 +6,21 @@ from dataclasses import replace
 import discord
 
 from s2v.records.answer import Offer, Suggestion
-from s2v.records.message import Place
 from s2v.records.post import OutdatedPost
 from s2v.store.tables.answers import Answers
 from s2v.store.tables.suggestions import Suggestions
 from s2v_cogs.access import channels
 from s2v_cogs.access.audience import Audience
-from s2v_cogs.answers import cards
+from s2v_cogs.answers import buttons, cards
+from s2v_cogs.answers.buttons import AnswerAction
+from s2v_cogs.answers.visible_offers import showable
 from s2v_cogs.posts.kinds import Look, Revision
 from s2v_cogs.ui.excerpts import DESCRIPTION_LIMIT, length
 from s2v_cogs.ui.member_names import MemberNames
 
 
-async def showable(audience: Audience, offers: Sequence[Offer], *also: Place) -> list[Offer]:
-    """Return the offers whose question and answer the audience may read, if `also` those places."""
-    places = {message.place for offer in offers for message in offer.sources}
-    access_channel_ids = await audience.readable_access_channels([*places, *also])
-    if any(place.access_channel_id not in access_channel_ids for place in also):
-        return []
-    return [
-        o for o in offers if all(m.place.access_channel_id in access_channel_ids for m in o.sources)
-    ]
-
-
 class SuggestionPosts:
-    """The kind of post that offers an earlier answer, or asks staff whether to."""
+    """Tells the post updater which suggestions are out of date, and how each should look."""
 
     name = "suggestion"
     seconds_apart = 0.0
@@ -46,9 +36,11 @@ class SuggestionPosts:
             return []
         offers = await self._answers.offers(await self._suggestions.question_ids(suggestion.id))
         # Read again, since an answer that was edited in between is no longer on offer.
-        ids = await self._suggestions.question_ids(suggestion.id)
-        left = [offer for offer in offers if offer.question_id in ids and not offer.retired]
-        return sorted(left, key=lambda offer: ids.index(offer.question_id))
+        question_ids = await self._suggestions.question_ids(suggestion.id)
+        left = [
+            offer for offer in offers if offer.question_id in question_ids and not offer.retired
+        ]
+        return sorted(left, key=lambda offer: question_ids.index(offer.question_id))
 
     async def outdated(self) -> list[OutdatedPost]:
         return await self._suggestions.outdated()
@@ -57,8 +49,8 @@ class SuggestionPosts:
         suggestion = await self._suggestions.get(post.id)
         if not suggestion or suggestion.version != post.version:
             return None
-        where = await channels.find(guild, suggestion.place.access_channel_id)
-        offers = await showable(Audience.public(guild, where), await self.offers(suggestion))
+        channel = await channels.find(guild, suggestion.place.access_channel_id)
+        offers = await showable(Audience.public(guild, channel), await self.offers(suggestion))
         if suggestion.state == "pending":
             revision = await self._request(guild, suggestion, offers)
         elif suggestion.card_id:
@@ -80,10 +72,11 @@ class SuggestionPosts:
 
         look = None
         if offers and suggestion.state == "posted":
-            buttons = cards.buttons(suggestion, "solved", "rejected")
-            look = Look(cards.post(suggestion, offers, guild), buttons, suggestion.asked_id)
+            view = buttons.for_suggestion(suggestion, AnswerAction.SOLVED, AnswerAction.REJECTED)
+            look = Look(cards.post(suggestion, offers, guild), view, reply_to=suggestion.asked_id)
         elif offers and suggestion.state == "solved" and suggestion.post_id:
-            look = Look(cards.post(suggestion, offers, guild), cards.buttons(suggestion))
+            no_buttons = discord.ui.View(timeout=None)
+            look = Look(cards.post(suggestion, offers, guild), no_buttons)
         return Revision(suggestion.place.id, suggestion.post_id, look, record, is_urgent=True)
 
     async def _request(
@@ -97,11 +90,7 @@ class SuggestionPosts:
         look = None
         if offers:
             staff = Audience.public(guild, guild.get_channel(channel_id))
-            if len(await showable(staff, offers, suggestion.place)) == len(offers):
-                buttons = cards.buttons(suggestion, "approve", "dismiss")
-                look = Look(cards.request(suggestion, offers, guild), buttons)
-            else:
-                look = Look(cards.request(suggestion, [], guild), cards.buttons(suggestion, "show"))
+            look = await _request_look(staff, suggestion, offers)
         return Revision(channel_id, suggestion.card_id, look, record, is_urgent=True)
 
     def _without_request(self, suggestion: Suggestion) -> Revision:
@@ -111,3 +100,13 @@ class SuggestionPosts:
             await self._suggestions.record(replace(suggestion, card_id=None))
 
         return Revision(suggestion.card_channel_id or 0, suggestion.card_id, None, record)
+
+
+async def _request_look(staff: Audience, suggestion: Suggestion, offers: Sequence[Offer]) -> Look:
+    """Show a request in full only if everyone in the staff channel may read all of it."""
+    readable = await showable(staff, offers, suggestion.place)
+    if len(readable) < len(offers):
+        view = buttons.for_suggestion(suggestion, AnswerAction.SHOW)
+        return Look(cards.request(suggestion, [], staff.guild), view)
+    view = buttons.for_suggestion(suggestion, AnswerAction.APPROVE, AnswerAction.DISMISS)
+    return Look(cards.request(suggestion, offers, staff.guild), view)

@@ -3,100 +3,176 @@
 import asyncio
 import io
 from collections import Counter
-from collections.abc import Collection, Sequence
-from datetime import UTC, datetime
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import timedelta
 
 import discord
 
-from s2v.answers.chart import stacked_bars
 from s2v.answers.terms import terms_of
 from s2v.isolation import isolated
 from s2v.records.answer import State
-from s2v.records.ids import time_of
 from s2v.records.message import Message
-from s2v.review.service import MAX_HISTORY
+from s2v.records.search import Answered
+from s2v.review.groups import Group
+from s2v.review.service import MAX_HISTORY, ReviewService
+from s2v.store.tables.answers import Answers
+from s2v.store.tables.places import Places
+from s2v.store.tables.suggestions import Suggestions
 from s2v_cogs import clock
-from s2v_cogs.access.channels import link_to
-from s2v_cogs.services import Services
+from s2v_cogs.access.search_access import AccessProver
+from s2v_cogs.answers import report_chart
+from s2v_cogs.answers.cards import QuotingLine, jump_link
+from s2v_cogs.ingest.recheck import Rechecker
+from s2v_cogs.posts.quotes import Quotes
 from s2v_cogs.ui.excerpts import excerpt
-from s2v_cogs.ui.reply import Reply
+from s2v_cogs.ui.reply import Reply, Reporting
 
-_LISTED, _BARS, _DAY = 5, 31, 86_400
-_COLOURS = ("#78b159", "#55acee", "#dd2e44")  # those of 🟩🟦🟥, which are the legend
-_STATES: tuple[State, ...] = ("solved", "rejected", "posted", "pending", "dismissed")
+_TOPICS_LISTED = 5
+_TOPICS_RECHECKED = 2 * _TOPICS_LISTED
+_TOPICS_CONSIDERED = 40 * _TOPICS_LISTED
+_QUESTION_CHARACTERS = 150
 
+Topic = list[Message]
+"""The questions that ask one thing. The first stands for them all."""
 
 _says_something = isolated(lambda text: bool(terms_of(text).content), False)
 
 
-async def report(services: Services, reply: Reply, days: int) -> None:
-    app, guild, now = services.app, reply.guild, clock.now()
-    with services.reporting.alone(guild.id):
-        places = await app.tables.places.of_guild(guild.id)
-        gates = await services.prover.for_audience(reply.audience)
-        access_channel_ids = await gates.check_all()
-        questions, groups = await app.review.groups(
-            [place for place in places if place.access_channel_id in access_channel_ids],
-            now - days * _DAY,
-            asking=True,
-        )
-        levels = await app.tables.answers.levels_by_id(
-            [q.id for q in questions], access_channel_ids
-        )
-        made = await app.tables.suggestions.since(guild.id, now - days * _DAY)
-        made = [each for each in made if each[0] in access_channel_ids]
-        levels |= {id: 2 for _, id, state in made if id and state == "solved"}
+@dataclass(frozen=True)
+class _Period:
+    """What was asked and suggested in the last days, where the report's readers may read."""
 
-        grouped = {position for group in groups for position, _ in group.members}
-        sets = [[questions[position] for position, _ in group.members] for group in groups]
-        sets += [[q] for at, q in reversed(list(enumerate(questions))) if at not in grouped]
-        repeated = await _first(services, guild, [s for s in sets if len(s) > 1])
-        unanswered = await _first(
-            services, guild, [s for s in sets if not any(q.id in levels for q in s)]
-        )
-        chart = await asyncio.to_thread(_chart, questions, levels, now, days)
+    questions: list[Message]
+    topics: list[Topic]
+    answered: dict[int, Answered]
+    """By message id, for the questions that have a reply or an answer."""
+    suggestion_states: Counter[State]
 
-    counts, states = Counter(levels.get(q.id, 0) for q in questions), Counter(s for *_, s in made)
-    summary = reply.say(
-        "report_questions", days=days, answered=counts[2], replied=counts[1], open=counts[0]
-    )
-    lines: list[tuple[Message | None, str]] = [
-        (None, summary),
-        (None, reply.say("report_suggestions", **{state: states[state] for state in _STATES})),
-    ]
-    for key, chosen in [("report_repeated", repeated), ("report_unanswered", unanswered)]:
-        lines.append((None, reply.say(key) + ("" if chosen else f" {reply.say('none')}")))
-        for first, *others in chosen:
-            link = f"[{reply.say('jump')}]({link_to(first.place, first.id)})"
-            lines.append(
-                (first, f"`×{len(others) + 1}` {excerpt(first.text, guild, 150)} · {link}")
+    @property
+    def repeated(self) -> list[Topic]:
+        return [topic for topic in self.topics if len(topic) > 1]
+
+    @property
+    def unanswered(self) -> list[Topic]:
+        return [
+            topic
+            for topic in self.topics
+            if not any(question.id in self.answered for question in topic)
+        ]
+
+
+@dataclass(frozen=True)
+class QuestionReport:
+    """Sums up a server's questions for its moderators."""
+
+    places: Places
+    answers: Answers
+    suggestions: Suggestions
+    review: ReviewService
+    prover: AccessProver
+    rechecker: Rechecker
+    quotes: Quotes
+    reporting: Reporting
+
+    async def show(self, reply: Reply, days: int) -> None:
+        now = clock.now()
+        with self.reporting.alone(reply.guild.id):
+            period = await self._read(reply, since=now - timedelta(days=days).total_seconds())
+            repeated = await self._worth_listing(period.repeated)
+            unanswered = await self._worth_listing(period.unanswered)
+            chart = await asyncio.to_thread(
+                report_chart.draw, period.questions, period.answered, now, days
             )
-    notes = [reply.say("note_latest", count=MAX_HISTORY)] * (len(questions) >= MAX_HISTORY)
-    file = discord.File(io.BytesIO(chart), "s2v-report.png")
-    can_attach = (
-        isinstance(reply.origin, discord.Interaction) or reply.origin.bot_permissions.attach_files
+
+        lines = _totals(reply, period, days)
+        lines += _section(reply, "report_repeated", repeated)
+        lines += _section(reply, "report_unanswered", unanswered)
+        notes = []
+        if len(period.questions) >= MAX_HISTORY:
+            notes.append(reply.say("note_latest", count=MAX_HISTORY))
+        file = None
+        if _can_attach(reply):
+            file = discord.File(io.BytesIO(chart), "s2v-report.png")
+        else:
+            notes.append(reply.say("note_no_chart"))
+        await self.quotes.post(reply, "report", lines, " ".join(notes), None, file)
+
+    async def _read(self, reply: Reply, since: float) -> _Period:
+        guild_id = reply.guild.id
+        stored_places = await self.places.of_guild(guild_id)
+        access = await self.prover.for_audience(reply.audience)
+        readable = await access.check_all()
+        places = [place for place in stored_places if place.access_channel_id in readable]
+        questions, groups = await self.review.groups(places, since, asking=True)
+
+        levels = await self.answers.levels_by_id([each.id for each in questions], readable)
+        answered = {message_id: Answered(level) for message_id, level in levels.items()}
+        states = Counter[State]()
+        for access_channel_id, asked_id, state in await self.suggestions.since(guild_id, since):
+            if access_channel_id not in readable:
+                continue
+            states[state] += 1
+            if asked_id and state == "solved":
+                answered[asked_id] = Answered.TRUSTED
+        return _Period(questions, _topics(questions, groups), answered, states)
+
+    async def _worth_listing(self, topics: Sequence[Topic]) -> list[Topic]:
+        """Return the first few topics whose question says something, and is still on Discord."""
+        considered = topics[:_TOPICS_CONSIDERED]
+        meaningful = await asyncio.to_thread(
+            lambda: [topic for topic in considered if _says_something(topic[0].text)]
+        )
+        first_questions = [topic[0] for topic in meaningful[:_TOPICS_RECHECKED]]
+        unchanged = await self.rechecker.unchanged(first_questions)
+        return [topic for topic in meaningful if topic[0] in unchanged][:_TOPICS_LISTED]
+
+
+def _topics(questions: Sequence[Message], groups: Sequence[Group]) -> list[Topic]:
+    """Return each group, and then each question that was asked only once, latest first."""
+    topics = [[questions[member.position] for member in group.members] for group in groups]
+    grouped = {member.position for group in groups for member in group.members}
+    for position in reversed(range(len(questions))):
+        if position not in grouped:
+            topics.append([questions[position]])
+    return topics
+
+
+def _totals(reply: Reply, period: _Period, days: int) -> list[QuotingLine]:
+    levels = Counter(period.answered.get(each.id, Answered.NO) for each in period.questions)
+    questions = reply.say(
+        "report_questions",
+        days=days,
+        answered=levels[Answered.TRUSTED],
+        replied=levels[Answered.REPLIED],
+        open=levels[Answered.NO],
     )
-    notes += [] if can_attach else [reply.say("note_no_chart")]
-    await services.quotes.post(
-        reply, "report", lines, " ".join(notes), None, file if can_attach else None
+    states = period.suggestion_states
+    suggestions = reply.say(
+        "report_suggestions",
+        solved=states["solved"],
+        rejected=states["rejected"],
+        posted=states["posted"],
+        pending=states["pending"],
+        dismissed=states["dismissed"],
     )
+    return [QuotingLine(None, questions), QuotingLine(None, suggestions)]
 
 
-async def _first(
-    services: Services, guild: discord.Guild, sets: Sequence[list[Message]]
-) -> list[list[Message]]:
-    """Return the first few sets whose question says something, and is still on Discord."""
-    some = sets[: 40 * _LISTED]
-    clear = await asyncio.to_thread(lambda: [s for s in some if _says_something(s[0].text)])
-    there = await services.rechecker.unchanged([s[0] for s in clear[: 2 * _LISTED]])
-    return [each for each in clear if each[0] in there][:_LISTED]
+def _section(reply: Reply, heading_key: str, topics: Sequence[Topic]) -> list[QuotingLine]:
+    heading = reply.say(heading_key)
+    if not topics:
+        heading += f" {reply.say('none')}"
+    lines = [QuotingLine(None, heading)]
+    for topic in topics:
+        question = topic[0]
+        quoted = excerpt(question.text, reply.guild, _QUESTION_CHARACTERS)
+        link = jump_link(question, reply.language)
+        lines.append(QuotingLine(question, f"`×{len(topic)}` {quoted}{link}"))
+    return lines
 
 
-def _chart(questions: Collection[Message], levels: dict[int, int], now: float, days: int) -> bytes:
-    span = -(-days // _BARS) * _DAY
-    bars = [[0, 0, 0] for _ in range(-(-days * _DAY // span))]
-    for question in questions:
-        age = min(max(int((now - time_of(question.id)) // span), 0), len(bars) - 1)
-        bars[-1 - age][2 - levels.get(question.id, 0)] += 1
-    ends = (datetime.fromtimestamp(now - age * span, UTC) for age in reversed(range(len(bars))))
-    return stacked_bars([f"{end:%m-%d}" for end in ends], bars, _COLOURS)
+def _can_attach(reply: Reply) -> bool:
+    if isinstance(reply.origin, discord.Interaction):
+        return True
+    return reply.origin.bot_permissions.attach_files

@@ -34,7 +34,10 @@ class TicksAndTags(commands.Cog, name="s2v suggestions"):
         if payload.emoji.name != approvals.TICK or not member or member.bot:
             return
         stored = await self._messages.get(payload.message_id)
-        if stored and (stored.reply_to or stored.place.id != stored.place.parent_id):
+        if not stored:
+            return
+        in_thread = stored.place.id != stored.place.parent_id
+        if stored.reply_to or in_thread:
             channel = member.guild.get_channel(stored.place.parent_id)
             tick = approvals.by(member, channel, is_tick=True)
             await self._answers.approve(member.guild.id, stored.id, tick)

@@ -1,13 +1,40 @@
-"""A case's buttons and menus. All that a click needs is in its id, so they outlive a restart."""
+"""The ids of a case's buttons and menus, and the clicks that they stand for.
+
+All that a click needs is in its id, so a button outlives a restart.
+"""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from enum import StrEnum
 from typing import Any, Self
 
 import discord
 
+from s2v.records.case import Copy
+
 COG_NAME = "s2v cases"
-PAGE = 20
+COPIES_A_PAGE = 20
+
+Component = discord.ui.Button[Any] | discord.ui.Select[Any]
+
+
+class CaseAction(StrEnum):
+    """What a button or menu does. The values are in the ids of buttons already posted."""
+
+    OPEN = "open"
+    SHOW = "show"
+    BACK = "back"
+    MORE = "more"
+    DELETE = "delete"
+    """Opens the choice of copies, and deletes nothing yet."""
+    CHOOSE = "choose"
+    DELETE_NOW = "delete_now"
+    CANCEL = "cancel"
+    TIME_OUT = "time_out"
+    SPAM = "spam"
+    NOT_SPAM = "not_spam"
+    UNDO = "undo"
 
 
 @dataclass(frozen=True)
@@ -25,32 +52,57 @@ class CasePage:
         return replace(self, page=self.page + pages)
 
 
+def page_of(copies: Sequence[Copy], page: int) -> dict[int, Copy]:
+    """Return one page's copies, by their position in the case. The first position is 1."""
+    start = page * COPIES_A_PAGE
+    return dict(enumerate(copies[start : start + COPIES_A_PAGE], start=start + 1))
+
+
+@dataclass(frozen=True)
+class CaseClick:
+    """One use of a case's button or menu."""
+
+    action: str
+    case_page: CasePage
+    chosen: Sequence[int] = ()
+    """The values selected in a menu."""
+    offered: Sequence[int] = ()
+    """All the values of that menu."""
+
+
 class CaseControl(
-    discord.ui.DynamicItem[discord.ui.Button[Any] | discord.ui.Select[Any]],
+    discord.ui.DynamicItem[Component],
     template=r"s2v:case:(?P<action>\w+):(?P<case>\d+):(?P<page>\d+):(?P<last>\d+):(?P<choosing>[01])",
 ):
-    def __init__(
-        self,
-        item: discord.ui.Button[Any] | discord.ui.Select[Any],
-        action: str,
-        case_page: CasePage,
-    ) -> None:
-        numbers = (case_page.case_id, case_page.page, case_page.last_number, case_page.choosing)
-        item.custom_id = ":".join(["s2v:case", action, *(f"{each:d}" for each in numbers)])
+    """A button or menu that passes its clicks to the cog."""
+
+    def __init__(self, item: Component, action: str, case_page: CasePage) -> None:
+        item.custom_id = (
+            f"s2v:case:{action}:{case_page.case_id}:{case_page.page}"
+            f":{case_page.last_number}:{int(case_page.choosing)}"
+        )
         super().__init__(item)
-        self._action, self._spot = action, case_page
+        self._action = action
+        self._case_page = case_page
 
     @classmethod
     async def from_custom_id(
         cls, interaction: discord.Interaction, item: Any, match: re.Match[str], /
     ) -> Self:
-        numbers = (int(match["case"]), int(match["page"]), int(match["last"]))
-        return cls(item, match["action"], CasePage(*numbers, match["choosing"] == "1"))
+        case_page = CasePage(
+            case_id=int(match["case"]),
+            page=int(match["page"]),
+            last_number=int(match["last"]),
+            choosing=match["choosing"] == "1",
+        )
+        return cls(item, match["action"], case_page)
 
     async def callback(self, interaction: discord.Interaction[Any]) -> None:
-        chosen, offered = [], []
+        click = CaseClick(self._action, self._case_page)
         if isinstance(self.item, discord.ui.Select):
-            chosen = [int(value) for value in self.item.values]
-            offered = [int(option.value) for option in self.item.options]
-        cog = interaction.client.get_cog(COG_NAME)
-        await cog.click(interaction, self._action, self._spot, chosen, offered)
+            click = replace(
+                click,
+                chosen=[int(value) for value in self.item.values],
+                offered=[int(option.value) for option in self.item.options],
+            )
+        await interaction.client.get_cog(COG_NAME).click(interaction, click)

@@ -1,173 +1,129 @@
-"""Draw a case: in the log, or privately for one reader."""
+"""Draw a case's card: for the log, or privately for one reader."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from datetime import UTC, datetime
-from typing import Any
 
 import discord
-from discord import ButtonStyle
 
-from s2v.records.case import Change, Copy
+from s2v.records.case import Case, Change, Copy
 from s2v_cogs.access.channels import link_to
-from s2v_cogs.review.buttons import PAGE, CaseControl, CasePage
+from s2v_cogs.review.buttons import page_of
 from s2v_cogs.review.visible_case import VisibleCase
 from s2v_cogs.ui.excerpts import DESCRIPTION_LIMIT, excerpt, length
 from s2v_cogs.ui.language import say
 
-_TEXT_LIMIT, _ADDED_LIMIT, _ADDED_SHOWN, _MENTIONS = 600, 70, 5, 20
+_TEXT_CHARACTERS = 600
+_QUOTE_MARKUP_CHARACTERS = 10
+_ADDED_WORDS_CHARACTERS = 70
+_ADDED_WORDS_SHOWN = 5
+_MENTIONS_SHOWN = 20
 _NO_LINKS = 0
 """Only a link's host is shown, so that no moderator opens a scam by mistake."""
+
+
+def title(case: Case, language: str) -> str:
+    return say(language, "case_title", id=case.id, kind=say(language, f"kind_{case.kind}"))
 
 
 def embed(
     visible: VisibleCase, guild: discord.Guild, language: str, page: int = 0
 ) -> discord.Embed:
-    case, copies = visible.case, visible.copies
-    settled = case.verdict or case.handled or visible.expired
+    """Return the card, with one page of the case's copies."""
+    case = visible.case
+    is_settled = case.verdict or case.handled or visible.expired
     card = discord.Embed(
-        title=say(language, "case_title", id=case.id, kind=say(language, f"kind_{case.kind}")),
-        colour=discord.Colour.light_grey() if settled else discord.Colour.red(),
+        title=title(case, language),
+        colour=discord.Colour.light_grey() if is_settled else discord.Colour.red(),
     )
-    if visible.expired or not (copies or visible.hidden):
+    total = len(visible.copies) + visible.hidden
+    if visible.expired or not total:
         card.description = say(language, "case_emptied")
         return card
+    card.description = _description(visible, guild, language, page)
+    if visible.copies:
+        accounts = (f"<@{copy.author_id}>" for copy in visible.copies)
+        _add_mentions(card, language, "case_accounts", accounts)
+        places = (f"<#{copy.place.id}>" for copy in visible.copies)
+        _add_mentions(card, language, "case_channels", places)
+        differences = _differences(visible, guild, language)
+        card.add_field(name=say(language, "case_differences"), value=differences, inline=False)
+    card.add_field(name=say(language, "case_state"), value=_state(visible, language), inline=False)
+    return card.set_footer(text=say(language, "case_copies", count=total))
+
+
+def _description(visible: VisibleCase, guild: discord.Guild, language: str, page: int) -> str:
+    """Quote the case's text, in the room that the list of copies leaves."""
     lines = [
         _line(visible, copy, position, language)
-        for position, copy in enumerate(_page_of(copies, page), start=page * PAGE + 1)
+        for position, copy in page_of(visible.copies, page).items()
     ]
     if visible.hidden:
         lines.append(say(language, "case_hidden", count=visible.hidden))
-    if copies:
-        room = min(_TEXT_LIMIT, DESCRIPTION_LIMIT - length("\n".join(lines)) - 10)
-        quoted = excerpt(visible.text, guild, room, _NO_LINKS)
-        lines.insert(0, f"> {quoted}\n" if quoted else say(language, "case_no_text") + "\n")
-        accounts = dict.fromkeys(f"<@{copy.author_id}>" for copy in copies)
-        places = dict.fromkeys(f"<#{copy.place.id}>" for copy in copies)
-        for key, mentions in [("case_accounts", accounts), ("case_channels", places)]:
-            card.add_field(name=say(language, key, count=len(mentions)), value=_some(mentions))
-        differences = _differences(visible, guild, language)
-        card.add_field(name=say(language, "case_differences"), value=differences, inline=False)
-    card.description = "\n".join(lines)
-    card.add_field(name=say(language, "case_state"), value=_state(visible, language), inline=False)
-    return card.set_footer(text=say(language, "case_copies", count=len(copies) + visible.hidden))
-
-
-def controls(
-    visible: VisibleCase, language: str, case_page: CasePage, *, private: bool
-) -> discord.ui.View:
-    view, case = discord.ui.View(timeout=None), visible.case
-    if visible.expired:
-        return view
-    if case.verdict != "not_spam" and (visible.copies or visible.hidden):
-        view.add_item(_button(language, "delete", case_page, ButtonStyle.danger))
-        view.add_item(_button(language, "time_out", case_page, ButtonStyle.danger))
-    for action in ["undo"] if case.verdict else ["not_spam", "spam"]:
-        view.add_item(_button(language, action, case_page))
-    if visible.hidden and not private:
-        view.add_item(_button(language, "show", case_page, ButtonStyle.primary))
-    return _with_pages(view, visible, language, case_page)
-
-
-def choices(
-    visible: VisibleCase, language: str, case_page: CasePage, names: Mapping[int, str]
-) -> discord.ui.View:
-    """Return the controls for choosing the copies to delete."""
-    view = discord.ui.View(timeout=None)
-    options = [
-        discord.SelectOption(
-            label=f"{position}. {names.get(copy.author_id, copy.author_id)}"[:50],
-            value=str(copy.number),
-            default=not copy.spared,
-        )
-        for position, copy in enumerate(
-            _page_of(visible.copies, case_page.page), case_page.page * PAGE + 1
-        )
-        if not visible.is_gone(copy)
-    ]
-    if options:
-        menu = discord.ui.Select[Any](
-            options=options,
-            min_values=0,
-            max_values=len(options),
-            required=False,  # Discord refuses a required menu in which nothing need be chosen
-        )
-        view.add_item(CaseControl(menu, "choose", case_page))
-    count = len(visible.to_delete)
-    label = say(language, "button_delete_now", count=count)
-    button = discord.ui.Button[Any](label=label, style=ButtonStyle.danger, disabled=not count)
-    view.add_item(CaseControl(button, "delete_now", case_page))
-    view.add_item(_button(language, "cancel", case_page))
-    return _with_pages(view, visible, language, case_page)
-
-
-def _page_of(copies: Sequence[Copy], page: int) -> Sequence[Copy]:
-    return copies[page * PAGE : (page + 1) * PAGE]
-
-
-def _with_pages(
-    view: discord.ui.View, visible: VisibleCase, language: str, case_page: CasePage
-) -> discord.ui.View:
-    if case_page.page:
-        view.add_item(_button(language, "back", case_page.turned(-1)))
-    if _page_of(visible.copies, case_page.page + 1):
-        view.add_item(_button(language, "more", case_page.turned(1)))
-    return view
-
-
-def _button(
-    language: str, action: str, case_page: CasePage, style: ButtonStyle = ButtonStyle.secondary
-) -> CaseControl:
-    key = action if action in ("back", "more", "cancel") else f"button_{action}"
-    return CaseControl(discord.ui.Button(label=say(language, key), style=style), action, case_page)
+    if visible.copies:
+        room = DESCRIPTION_LIMIT - length("\n".join(lines)) - _QUOTE_MARKUP_CHARACTERS
+        quoted = excerpt(visible.text, guild, min(_TEXT_CHARACTERS, room), _NO_LINKS)
+        heading = f"> {quoted}" if quoted else say(language, "case_no_text")
+        lines.insert(0, f"{heading}\n")
+    return "\n".join(lines)
 
 
 def _line(visible: VisibleCase, copy: Copy, position: int, language: str) -> str:
-    where = f"[{say(language, 'jump')}]({link_to(copy.place, copy.message_id)})"
+    is_gone = visible.is_gone(copy)
+    facts = [f"<@{copy.author_id}>"]
+    if is_gone:
+        facts.append(say(language, "copy_deleted"))
+    else:
+        facts.append(f"[{say(language, 'jump')}]({link_to(copy.place, copy.message_id)})")
     notes = {
-        "copy_title_left": copy.deleted and not visible.is_gone(copy),
+        "copy_title_left": copy.deleted and not is_gone,
         "copy_original": copy.is_original,
-        "copy_spared": copy.spared and not copy.is_original and not visible.is_gone(copy),
+        "copy_spared": copy.spared and not copy.is_original and not is_gone,
         "copy_timed_out": copy.timed_out,
     }
-    facts = [
-        f"<@{copy.author_id}>",
-        say(language, "copy_deleted") if visible.is_gone(copy) else where,
-    ]
     facts += [say(language, key) for key, applies in notes.items() if applies]
     return f"`{position}` " + " · ".join(facts)
 
 
-def _some(mentions: Iterable[str]) -> str:
-    listed = list(mentions)
-    return " ".join(listed[:_MENTIONS]) + (" …" if len(listed) > _MENTIONS else "")
+def _add_mentions(card: discord.Embed, language: str, key: str, mentions: Iterable[str]) -> None:
+    distinct = list(dict.fromkeys(mentions))
+    listed = " ".join(distinct[:_MENTIONS_SHOWN])
+    if len(distinct) > _MENTIONS_SHOWN:
+        listed += " …"
+    card.add_field(name=say(language, key, count=len(distinct)), value=listed)
 
 
 def _differences(visible: VisibleCase, guild: discord.Guild, language: str) -> str:
+    """Count the ways in which copies differ from the text, and quote a few added words."""
     counts = Counter[Change]()
     for changes, count in Counter(copy.changes for copy in visible.copies).items():
-        counts.update(dict.fromkeys(changes, count))
-    kinds = [
-        f"{say(language, f'change_{change.name}'.lower())} ×{count}"
-        for change, count in counts.most_common()
-    ]
+        for change in changes:
+            counts[change] += count
+    kinds = []
+    for change, count in counts.most_common():
+        name = say(language, f"change_{change.name}".lower())
+        kinds.append(f"{name} ×{count}")
+    lines = [", ".join(kinds) or say(language, "change_none")]
     added = list(dict.fromkeys(copy.added for copy in visible.copies if copy.added))
-    examples = [
-        f"> {excerpt(words, guild, _ADDED_LIMIT, _NO_LINKS)}" for words in added[:_ADDED_SHOWN]
-    ]
-    return "\n".join([", ".join(kinds) or say(language, "change_none"), *examples])
+    for words in added[:_ADDED_WORDS_SHOWN]:
+        lines.append(f"> {excerpt(words, guild, _ADDED_WORDS_CHARACTERS, _NO_LINKS)}")
+    return "\n".join(lines)
 
 
 def _state(visible: VisibleCase, language: str) -> str:
+    """Say what moderators have decided and done."""
     case = visible.case
-    key = case.verdict or ("handled" if case.handled else "open")
-    facts = [say(language, f"case_{key}") + (f" (<@{case.judged_by}>)" if case.judged_by else "")]
-    if deleted := sum(visible.is_gone(copy) for copy in visible.copies):
-        facts.append(say(language, "case_deleted", count=deleted))
-    if visible.leftover_post_ids:
-        facts.append(say(language, "case_titles_left", count=len(visible.leftover_post_ids)))
-    if timed_out := len({copy.author_id for copy in visible.copies if copy.timed_out}):
-        facts.append(say(language, "case_timed_out", count=timed_out))
+    state = case.verdict or ("handled" if case.handled else "open")
+    heading = say(language, f"case_{state}")
+    if case.judged_by:
+        heading += f" (<@{case.judged_by}>)"
+    facts = [heading]
+    counts = {
+        "case_deleted": sum(visible.is_gone(copy) for copy in visible.copies),
+        "case_titles_left": len(visible.leftover_post_ids),
+        "case_timed_out": len({copy.author_id for copy in visible.copies if copy.timed_out}),
+    }
+    facts += [say(language, key, count=count) for key, count in counts.items() if count]
     if visible.is_evidence:
         until = discord.utils.format_dt(datetime.fromtimestamp(case.expires_at, UTC), "d")
         facts.append(say(language, "case_kept", date=until))

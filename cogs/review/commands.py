@@ -1,6 +1,6 @@
-"""`/s2v review`"""
+"""`/s2v review`: the commands' definitions, and who may use each."""
 
-from datetime import UTC, datetime
+from functools import partial
 from typing import Any, cast
 
 import discord
@@ -8,35 +8,35 @@ from discord import app_commands
 from discord.app_commands import Choice, Range
 
 from s2v.records.case import Level
-from s2v_cogs import clock
-from s2v_cogs.access import audience
-from s2v_cogs.access.channels import TO_POST
-from s2v_cogs.refusal import Refusal
-from s2v_cogs.review import sensitivity
-from s2v_cogs.review.buttons import CaseControl, CasePage
-from s2v_cogs.review.history_reports import Reports
-from s2v_cogs.services import Services
+from s2v_cogs.review.case_queue import CaseQueue
+from s2v_cogs.review.history_reports import HistoryReports
+from s2v_cogs.review.review_settings import ReviewSettings
 from s2v_cogs.ui import arguments
 from s2v_cogs.ui.arguments import ChannelOption
-from s2v_cogs.ui.language import permission_names
-from s2v_cogs.ui.reply import Origin, Reply, require_manager, require_moderator
+from s2v_cogs.ui.reply import Reply, Responder, require_manager, require_moderator
 
-_TO_ACT = discord.Permissions(manage_messages=True, moderate_members=True)
 _LEVELS = [
     Choice(name="Low / 낮음", value="low"),
     Choice(name="Normal / 보통", value="normal"),
     Choice(name="High / 높음", value="high"),
 ]
-_QUEUED = 20
 
 
 class ReviewCommands(app_commands.Group, name="review", description="Review raids and reposts"):
-    """Each callback serves the prefix form too."""
+    """The commands of raid review. Each callback serves the prefix form too."""
 
-    def __init__(self, services: Services) -> None:
+    def __init__(
+        self,
+        respond: Responder,
+        settings: ReviewSettings,
+        queue: CaseQueue,
+        history: HistoryReports,
+    ) -> None:
         super().__init__()
-        self._services, self._settings = services, services.app.tables.settings
-        self._reports = Reports(services)
+        self._respond = respond
+        self._settings = settings
+        self._queue = queue
+        self._history = history
 
     @app_commands.command()
     async def on(self, origin: Any, channel: ChannelOption) -> None:
@@ -45,39 +45,13 @@ class ReviewCommands(app_commands.Group, name="review", description="Review raid
         Args:
             channel: The text channel for cases
         """
-
-        async def command(reply: Reply) -> None:
-            guild, log = reply.guild, await arguments.channel(reply, channel.id)
-            if not self._services.indexed.has_intents:
-                raise Refusal("missing_intent")
-            if not isinstance(log, discord.TextChannel):
-                raise Refusal("log_kind")
-            if (missing := TO_POST & ~log.permissions_for(guild.me)).value:
-                raise Refusal("log_closed", names=permission_names(reply.language, missing))
-            await self._settings.set_log(guild.id, log.id)
-            lines = [reply.say("review_on", channel=log.mention)]
-            if not self._settings.indexes_anything(guild.id):
-                lines.append(reply.say("not_indexed"))
-            to_act = discord.Permissions(_TO_ACT.value, manage_threads=bool(guild.forums))
-            if (missing := to_act & ~guild.me.guild_permissions).value:
-                names = permission_names(reply.language, missing)
-                lines.append(reply.say("review_cannot_act", names=names))
-            if not audience.lacking(guild.default_role, log).value:
-                lines.append(reply.say("log_public"))
-            await reply.show_lines(lines)
-
-        await self._services.respond(origin, command, check=require_manager)
+        command = partial(self._settings.turn_on, channel=channel)
+        await self._respond(origin, command, check=require_manager)
 
     @app_commands.command()
     async def off(self, origin: Any) -> None:
         """Stop watching. Cases stay until they expire"""
-
-        async def command(reply: Reply) -> None:
-            await self._settings.set_log(reply.guild.id, None)
-            self._services.app.review.close(reply.guild.id)
-            await reply.show(reply.say("review_off"))
-
-        await self._services.respond(origin, command, check=require_manager)
+        await self._respond(origin, self._settings.turn_off, check=require_manager)
 
     @app_commands.command()
     @app_commands.choices(level=_LEVELS)
@@ -90,7 +64,8 @@ class ReviewCommands(app_commands.Group, name="review", description="Review raid
             level: High needs fewer and looser copies
             channel: A channel, thread or category
         """
-        await self._set_level(origin, cast(Level, level), channel, None)
+        command = partial(self._settings.set_level, level=cast(Level, level), channel=channel)
+        await self._respond(origin, command, check=require_manager)
 
     @app_commands.command()
     async def exempt(
@@ -102,7 +77,8 @@ class ReviewCommands(app_commands.Group, name="review", description="Review raid
             channel: A channel, thread or category
             role: The members with this role
         """
-        await self._set_level(origin, "off", channel, role)
+        command = partial(self._settings.set_level, level="off", channel=channel, role=role)
+        await self._respond(origin, command, check=require_manager)
 
     @app_commands.command()
     async def include(
@@ -114,12 +90,13 @@ class ReviewCommands(app_commands.Group, name="review", description="Review raid
             channel: A channel, thread or category
             role: The members with this role
         """
-        await self._set_level(origin, None, channel, role)
+        command = partial(self._settings.set_level, level=None, channel=channel, role=role)
+        await self._respond(origin, command, check=require_manager)
 
     @app_commands.command()
     async def queue(self, origin: Any) -> None:
         """List the cases that wait for a moderator"""
-        await self._services.respond(origin, self._queue, check=require_moderator)
+        await self._respond(origin, self._queue.show, check=require_moderator)
 
     @app_commands.command()
     async def groups(
@@ -134,9 +111,9 @@ class ReviewCommands(app_commands.Group, name="review", description="Review raid
 
         async def command(reply: Reply) -> None:
             within = await arguments.channel(reply, channel.id) if channel else None
-            await self._reports.groups(reply, within, days)
+            await self._history.groups(reply, within, days)
 
-        await self._services.respond(origin, command, check=require_moderator)
+        await self._respond(origin, command, check=require_moderator)
 
     @app_commands.command()
     @app_commands.choices(sensitivity=_LEVELS)
@@ -149,50 +126,5 @@ class ReviewCommands(app_commands.Group, name="review", description="Review raid
             days: Only from the last so many days
             sensitivity: To try in place of the present settings
         """
-        await self._services.respond(
-            origin,
-            lambda reply: self._reports.replay(reply, days, cast(Level | None, sensitivity)),
-            check=require_moderator,
-        )
-
-    async def _set_level(
-        self,
-        origin: Origin,
-        level: Level | None,
-        channel: ChannelOption | None,
-        role: discord.Role | None,
-    ) -> None:
-        async def command(reply: Reply) -> None:
-            guild = reply.guild
-            if (channel and role) or (level in ("off", None) and not channel and not role):
-                raise Refusal("one_target")
-            target = await arguments.channel(reply, channel.id) if channel else role or guild
-            await self._settings.set_level(guild.id, target.id, level)
-            await reply.show_lines(await sensitivity.summary(self._settings, reply))
-
-        await self._services.respond(origin, command, check=require_manager)
-
-    async def _queue(self, reply: Reply) -> None:
-        cases = self._services.app.tables.cases
-        waiting = await cases.waiting(reply.guild.id, clock.now())
-        if not waiting:
-            is_on = reply.guild.id in self._settings.logs
-            raise Refusal("queue_empty" if is_on else "review_is_off")
-        lines, options = [], []
-        for case in waiting[:_QUEUED]:
-            title = reply.say("case_title", id=case.id, kind=reply.say(f"kind_{case.kind}"))
-            link = f"https://discord.com/channels/{case.guild_id}/{case.card_channel_id}/{case.card_id}"
-            facts = [
-                f"[{title}]({link})" if case.card_id else title,
-                reply.say("case_copies", count=await cases.count(case.id)),
-                discord.utils.format_dt(datetime.fromtimestamp(case.last_at, UTC), "R"),
-            ]
-            lines.append(" · ".join(facts))
-            options.append(discord.SelectOption(label=title, value=str(case.id)))
-        if rest := len(waiting) - len(lines):
-            lines.append(reply.say("more_channels", count=rest))
-        menu = discord.ui.Select[Any](placeholder=reply.say("queue_open"), options=options)
-        await reply.show(
-            embed=discord.Embed(title=reply.say("queue"), description="\n".join(lines)),
-            view=discord.ui.View(timeout=None).add_item(CaseControl(menu, "open", CasePage(0))),
-        )
+        command = partial(self._history.replay, days=days, level=cast(Level | None, sensitivity))
+        await self._respond(origin, command, check=require_moderator)

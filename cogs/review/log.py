@@ -1,4 +1,4 @@
-"""How each case's one message in the log looks."""
+"""Keep one card for each case in the moderators' log channel."""
 
 from functools import partial
 
@@ -10,7 +10,7 @@ from s2v.store.tables.places import Places
 from s2v.store.tables.settings import Settings
 from s2v_cogs.access.audience import Audience
 from s2v_cogs.posts.kinds import Look, Revision
-from s2v_cogs.review import cards
+from s2v_cogs.review import cards, controls
 from s2v_cogs.review.buttons import CasePage
 from s2v_cogs.review.visible_case import CaseReader
 from s2v_cogs.ui import language
@@ -20,7 +20,7 @@ SECONDS_APART = 1.1
 
 
 class Log:
-    """The kind of post that shows a case."""
+    """Tells the post updater which cards are out of date, and how each should look."""
 
     name = "case"
 
@@ -34,21 +34,28 @@ class Log:
         return await self._cases.outdated()
 
     async def revise(self, guild: discord.Guild, post: OutdatedPost) -> Revision | None:
-        if not (case := await self._cases.get(post.id)):
+        case = await self._cases.get(post.id)
+        if not case:
             return None
         channel = guild.get_channel(post.channel_id or 0)
         # A message that someone deleted comes back only if the raid goes on.
-        if case.card_id == 0 or not isinstance(channel, discord.TextChannel):
-            return Revision(0, None, None, partial(self._cases.record_card, case, None))
+        was_deleted = case.card_id == 0
+        if was_deleted or not isinstance(channel, discord.TextChannel):
+            record = partial(self._cases.record_card, case, None)
+            return Revision(channel_id=0, message_id=None, look=None, record=record)
         record = partial(self._cases.record_card, case, channel.id)
         visible = await self._reader.read(Audience.public(guild, channel), case)
         if visible.expired and not case.card_id:
-            return Revision(channel.id, None, None, record)
-        chosen = self._settings.languages.get(guild.id)
-        locale = None if visible.text or chosen else guild.preferred_locale
-        spoken = language.choose(locale, chosen, visible.text)
+            return Revision(channel.id, message_id=None, look=None, record=record)
+        spoken = self._language(guild, visible.text)
         look = Look(
             cards.embed(visible, guild, spoken),
-            cards.controls(visible, spoken, CasePage(case.id), private=False),
+            controls.for_case(visible, spoken, CasePage(case.id), private=False),
         )
         return Revision(channel.id, case.card_id, look, record)
+
+    def _language(self, guild: discord.Guild, text: str) -> str:
+        """Go by the server's setting, then the case's text, then the server's locale."""
+        chosen = self._settings.languages.get(guild.id)
+        locale = None if text or chosen else guild.preferred_locale
+        return language.choose(locale, chosen, text)

@@ -41,10 +41,11 @@ class RaidWatch:
         self._review = review
         self._rechecker = rechecker
         self._waiting: dict[int, deque[Sighting]] = {}
-        self._long: dict[int, deque[Sighting]] = {}
+        self._long_waiting: dict[int, deque[Sighting]] = {}
 
     def depth(self) -> int:
-        return sum(map(len, self._waiting.values()))
+        """Return how many posts wait for the raid check."""
+        return sum(len(queue) for queue in self._waiting.values())
 
     def is_active_in(self, guild_id: int) -> bool:
         return guild_id in self._settings.logs
@@ -58,7 +59,7 @@ class RaidWatch:
         if not guild or not self._indexed.is_on(guild, extracted.place):
             return
         level = sensitivity.level_of(self._settings, guild, extracted.place)
-        roles = getattr(message.author, "roles", ())
+        roles = getattr(message.author, "roles", ())  # only a member has any
         if level == "off" or sensitivity.is_exempt(self._settings, guild, roles):
             return
         sighting = Sighting(
@@ -78,11 +79,12 @@ class RaidWatch:
             batch = [waiting.popleft() for _ in range(min(len(waiting), _CHECKED_AT_ONCE))]
             if long_posts := await self._review.observe(guild.id, batch):
                 # Apart, so that reading the store never holds up a raid's case.
-                self._long.setdefault(guild.id, deque(maxlen=_MOST_LONG_WAITING)).extend(long_posts)
+                queue = self._long_waiting.setdefault(guild.id, deque(maxlen=_MOST_LONG_WAITING))
+                queue.extend(long_posts)
                 self._background.start(("reposts", guild.id), partial(self._find_reposts, guild))
 
     async def _find_reposts(self, guild: discord.Guild) -> None:
-        waiting = self._long[guild.id]
+        waiting = self._long_waiting[guild.id]
         while waiting:
             sighting = waiting.popleft()
             earlier = [

@@ -1,0 +1,119 @@
+"""`/s2v answers`: the commands' definitions, and who may use each."""
+
+from functools import partial
+from typing import Any
+
+import discord
+from discord import app_commands
+from discord.app_commands import Range
+from discord.ext import commands
+
+from s2v.files.faq_table import MAX_LENGTH
+from s2v_cogs.answers.answer_editor import AnswerEditor
+from s2v_cogs.answers.answer_list import AnswerList
+from s2v_cogs.answers.marking import AnswerMarker
+from s2v_cogs.refusal import Refusal
+from s2v_cogs.ui import arguments
+from s2v_cogs.ui.reply import Reply, Responder, require_moderator
+
+Text = Range[str, 1, MAX_LENGTH]
+Id = Range[int, 1, None]
+
+
+class AnswerCommands(app_commands.Group, name="answers", description="Manage the known answers"):
+    """The commands about known answers. Each callback serves the prefix form too."""
+
+    def __init__(
+        self,
+        respond: Responder,
+        editor: AnswerEditor,
+        answer_list: AnswerList,
+        marker: AnswerMarker,
+    ) -> None:
+        super().__init__()
+        self._respond = respond
+        self._editor = editor
+        self._answer_list = answer_list
+        self._marker = marker
+
+    @app_commands.command()
+    async def add(self, origin: Any, question: Text, answer: Text) -> None:
+        """Add an answer that anyone in this server may be shown
+
+        Args:
+            question: As a member would ask it
+            answer: What the bot should reply
+        """
+        command = partial(self._editor.add, question=question, answer=answer)
+        await self._respond(origin, command, check=require_moderator)
+
+    @app_commands.command()
+    async def edit(self, origin: Any, id: Id, answer: Text = "", question: Text = "") -> None:
+        """Change an answer, or bring a retired one back
+
+        Args:
+            id: The answer's number, from the list
+            answer: What the bot should reply
+            question: As a member would ask it
+        """
+        command = partial(self._editor.edit, answer_id=id, question=question, answer=answer)
+        await self._respond(origin, command, check=require_moderator)
+
+    @app_commands.command()
+    async def retire(self, origin: Any, id: Id) -> None:
+        """Stop offering an answer, and take down its suggestions
+
+        Args:
+            id: The answer's number, from the list
+        """
+        command = partial(self._editor.retire, answer_id=id)
+        await self._respond(origin, command, check=require_moderator)
+
+    @app_commands.command(name="list")
+    async def listing(self, origin: Any, before: Id | None = None, text: Text = "") -> None:
+        """List the trusted answers: the latest, or the nearest to a text
+
+        Args:
+            before: Only answers with a lower number
+            text: What to look for
+        """
+        if text:
+            command = partial(self._answer_list.nearest, text=text)
+        else:
+            command = partial(self._answer_list.latest, before_id=before)
+        await self._respond(origin, command, check=require_moderator)
+
+    @app_commands.command(name="import")
+    async def importing(self, origin: Any, file: discord.Attachment) -> None:
+        """Add answers from a table
+
+        Args:
+            file: CSV with the columns question and answer, or Q and A
+        """
+        command = partial(self._editor.import_table, file=file)
+        await self._respond(origin, command, check=require_moderator)
+
+    @app_commands.command()
+    async def mark(self, origin: Any, link: str = "") -> None:
+        """Mark a reply, or a message in a thread, as the answer
+
+        Args:
+            link: A link to the message
+        """
+
+        async def command(reply: Reply) -> None:
+            found = arguments.MESSAGE_LINK.fullmatch(link or _link_to_replied(reply))
+            if not found:
+                raise Refusal("mark_usage")
+            await self._marker.mark(reply, await arguments.linked_message(reply, found))
+
+        await self._respond(origin, command)
+
+
+def _link_to_replied(reply: Reply) -> str:
+    """Return a link to the message that a prefix command replies to, if it replies to one."""
+    origin = reply.origin
+    if not isinstance(origin, commands.Context) or not origin.message.reference:
+        return ""
+    message_id = origin.message.reference.message_id
+    return f"https://discord.com/channels/{reply.guild.id}/{origin.channel.id}/{message_id}"
