@@ -39,7 +39,7 @@ def some_bits(rng, chance):
     return sum(bit for bit in BITS if rng.random() < chance)
 
 
-def random_door(rng, like=None):
+def random_overwrites(rng, like=None):
     """Make overwrites, mostly the same as another channel's, as on real servers."""
 
     def overwrite():
@@ -76,8 +76,8 @@ def test_the_proof_agrees_with_trying_every_member_with_every_mix_of_roles():
         rng = random.Random(seed)
         roles = {id: some_bits(rng, 0.3) | ADMINISTRATOR * (rng.random() < 0.1) for id in ROLES}
         server = Server(some_bits(rng, 0.8), roles)
-        destination = random_door(rng)
-        source = random_door(rng, like=destination if seed % 2 else None)
+        destination = random_overwrites(rng)
+        source = random_overwrites(rng, like=destination if seed % 2 else None)
         needed = rng.choice([VIEW, READ, READ, READ | CONNECT, READ | MANAGE_THREADS])
         safe = all(
             oracle(server, source, mix, member) & needed == needed
@@ -94,7 +94,7 @@ def test_the_proof_agrees_with_trying_every_member_with_every_mix_of_roles():
 @given(st.randoms(use_true_random=True), st.sets(st.sampled_from(ROLES)), st.sampled_from(BITS))
 def test_one_members_access_agrees_with_discords_algorithm(rng, mix, needed):
     roles = {id: some_bits(rng, 0.3) | ADMINISTRATOR * (rng.random() < 0.1) for id in ROLES}
-    server, overwrites = Server(some_bits(rng, 0.5), roles), random_door(rng)
+    server, overwrites = Server(some_bits(rng, 0.5), roles), random_overwrites(rng)
     for member in (*MEMBERS, STRANGER):
         expected = bool(oracle(server, overwrites, mix, member) & needed)
         assert has_permissions(server, overwrites, mix, member, needed) == expected

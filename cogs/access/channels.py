@@ -7,12 +7,15 @@ from s2v.records.message import Place
 Channel = discord.TextChannel | discord.ForumChannel | discord.VoiceChannel | discord.StageChannel
 """A channel that holds messages, itself or in its threads."""
 Source = Channel | discord.Thread
+"""Anywhere that messages come from."""
 
 TO_POST = discord.Permissions(view_channel=True, send_messages=True, embed_links=True)
+"""What the bot needs to post a card in a channel."""
 _HIDDEN_NAME = "___hidden___"
 
 
 def channels_of(guild: discord.Guild) -> list[Channel]:
+    """Return the channels that hold messages, by position."""
     found = [channel for channel in guild.channels if isinstance(channel, Channel)]
     return sorted(found, key=lambda channel: (channel.position, channel.id))
 
@@ -36,7 +39,7 @@ def link_to(place: Place, message_id: int) -> str:
 async def find(
     guild: discord.Guild, channel_id: int
 ) -> discord.abc.GuildChannel | discord.Thread | None:
-    """Look in the cache and then ask Discord, since archived threads are never cached."""
+    """Return a channel or thread, asking Discord if need be: archived threads are never cached."""
     try:
         return guild.get_channel_or_thread(channel_id) or await guild.fetch_channel(channel_id)
     except (discord.NotFound, discord.Forbidden, discord.InvalidData):

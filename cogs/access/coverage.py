@@ -10,10 +10,12 @@ from s2v_cogs.access import audience, channels
 from s2v_cogs.access.channels import Channel, Source
 
 Rules = Mapping[int, Rule]
+"""By the id of the channel, thread, category or role that each is about."""
 Target = Source | discord.CategoryChannel | discord.Role
 
 
 def covers(rules: Rules, guild: discord.Guild, place: Place) -> bool:
+    """Whether the rules turn a place on. A private thread needs a rule of its own."""
     if place.private_thread:
         return place.id in rules and rules[place.id].on
     channel = guild.get_channel(place.parent_id)
@@ -21,8 +23,7 @@ def covers(rules: Rules, guild: discord.Guild, place: Place) -> bool:
         return False
     if rule := named_rule(rules, place, channel):
         return rule.on
-    roles = (guild.get_role(id) for id, rule in rules.items() if rule.kind == "role")
-    return any(role and not audience.lacking(role, channel).value for role in roles)
+    return any(not audience.lacking(role, channel).value for role in _roles(rules, guild))
 
 
 def is_undecided(rules: Rules, guild: discord.Guild, place: Place) -> bool:
@@ -32,7 +33,7 @@ def is_undecided(rules: Rules, guild: discord.Guild, place: Place) -> bool:
         return False
     if named_rule(rules, place, channel) or not channels.is_hidden(channel):
         return False
-    return any(rule.kind == "role" and guild.get_role(id) for id, rule in rules.items())
+    return bool(_roles(rules, guild))
 
 
 def named_rule(rules: Rules, place: Place, channel: Channel) -> Rule | None:
@@ -51,22 +52,31 @@ def contains(target: Target | None, place: Place) -> bool:
 
 
 def turned_on(rules: Rules, target: Target) -> Rules:
-    """Narrower rules stay, so that what was turned off by name is never turned on in passing."""
+    """Return the rules with a target turned on.
+
+    Narrower rules stay, so that what was turned off by name is never turned on in passing.
+    """
     return {**rules, target.id: _rule(target, on=True)}
 
 
 def turned_off(rules: Rules, target: Target | None) -> Rules:
-    """Turn off a target with everything inside it, or the whole server for None."""
+    """Return the rules with a target and all inside it turned off. None is the whole server."""
     if target is None:
         return {}
     if isinstance(target, discord.Role):
         return {id: rule for id, rule in rules.items() if id != target.id}
-    kept = {
-        id: rule
-        for id, rule in rules.items()
-        if not (rule.on and contains(target, Place(target.guild.id, id, rule.parent_id or id)))
-    }
+    kept = {}
+    for id, rule in rules.items():
+        place = Place(guild_id=target.guild.id, id=id, parent_id=rule.parent_id or id)
+        if not rule.on or not contains(target, place):
+            kept[id] = rule
     return {**kept, target.id: _rule(target, on=False)}
+
+
+def _roles(rules: Rules, guild: discord.Guild) -> list[discord.Role]:
+    """Return the roles that have a rule and still exist."""
+    found = (guild.get_role(id) for id, rule in rules.items() if rule.kind == "role")
+    return [role for role in found if role]
 
 
 def _rule(target: Target, *, on: bool) -> Rule:
@@ -74,4 +84,6 @@ def _rule(target: Target, *, on: bool) -> Rule:
         return Rule("role", on)
     if isinstance(target, discord.Thread):
         return Rule("private_thread" if target.is_private() else "thread", on, target.parent_id)
-    return Rule("category" if isinstance(target, discord.CategoryChannel) else "channel", on)
+    if isinstance(target, discord.CategoryChannel):
+        return Rule("category", on)
+    return Rule("channel", on)

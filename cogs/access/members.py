@@ -1,12 +1,21 @@
 """Look members up, and tell who among them moderates."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import discord
 
 from s2v_cogs.refusal import Refusal
 
 AT_ONCE = 100
+"""The most members that one request can ask for."""
+
+
+class Rank(NamedTuple):
+    """A member's place in the role hierarchy. Ranks compare as Discord compares them."""
+
+    is_owner: bool
+    top_role: discord.Role
 
 
 async def look_up(guild: discord.Guild, ids: Iterable[int]) -> dict[int, discord.Member]:
@@ -25,9 +34,10 @@ async def look_up(guild: discord.Guild, ids: Iterable[int]) -> dict[int, discord
 
 def is_moderator(member: discord.Member, channels: Iterable[discord.abc.GuildChannel] = ()) -> bool:
     """Whether someone moderates the whole server, or one of these channels."""
-    has = member.guild_permissions
-    everywhere = has.manage_guild or has.manage_messages or has.moderate_members
-    return everywhere or any(each.permissions_for(member).manage_messages for each in channels)
+    permissions = member.guild_permissions
+    if permissions.manage_guild or permissions.manage_messages or permissions.moderate_members:
+        return True
+    return any(each.permissions_for(member).manage_messages for each in channels)
 
 
 def moderates_any(member: discord.Member, channel_ids: Iterable[int]) -> bool:
@@ -36,5 +46,5 @@ def moderates_any(member: discord.Member, channel_ids: Iterable[int]) -> bool:
     return is_moderator(member, [channel for channel in found if channel])
 
 
-def rank(member: discord.Member) -> tuple[bool, discord.Role]:
-    return member.id == member.guild.owner_id, member.top_role
+def rank(member: discord.Member) -> Rank:
+    return Rank(is_owner=member.id == member.guild.owner_id, top_role=member.top_role)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from itertools import product
 from typing import NamedTuple
 
 import discord
@@ -13,14 +12,17 @@ CONNECT = discord.Permissions(connect=True).value
 MANAGE_THREADS = discord.Permissions(manage_threads=True).value
 ADMINISTRATOR = discord.Permissions(administrator=True).value
 RELEVANT = READ | CONNECT | MANAGE_THREADS | ADMINISTRATOR
+"""The only permissions that bear on who may read."""
 
 
 class Overwrite(NamedTuple):
+    """The permissions that a channel allows and denies to one role or member, as bits."""
+
     allow: int = 0
     deny: int = 0
 
     def applied_to(self, permissions: int) -> int:
-        return permissions & ~self.deny | self.allow
+        return (permissions & ~self.deny) | self.allow
 
 
 NO_OVERWRITE = Overwrite()
@@ -28,6 +30,8 @@ NO_OVERWRITE = Overwrite()
 
 @dataclass(frozen=True)
 class Server:
+    """The permissions that a server's roles give, before any overwrite."""
+
     everyone: int
     roles: Mapping[int, int]
     """The permissions of each role but @everyone."""
@@ -46,15 +50,21 @@ def has_permissions(
     server: Server, overwrites: Overwrites, roles: Iterable[int], member: int | None, needed: int
 ) -> bool:
     """Whether someone with these roles has the needed permissions, by Discord's algorithm."""
-    base, allow, deny = server.everyone, 0, 0
+    base = server.everyone
+    allowed_by_roles = 0
+    denied_by_roles = 0
     for role in roles:
         base |= server.roles[role]
         overwrite = overwrites.roles.get(role, NO_OVERWRITE)
-        allow, deny = allow | overwrite.allow, deny | overwrite.deny
-    permissions = Overwrite(allow, deny).applied_to(overwrites.everyone.applied_to(base))
+        allowed_by_roles |= overwrite.allow
+        denied_by_roles |= overwrite.deny
+    if base & ADMINISTRATOR:
+        return True
+    permissions = overwrites.everyone.applied_to(base)
+    permissions = Overwrite(allowed_by_roles, denied_by_roles).applied_to(permissions)
     if member is not None and member in overwrites.members:
         permissions = overwrites.members[member].applied_to(permissions)
-    return bool(base & ADMINISTRATOR) or permissions & needed == needed
+    return (permissions & needed) == needed
 
 
 def all_viewers_have(
@@ -67,28 +77,37 @@ def all_viewers_have(
     Dropping the rest can neither take the view away nor grant what was lacking. So trying
     those pairs, for each member with an overwrite and for one without, tries everyone.
     """
-    roles = {
+    roles = _distinct_roles(server, destination, source)
+    no_role: tuple[int, ...] = ()
+    at_most_one_role = [no_role] + [(role,) for role in roles]
+    denied_roles = [role for role in roles if source.roles.get(role, NO_OVERWRITE).deny & needed]
+    at_most_one_denied_role = [no_role] + [(role,) for role in denied_roles]
+
+    for member in [None, *_distinct_members(destination, source)]:
+        for granting in at_most_one_role:
+            if not has_permissions(server, destination, granting, member, VIEW):
+                continue
+            for denied in at_most_one_denied_role:
+                mix = granting + denied
+                can_view = has_permissions(server, destination, mix, member, VIEW)
+                if can_view and not has_permissions(server, source, mix, member, needed):
+                    return False
+    return True
+
+
+def _distinct_roles(server: Server, destination: Overwrites, source: Overwrites) -> list[int]:
+    """Return one of each set of roles that have the same effect in both channels."""
+    by_effect = {
         (permissions, destination.roles.get(role), source.roles.get(role)): role
         for role, permissions in server.roles.items()
-    }.values()
-    members = {
+    }
+    return list(by_effect.values())
+
+
+def _distinct_members(destination: Overwrites, source: Overwrites) -> list[int]:
+    """Return one of each set of members who have the same overwrites in both channels."""
+    by_effect = {
         (destination.members.get(member), source.members.get(member)): member
-        for member in (*destination.members, *source.members)
-    }.values()
-    denied = [
-        (),
-        *((role,) for role in roles if source.roles.get(role, NO_OVERWRITE).deny & needed),
-    ]
-    for member in (None, *members):
-        admitted = [
-            mix
-            for mix in [(), *((role,) for role in roles)]
-            if has_permissions(server, destination, mix, member, VIEW)
-        ]
-        for first, second in product(admitted, denied):
-            mix = (*first, *second)
-            if has_permissions(server, destination, mix, member, VIEW) and not has_permissions(
-                server, source, mix, member, needed
-            ):
-                return False
-    return True
+        for member in destination.members.keys() | source.members.keys()
+    }
+    return list(by_effect.values())

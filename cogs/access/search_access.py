@@ -20,6 +20,7 @@ class SearchAccess:
     ) -> None:
         self._audience = audience
         self.open = channel_ids
+        """The ids of the access channels that the audience is proved to read."""
         self.unchecked_threads = {thread.id: thread for thread in threads}
 
     @property
@@ -51,7 +52,10 @@ class AccessProver:
         self._spoilers = spoilers
 
     async def for_audience(self, audience: Audience, opted_into: int | None = None) -> SearchAccess:
-        """A spoiler channel is drawn on only inside itself, or if it is the one opted into."""
+        """Return what an audience may search.
+
+        A spoiler channel is drawn on only inside itself, or if it is the one opted into.
+        """
         guild_id = audience.guild.id
         here_id = audience.channel.id if audience.channel else None
         spoiler_ids = await self._spoilers.of_guild(guild_id) - {here_id, opted_into}
@@ -59,4 +63,5 @@ class AccessProver:
         threads = await audience.possible_threads(
             thread for thread in stored if thread.parent_id not in spoiler_ids
         )
-        return SearchAccess(audience, await audience.readable_channels() - spoiler_ids, threads)
+        readable = await audience.readable_channels()
+        return SearchAccess(audience, readable - spoiler_ids, threads)

@@ -21,6 +21,7 @@ class SpoilerChannels:
         self._changes[guild_id] = self._changes.get(guild_id, 0) + 1
 
     async def of_guild(self, guild_id: int) -> frozenset[int]:
+        """Return the ids of a server's spoiler channels."""
         if guild_id in self._known:
             return self._known[guild_id]
         changes = self._changes.get(guild_id)
@@ -30,6 +31,7 @@ class SpoilerChannels:
             for channel in listed
             if (channel.get("flags") or 0) & _IS_SPOILER_CHANNEL
         )
+        # An answer that a change overtook is used once, and not kept.
         if self._changes.get(guild_id) == changes:
             self._known[guild_id] = spoilers
         return spoilers
