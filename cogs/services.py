@@ -15,7 +15,7 @@ from s2v_cogs.ingest.recheck import Rechecker
 from s2v_cogs.posts.private_views import PrivateViews
 from s2v_cogs.posts.quotes import Quotes
 from s2v_cogs.posts.updater import PostUpdater
-from s2v_cogs.review.log import Log
+from s2v_cogs.review.case_log import CaseLog
 from s2v_cogs.search.pages import PageFinder
 from s2v_cogs.ui.reply import Reporting, Responder
 
@@ -34,7 +34,7 @@ class Services:
     posts: PostUpdater
     views: PrivateViews
     quotes: Quotes
-    log: Log
+    log: CaseLog
     suggestions: SuggestionPosts
     reporting: Reporting
     respond: Responder

@@ -30,7 +30,7 @@ from s2v_cogs.posts.quotes import Quotes
 from s2v_cogs.posts.strays import Strays
 from s2v_cogs.posts.updater import PostUpdater
 from s2v_cogs.posts.writer import PostWriter
-from s2v_cogs.review.log import Log
+from s2v_cogs.review.case_log import CaseLog
 from s2v_cogs.review.watching import RaidWatch
 from s2v_cogs.search.compare import free_forms
 from s2v_cogs.search.pages import PageFinder
@@ -116,7 +116,7 @@ class Wiring:
         self._views = PrivateViews()
         self._strays = Strays(self._bot, self._config.shards, tables.posts, outbox, writer)
         self._quotes = Quotes(tables.posts, writer, self._views, names)
-        self._log = Log(tables.cases, tables.settings)
+        self._log = CaseLog(tables.cases, tables.settings)
         self._suggestion_posts = SuggestionPosts(tables.answers, tables.suggestions, names)
         self._posts = PostUpdater(
             self._bot,

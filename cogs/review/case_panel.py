@@ -11,8 +11,8 @@ from s2v_cogs.posts.private_views import PrivateViews
 from s2v_cogs.refusal import Refusal
 from s2v_cogs.review import cards, controls
 from s2v_cogs.review.buttons import CaseClick, CasePage, page_of
+from s2v_cogs.review.case_log import CaseLog
 from s2v_cogs.review.deleting import may_delete
-from s2v_cogs.review.log import Log
 from s2v_cogs.review.visible_case import CaseReader, VisibleCase
 from s2v_cogs.ui.reply import Reply
 
@@ -64,7 +64,7 @@ class CasePanel:
             view = controls.for_case(visible, reply.language, case_page, private=True)
         embed = cards.embed(visible, reply.guild, reply.language, case_page.page)
         await self.views.show(reply, content, embed=embed, view=view)
-        subject = (Log.name, case_page.case_id)
+        subject = (CaseLog.name, case_page.case_id)
         await self.views.watch(reply, subject, embed, partial(self._redraw, reply, case_page))
 
     async def choose(self, reply: Reply, click: CaseClick) -> None:

@@ -19,7 +19,7 @@ SECONDS_APART = 1.1
 """A channel takes about five messages or edits in five seconds."""
 
 
-class Log:
+class CaseLog:
     """Tells the post updater which cards are out of date, and how each should look."""
 
     name = "case"
