@@ -17,7 +17,7 @@ from gensim.models import Word2Vec
 from benchmarks.measuring import show
 from s2v import Sentence2Vec
 from s2v.analysis.evaluation import read_records
-from s2v.analysis.topics import THRESHOLD, Subjects, sample_of
+from s2v.analysis.topics import MIN_TOPIC_SCORE, TopicEncoder, sample_of
 from s2v.models.classic.tokenizers import TOKENIZERS
 from s2v.records.model_names import BUILT_IN
 
@@ -27,7 +27,7 @@ RARE_TOPIC_ROWS = 30
 
 def filtering(model, texts, *, learn):
     """Return a function that scores the texts against examples, as `s2v filter` does."""
-    subjects = Subjects(model, sample_of(texts) if learn else [])
+    subjects = TopicEncoder(model, sample_of(texts) if learn else [])
     vectors = subjects.encode(texts)
     return lambda like, unlike=(): vectors @ subjects.topic(like, unlike)
 
@@ -101,7 +101,7 @@ def main():
             report[f"{title}, with --unlike"] = mean(
                 precision(scores(examples[label], others[label]), right[label]) for label in right
             )
-            is_kept = np.concatenate(list(ranked.values())) >= THRESHOLD
+            is_kept = np.concatenate(list(ranked.values())) >= MIN_TOPIC_SCORE
             is_right = np.concatenate(list(right.values()))
             report[f"{title}, threshold's precision"] = 100 * is_right[is_kept].mean()
             report[f"{title}, threshold's recall"] = 100 * is_kept[is_right].mean()

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from s2v.errors import InputError
 from s2v.files import read_texts
-from s2v.files.faq_table import read_answered
+from s2v.files.faq_table import read_faq_table
 from s2v.files.labelled import read_labelled
 
 STRAY_QUOTES = ['"Lovely sound', "where is my parcel", 'the shelf is 30"']
@@ -133,7 +133,7 @@ def test_a_duplicate_text_column_is_refused(saved, name, content, column):
 )
 def test_a_duplicate_question_or_answer_column_is_refused(saved, header):
     with pytest.raises(InputError, match=r"qa\.csv: it has duplicate column names"):
-        read_answered(saved("qa.csv", f"{header}\nwhy,because,since\n"))
+        read_faq_table(saved("qa.csv", f"{header}\nwhy,because,since\n"))
 
 
 @pytest.mark.parametrize(
@@ -148,7 +148,7 @@ def test_a_duplicate_column_of_a_labelled_file_is_refused(saved, header):
 def test_duplicates_that_are_not_read_do_no_harm(saved):
     assert texts(saved("a.csv", "id,id,text,,\n1,2,one,,\n")) == ["one"]
     assert texts(saved("a.csv", "text,Text\none,two\n"), "Text") == ["two"]
-    table = read_answered(saved("qa.csv", "note,q,note,a\nx,why,y,because\n"))
+    table = read_faq_table(saved("qa.csv", "note,q,note,a\nx,why,y,because\n"))
     assert table.pairs == [("why", "because")]
     pairs = saved("a.csv", "id,id,a,b,score\n1,1,x,y,3\n2,2,x,z,4\n")
     assert [record["score"] for record in read_labelled(pairs, None)[1]] == [3, 4]

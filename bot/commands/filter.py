@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from s2v.analysis.topics import LEAST_TEXTS, THRESHOLD, Subjects, sample_of
+from s2v.analysis.topics import MIN_SAMPLE_TEXTS, MIN_TOPIC_SCORE, TopicEncoder, sample_of
 from s2v.errors import InputError
 from s2v.files import Listing, Row, open_listing, read_texts
 from s2v.files.documents import json_array
@@ -69,8 +69,8 @@ def add_to(commands: Commands) -> None:
         "--threshold",
         metavar="T",
         type=number,
-        default=THRESHOLD,
-        help=f"the rows that score this much, in the file's order; default: {THRESHOLD}",
+        default=MIN_TOPIC_SCORE,
+        help=f"the rows that score this much, in the file's order; default: {MIN_TOPIC_SCORE}",
     )
     add_column(parser)
     add_model(parser)
@@ -89,8 +89,8 @@ def _filter(options: argparse.Namespace) -> None:
         log.info("Learning from %s texts", f"{len(sample):,}")
     else:
         log.info("Not learning from the file, %s", why_none)
-    subjects = Subjects(model, sample)
-    scored = _score_rows(listing, subjects, subjects.topic(like, unlike))
+    encoder = TopicEncoder(model, sample)
+    scored = _score_rows(listing, encoder, encoder.topic(like, unlike))
     kept = _select(scored, options.top, options.threshold)
     if options.json:
         pieces = json_array(_as_json(each) for each in kept)
@@ -101,7 +101,7 @@ def _filter(options: argparse.Namespace) -> None:
 
 
 def _learning_sample(listing: Listing, *, no_learn: bool) -> tuple[list[str], str]:
-    """Return the texts to learn the file's subjects from, and the reason if there are none.
+    """Return the texts to learn the file's encoder from, and the reason if there are none.
 
     Either way it reads the whole file, so that a fault is found before a row is written.
     """
@@ -110,7 +110,7 @@ def _learning_sample(listing: Listing, *, no_learn: bool) -> tuple[list[str], st
             pass
         return [], "as asked" if no_learn else "as Discord's policy requires"
     sample = sample_of(row.text for row in listing.rows())
-    return sample, f"as it has under {LEAST_TEXTS} different texts"
+    return sample, f"as it has under {MIN_SAMPLE_TEXTS} different texts"
 
 
 def _examples(arguments: list[str], column: str | None) -> list[str]:
@@ -144,10 +144,10 @@ def _read_examples(path: Path, column: str | None) -> list[str]:
         return [row.text for row in read_texts(path)]
 
 
-def _score_rows(listing: Listing, subjects: Subjects, topic: Floats) -> Iterator[_ScoredRow]:
+def _score_rows(listing: Listing, encoder: TopicEncoder, topic: Floats) -> Iterator[_ScoredRow]:
     rows = listing.rows()
     while batch := list(islice(rows, _BATCH_ROWS)):
-        scores = subjects.encode([row.text for row in batch]) @ topic
+        scores = encoder.encode([row.text for row in batch]) @ topic
         for row, score in zip(batch, scores, strict=True):
             yield _ScoredRow(row, round(float(score), 4))
 

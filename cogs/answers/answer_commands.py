@@ -8,7 +8,7 @@ from discord import app_commands
 from discord.app_commands import Range
 from discord.ext import commands
 
-from s2v.files.faq_table import MAX_LENGTH
+from s2v.files.faq_table import MAX_CELL_CHARACTERS
 from s2v_cogs.answers.answer_editor import AnswerEditor
 from s2v_cogs.answers.answer_list import AnswerList
 from s2v_cogs.answers.marking import AnswerMarker
@@ -16,7 +16,7 @@ from s2v_cogs.refusal import Refusal
 from s2v_cogs.ui import arguments
 from s2v_cogs.ui.reply import Reply, Responder, require_moderator
 
-Text = Range[str, 1, MAX_LENGTH]
+Text = Range[str, 1, MAX_CELL_CHARACTERS]
 Id = Range[int, 1, None]
 
 

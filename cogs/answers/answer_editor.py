@@ -9,7 +9,7 @@ import discord
 
 from s2v.answers.service import AnswerService, Author
 from s2v.errors import InputError
-from s2v.files.faq_table import Table, read_answered
+from s2v.files.faq_table import Table, read_faq_table
 from s2v.records.answer import Offer
 from s2v.store.tables.answers import Answers
 from s2v.text.folding import fold
@@ -95,7 +95,7 @@ def _read_table(filename: str, content: bytes) -> Table:
         path = Path(folder, "table" + suffix[:_SUFFIX_CHARACTERS])
         path.write_bytes(content)
         try:
-            return read_answered(path)
+            return read_faq_table(path)
         except InputError as error:
             why = str(error).removeprefix(f"{path}: ")[:_ECHOED_ERROR_CHARACTERS]
             raise Refusal("not_imported", why=escape(why)) from None

@@ -116,7 +116,7 @@ class Wiring:
         self._views = PrivateViews()
         self._strays = Strays(self._bot, self._config.shards, tables.posts, outbox, writer)
         self._quotes = Quotes(tables.posts, writer, self._views, names)
-        self._log = CaseLog(tables.cases, tables.settings)
+        self._log = CaseLog(tables.cases, tables.settings, tables.places)
         self._suggestion_posts = SuggestionPosts(tables.answers, tables.suggestions, names)
         self._posts = PostUpdater(
             self._bot,

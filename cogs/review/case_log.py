@@ -24,7 +24,7 @@ class CaseLog:
 
     name = "case"
 
-    def __init__(self, cases: Cases, settings: Settings, places: Places | None = None) -> None:
+    def __init__(self, cases: Cases, settings: Settings, places: Places) -> None:
         self._cases = cases
         self._reader = CaseReader(cases, places)
         self._settings = settings

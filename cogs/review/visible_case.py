@@ -50,7 +50,7 @@ class CaseReader:
     """Reads a case from the store for one audience."""
 
     cases: Cases
-    places: Places | None
+    places: Places
     """Knows the archived forum posts, which discord.py never caches."""
 
     async def read(self, audience: Audience, case: Case, last_number: int = 0) -> VisibleCase:
@@ -75,9 +75,8 @@ class CaseReader:
     ) -> frozenset[int]:
         posts = [copy.place for copy in copies if copy.deleted and opens_forum_post(guild, copy)]
         stored_ids: set[int] = set()
-        if self.places:
-            for forum_id in {post.parent_id for post in posts}:
-                stored_ids.update(place.id for place in await self.places.within(forum_id))
+        for forum_id in {post.parent_id for post in posts}:
+            stored_ids.update(place.id for place in await self.places.within(forum_id))
         return frozenset(
             post.id for post in posts if post.id in stored_ids or guild.get_thread(post.id)
         )

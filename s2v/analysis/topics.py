@@ -13,9 +13,9 @@ from s2v.models.vectors import EPSILON, Floats, nonzero_mask, unit
 from s2v.text.folding import fold
 from s2v.text.tokens import stems_of
 
-THRESHOLD = 0.2
+MIN_TOPIC_SCORE = 0.2
 """The score from which a text counts as on the topic."""
-LEAST_TEXTS = 500
+MIN_SAMPLE_TEXTS = 500
 """Fewer texts teach too little, so nothing is learned from them."""
 MOST_TEXTS = 10_000
 """A larger file is sampled."""
@@ -50,12 +50,12 @@ def sample_of(texts: Iterable[str]) -> list[str]:
         if len(by_hash) > 2 * MOST_TEXTS:
             by_hash = dict(heapq.nsmallest(MOST_TEXTS, by_hash.items()))
     chosen = heapq.nsmallest(MOST_TEXTS, by_hash.items())
-    if len(chosen) < LEAST_TEXTS:
+    if len(chosen) < MIN_SAMPLE_TEXTS:
         return []
     return [text for _, text in chosen]
 
 
-class Subjects:
+class TopicEncoder:
     """Encodes texts so that subject counts for more than wording, by learning from a sample.
 
     With an empty sample nothing is learned, and the vectors are the model's own.

@@ -12,7 +12,7 @@ import regex
 
 from s2v.records.conversation import Act
 from s2v.text.folding import MAX_CHARACTERS, fold
-from s2v.text.passages import LONG, own_lines
+from s2v.text.passages import LONG_MESSAGE_CHARACTERS, own_lines
 from s2v.text.shorthand import spell_out
 
 _PATTERNS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
@@ -125,7 +125,7 @@ def _act_without_question(text: str, words: str, sentences: Sequence[str]) -> Ac
 def _written_part(text: str) -> str:
     """Return what the writer typed and didn't paste, folded and with its shorthand spelled out."""
     folded = fold(text)
-    if len(folded) > LONG:
+    if len(folded) > LONG_MESSAGE_CHARACTERS:
         folded = " ".join(own_lines(text[:MAX_CHARACTERS], len(folded)))
     return spell_out(folded.replace("’", "'"))
 

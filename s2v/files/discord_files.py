@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
-from s2v.files.records import HEAD_ROWS, SEPARATORS, BrokenQuotes, parse_records
+from s2v.files.cells import HEAD_ROWS, SEPARATORS, BrokenQuotes, parse_records
 
 DISCORD_MARK = "from_discord"
 """The column or key that s2v adds to what it writes from such a file, to recognise that too."""

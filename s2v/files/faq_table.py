@@ -12,7 +12,7 @@ from s2v.files.rows import Column, Listing, MissingColumn, Row, user_column
 from s2v.text.folding import fold
 
 MAX_ROWS = 50_000
-MAX_LENGTH = 4000
+MAX_CELL_CHARACTERS = 4000
 """The most characters in a question or an answer."""
 _QUOTED_CHARACTERS = 40
 _QUESTIONS = Column(("question", "questions", "q", "질문", "문의"))
@@ -27,7 +27,7 @@ class Table(NamedTuple):
     """Rows with no answer, or with no words in their question."""
 
 
-def read_answered(path: Path, columns: Sequence[str] | None = None) -> Table:
+def read_faq_table(path: Path, columns: Sequence[str] | None = None) -> Table:
     """Read a file's questions and answers. `columns` names the two, in place of the usual ones."""
     questions = _QUESTIONS
     answers = _ANSWERS
@@ -73,9 +73,11 @@ def _pairs(rows: Sequence[Row], questions: Column, answers: Column) -> list[tupl
 
 def _check_lengths(pairs: list[tuple[str, str]]) -> None:
     for question, answer in pairs:
-        if len(question) > MAX_LENGTH or len(answer) > MAX_LENGTH:
+        if len(question) > MAX_CELL_CHARACTERS or len(answer) > MAX_CELL_CHARACTERS:
             start = question[:_QUOTED_CHARACTERS]
-            raise InputError(f"the row {start!r} has over {MAX_LENGTH:,} characters in a cell.")
+            raise InputError(
+                f"the row {start!r} has over {MAX_CELL_CHARACTERS:,} characters in a cell."
+            )
 
 
 def _tidy(cell: str) -> str:

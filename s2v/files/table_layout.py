@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from itertools import islice
 from typing import NamedTuple
 
-from s2v.files.records import (
+from s2v.files.cells import (
     HEAD_ROWS,
     ONE_COLUMN,
     SEPARATORS,

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from s2v.errors import InputError
-from s2v.files.records import ONE_COLUMN, Record, count_filled, parse_records
+from s2v.files.cells import ONE_COLUMN, Record, count_filled, parse_records
 from s2v.files.rows import Fields, Listing, Row, one_a_line, text_column
 from s2v.files.table_layout import NO_HEADER, detect_layout
 from s2v.files.text_file import TextFile

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from s2v.errors import InputError
-from s2v.files.records import BrokenQuotes, Record, parse_records
+from s2v.files.cells import BrokenQuotes, Record, parse_records
 
 
 @dataclass

@@ -10,7 +10,7 @@ import regex
 from s2v.text.folding import MAX_CHARACTERS, fold
 from s2v.text.questions import is_question
 
-LONG = 200
+LONG_MESSAGE_CHARACTERS = 200
 """A message of up to this many folded characters is one passage."""
 
 _WHOLE_TEXT_WEIGHT = 1.0
@@ -66,7 +66,7 @@ def passages(text: str) -> list[Passage]:
     """
     whole = fold(text)
     weights = {whole: _WHOLE_TEXT_WEIGHT}
-    if len(whole) > LONG:
+    if len(whole) > LONG_MESSAGE_CHARACTERS:
         lines = own_lines(text[:MAX_CHARACTERS], len(whole))
         own_words = " ".join(lines)
         if len(own_words) < len(whole) * _MAX_OWN_WORDS_SHARE:
@@ -166,7 +166,7 @@ def _question_in(lines: list[str]) -> str:
         sentences += _SENTENCE_END.split(line)
     questions = [number for number, sentence in enumerate(sentences) if is_question(sentence)]
     if not questions:
-        return lines[0] if len(lines[0]) <= LONG else ""
+        return lines[0] if len(lines[0]) <= LONG_MESSAGE_CHARACTERS else ""
     chosen = set()
     for number in (questions[0], questions[-1]):
         chosen.add(number)

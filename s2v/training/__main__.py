@@ -12,8 +12,8 @@ from s2v.models.transformer.conversion import converted_model
 from s2v.models.transformer.int8 import Int8Transformer
 from s2v.training.corpus import read_sources
 from s2v.training.fitting import fit_calibration, fit_spelling, fit_token_weights
-from s2v.training.groups import read_groups
 from s2v.training.nicknames import possible_nicknames
+from s2v.training.paraphrase_groups import read_groups
 from s2v.training.tuning import tune
 from s2v.training.word_vectors import WordTable, enrich, fit_words, train_word2vec, with_sif_weights
 

@@ -11,7 +11,7 @@ from s2v.models.blend.spelling import SpellingEncoder
 from s2v.models.blend.words import WordsEncoder
 from s2v.models.vectors import Floats
 from s2v.text.tokens import Sentence
-from s2v.training.groups import Groups
+from s2v.training.paraphrase_groups import Groups
 
 _EPOCHS = 6
 _BATCH_PAIRS = 512
