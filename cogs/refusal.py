@@ -6,7 +6,8 @@ class Refusal(Exception):
 
     def __init__(self, key: str, **values: object) -> None:
         super().__init__(key)
-        self.key, self.values = key, values
+        self.key = key
+        self.values = values
 
 
 class Muted(Refusal):

@@ -3,7 +3,7 @@
 import discord
 from discord import app_commands
 
-from s2v_cogs.ui.language import CATALOGS
+from s2v_cogs.ui.language import KOREAN_NAMES
 
 
 class KoreanNames(app_commands.Translator):
@@ -15,8 +15,11 @@ class KoreanNames(app_commands.Translator):
         locale: discord.Locale,
         context: app_commands.TranslationContextTypes,
     ) -> str | None:
-        data = context.data
-        command = data.command if isinstance(data, app_commands.Parameter) else data
-        is_ours = (getattr(command, "module", None) or "").startswith("s2v_cogs.")
-        names: dict[str, str] = CATALOGS["ko"]["commands"]
-        return names.get(string.message) if is_ours and locale is discord.Locale.korean else None
+        if locale is not discord.Locale.korean:
+            return None
+        subject = context.data
+        command = subject.command if isinstance(subject, app_commands.Parameter) else subject
+        module = getattr(command, "module", None) or ""
+        if not module.startswith("s2v_cogs."):
+            return None
+        return KOREAN_NAMES.get(string.message)

@@ -24,7 +24,7 @@ from s2v_cogs.ingest.unstored_questions import UnstoredQuestions
 from s2v_cogs.lifecycle.connection import Connection
 from s2v_cogs.lifecycle.feature_wiring import FeatureWiring
 from s2v_cogs.lifecycle.rounds import Rounds
-from s2v_cogs.mydata import MyData
+from s2v_cogs.mydata import MyDataCommands
 from s2v_cogs.posts.private_views import PrivateViews
 from s2v_cogs.posts.quotes import Quotes
 from s2v_cogs.posts.strays import Strays
@@ -32,11 +32,15 @@ from s2v_cogs.posts.updater import PostUpdater
 from s2v_cogs.posts.writer import PostWriter
 from s2v_cogs.review.case_log import CaseLog
 from s2v_cogs.review.watching import RaidWatch
-from s2v_cogs.search.compare import free_forms
+from s2v_cogs.search.compare import CompareCommand
 from s2v_cogs.search.pages import PageFinder
-from s2v_cogs.search.similar import Similar
+from s2v_cogs.search.similar import SimilarCommand
 from s2v_cogs.services import Services
-from s2v_cogs.settings.commands import Manage
+from s2v_cogs.settings.commands import SettingsCommands
+from s2v_cogs.settings.confirmation import Confirmations
+from s2v_cogs.settings.index_switch import IndexSwitch
+from s2v_cogs.settings.retention import Retention
+from s2v_cogs.settings.status import StatusReport
 from s2v_cogs.ui.member_names import MemberNames
 from s2v_cogs.ui.reply import Reporting, Responder
 
@@ -50,7 +54,7 @@ class Wiring:
         self._app = app
         self._tables = app.tables
         self._background = Background()
-        self._respond = Responder(app)
+        self._respond = Responder(app.tables.settings)
         self._reporting = Reporting()
         self._build_access()
         self._build_ingest()
@@ -166,13 +170,62 @@ class Wiring:
         return [Metrics(self._bot, self._app, port, queues, self._batches)]
 
     def _search(self) -> list[commands.Cog]:
-        return [Similar(self._services), *(form(self._services) for form in free_forms(self._bot))]
+        app = self._app
+        pages = PageFinder(
+            messages=app.search,
+            answers=app.answer_finder,
+            prover=self._prover,
+            rechecker=self._rechecker,
+            backfill=self._backfill,
+        )
+        return [
+            SimilarCommand(self._bot, self._respond, self._tables.settings, pages, self._quotes),
+            CompareCommand(self._bot, self._respond, app.encode_queue),
+        ]
 
     def _settings(self) -> commands.Cog:
-        return Manage(self._services, self._features.command_groups(), self._features.report())
+        tables = self._tables
+        confirmations = Confirmations(self._respond)
+        index_switch = IndexSwitch(
+            settings=tables.settings,
+            places=tables.places,
+            eraser=self._app.eraser,
+            indexed=self._indexed,
+            backfill=self._backfill,
+            confirmations=confirmations,
+        )
+        retention = Retention(
+            settings=tables.settings,
+            messages=tables.messages,
+            eraser=self._app.eraser,
+            confirmations=confirmations,
+        )
+        status = StatusReport(
+            settings=tables.settings,
+            places=tables.places,
+            messages=tables.messages,
+            indexed=self._indexed,
+            backfill=self._backfill,
+        )
+        return SettingsCommands(
+            respond=self._respond,
+            settings=tables.settings,
+            index_switch=index_switch,
+            retention=retention,
+            status=status,
+            confirmations=confirmations,
+            feature_groups=self._features.command_groups(),
+            show_report=self._features.report(),
+        )
 
     def _my_data(self) -> commands.Cog:
-        return MyData(self._services)
+        return MyDataCommands(
+            respond=self._respond,
+            tables=self._tables,
+            eraser=self._app.eraser,
+            posts=self._posts,
+            own_policy=self._config.privacy_policy,
+        )
 
     def _review(self) -> list[commands.Cog]:
         return self._features.review_cogs()

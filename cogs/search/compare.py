@@ -1,33 +1,38 @@
-"""`/compare` and `!compare`."""
+"""`/compare`: how alike two texts are, and why."""
 
-import re
 from functools import partial
 
-import discord
 from discord import app_commands
 from discord.ext import commands
 
 from s2v.analysis.comparison import compare
+from s2v.search.encode_queue import EncodeQueue
 from s2v.text.folding import fold
 from s2v_cogs.refusal import Refusal
-from s2v_cogs.services import Services
+from s2v_cogs.ui import option_readers
 from s2v_cogs.ui.excerpts import escape
-from s2v_cogs.ui.reply import Context, Reply
+from s2v_cogs.ui.prefix_commands import PrefixForm, SlashAndPrefixCog
+from s2v_cogs.ui.reply import Origin, Reply, Responder
 
-_MOST_WORDS, _LONGEST_PAIR = 12, 60
-# In order of trust. Two bars together are a spoiler's.
-_SEPARATORS = [re.compile(each) for each in (r"(?<!\|)\|(?!\|)", r"\n+", r'["”]\s+["“]', r"\s+")]
+_MOST_WORD_PAIRS = 12
+_CHARACTERS_PER_WORD_PAIR = 60
+
+_FORM = PrefixForm(read=option_readers.pair_of_texts, usage_key="compare_usage")
 
 
-class SlashCompare(commands.Cog, name="s2v slash compare"):
-    def __init__(self, services: Services) -> None:
-        self._services = services
+class CompareCommand(SlashAndPrefixCog, name="s2v compare"):
+    """Scores two texts that a member gives. It reads and stores no message."""
 
-    @app_commands.command(name="compare")
+    def __init__(self, host: commands.Bot, respond: Responder, encode_queue: EncodeQueue) -> None:
+        super().__init__(respond)
+        self._encode_queue = encode_queue
+        self.leave_taken_names(host)  # `compare` is a common name
+
+    @app_commands.command(name="compare", extras=_FORM.as_extras())
     @app_commands.guild_install()
-    async def slash(
+    async def compare_texts(
         self,
-        interaction: discord.Interaction,
+        origin: Origin,
         a: app_commands.Range[str, 1, 4000],
         b: app_commands.Range[str, 1, 4000],
     ) -> None:
@@ -37,43 +42,30 @@ class SlashCompare(commands.Cog, name="s2v slash compare"):
             a: One text
             b: The other text
         """
-        await self._services.respond(interaction, partial(_compare, self._services, [a, b]))
+        await self._respond(origin, partial(self._show, first=a, second=b))
 
+    async def _show(self, reply: Reply, first: str, second: str) -> None:
+        reply.answers(f"{first} {second}")
+        if not fold(first) or not fold(second):
+            raise Refusal("nothing_to_match")
+        comparison = await self._encode_queue.run(lambda model: compare(model, first, second))
+        if comparison.unread:
+            raise Refusal("unknown_words")
 
-class PrefixCompare(commands.Cog, name="s2v compare"):
-    def __init__(self, services: Services) -> None:
-        self._services = services
-
-    @commands.command(name="compare", aliases=["비교"])
-    async def prefixed(self, ctx: Context, *, texts: str = "") -> None:
-        """Show how alike two texts are, and why"""
-        pair = next((each for rule in _SEPARATORS if len(each := rule.split(texts)) == 2), [])
-        stripped = [text.strip().strip('"“”') for text in pair]
-        await self._services.respond(ctx, partial(_compare, self._services, stripped))
-
-
-def free_forms(bot: commands.Bot) -> list[type[SlashCompare | PrefixCompare]]:
-    """The name is a common one, so a host's own command keeps it."""
-    taken: dict[type[SlashCompare | PrefixCompare], object] = {
-        SlashCompare: bot.tree.get_command("compare"),
-        PrefixCompare: bot.get_command("compare") or bot.get_command("비교"),
-    }
-    return [form for form, command in taken.items() if not command]
-
-
-async def _compare(services: Services, texts: list[str], reply: Reply) -> None:
-    if not texts:
-        raise Refusal("compare_usage")
-    reply.answers(" ".join(texts))
-    if not all(map(fold, texts)):
-        raise Refusal("nothing_to_match")
-    found = await services.app.encode_queue.run(lambda model: compare(model, *texts))
-    if found.unread:
-        raise Refusal("unknown_words")
-    shares = [f"{reply.say(f'part_{part}')} {share:.2f}" for part, share in found.parts.items()]
-    words = ", ".join(escape(str(m)[:_LONGEST_PAIR]) for m in found.matched[:_MOST_WORDS])
-    if words and any("||" in text for text in texts):
-        words = f"||{words}||"
-    score = f"{found.score:.2f}"
-    words = words or reply.say("none")
-    await reply.show(reply.say("compared", score=score, shares=" + ".join(shares), words=words))
+        shares = [
+            f"{reply.say(f'part_{part}')} {share:.2f}" for part, share in comparison.parts.items()
+        ]
+        words = ", ".join(
+            escape(str(pair)[:_CHARACTERS_PER_WORD_PAIR])
+            for pair in comparison.matched[:_MOST_WORD_PAIRS]
+        )
+        has_spoiler = "||" in first or "||" in second
+        if words and has_spoiler:
+            words = f"||{words}||"
+        sentence = reply.say(
+            "compared",
+            score=f"{comparison.score:.2f}",
+            shares=" + ".join(shares),
+            words=words or reply.say("none"),
+        )
+        await reply.show(sentence)

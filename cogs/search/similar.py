@@ -1,9 +1,7 @@
-"""`/similar`, `!similar` and the `Find similar` menu."""
+"""`/similar` and the `Find similar` menu: search for messages, and page through the results."""
 
 import re
-import secrets
 from dataclasses import replace
-from datetime import datetime, timedelta
 from functools import partial
 from typing import Any, Self
 
@@ -11,25 +9,27 @@ import discord
 from discord import app_commands
 from discord.ext import commands, tasks
 
+from s2v.records.search import Match
+from s2v.store.tables.settings import Settings
 from s2v.text.folding import fold
 from s2v_cogs.ingest.extract import extract
+from s2v_cogs.posts.quotes import Quotes
 from s2v_cogs.refusal import Refusal
-from s2v_cogs.search.pages import DEFAULT_COUNT, MAX_COUNT, Search
-from s2v_cogs.services import Services
-from s2v_cogs.ui import arguments
-from s2v_cogs.ui.reply import Context, Reply
+from s2v_cogs.search.pages import DEFAULT_COUNT, MAX_COUNT, Page, PageFinder, Search
+from s2v_cogs.search.recent_searches import RecentSearches
+from s2v_cogs.ui import arguments, option_readers
+from s2v_cogs.ui.prefix_commands import PrefixForm, SlashAndPrefixCog
+from s2v_cogs.ui.reply import Origin, Reply, Responder
 
 _MAX_DAYS = 36_500
-_BUTTONS_WORK_FOR = timedelta(minutes=15)
-_FILTER = re.compile(
-    r"""(?:^|\s)(?:
-          (?:channel|채널):\s?<\#(?P<channel>\d{1,20})>
-        | (?:author|작성자):\s?<@!?(?P<author>\d{1,20})>
-        | (?:days|기간):(?P<days>\d{1,9})
-        | (?:count|개수):(?P<count>\d{1,9})
-        | (?P<answered>(?:answered|답변있음):(?:yes|true|예))
-    )(?=\s|$)""",
-    re.VERBOSE,
+
+_FORM = PrefixForm(
+    read=option_readers.TextWithFilters(
+        out_of_range=lambda: Refusal("bad_filter", most=MAX_COUNT, days=_MAX_DAYS)
+    ),
+    aliases=("비슷",),
+    usage_key="similar_usage",
+    help_signature="[text] [channel:#name] [author:@name] [days:30] [count:10] [answered:yes]",
 )
 
 
@@ -37,11 +37,12 @@ class PageButton(
     discord.ui.DynamicItem[discord.ui.Button[discord.ui.View]],
     template=r"s2v:page:(?P<search>\w+):(?P<number>\d+)",
 ):
-    """Needs no view to be kept, so it still answers after a restart."""
+    """Back or More. It needs no view to be kept, so it still answers after a restart."""
 
     def __init__(self, search_id: str, number: int, label: str | None = None) -> None:
         super().__init__(discord.ui.Button(label=label, custom_id=f"s2v:page:{search_id}:{number}"))
-        self._search_id, self._number = search_id, number
+        self._search_id = search_id
+        self._number = number
 
     @classmethod
     async def from_custom_id(
@@ -50,14 +51,27 @@ class PageButton(
         return cls(match["search"], int(match["number"]))
 
     async def callback(self, interaction: discord.Interaction[Any]) -> None:
-        cog: Similar = interaction.client.get_cog(Similar.__cog_name__)
+        cog: SimilarCommand = interaction.client.get_cog(SimilarCommand.__cog_name__)
         await cog.turn_page(interaction, self._search_id, self._number)
 
 
-class Similar(commands.Cog, name="s2v search"):
-    def __init__(self, services: Services) -> None:
-        self._services = services
-        self._searches: dict[str, tuple[Search, datetime]] = {}
+class SimilarCommand(SlashAndPrefixCog, name="s2v search"):
+    """Starts a search from a text, a link or a message, and shows its pages."""
+
+    def __init__(
+        self,
+        bot: commands.Bot,
+        respond: Responder,
+        settings: Settings,
+        pages: PageFinder,
+        quotes: Quotes,
+    ) -> None:
+        super().__init__(respond)
+        self._bot = bot
+        self._settings = settings
+        self._pages = pages
+        self._quotes = quotes
+        self._searches = RecentSearches()
         self._menu = app_commands.ContextMenu(
             name="Find similar",
             callback=self._find_similar,
@@ -66,27 +80,25 @@ class Similar(commands.Cog, name="s2v search"):
         )
 
     async def cog_load(self) -> None:
-        self._services.bot.tree.add_command(self._menu)
-        self._services.bot.add_dynamic_items(PageButton)
+        self._bot.tree.add_command(self._menu)
+        self._bot.add_dynamic_items(PageButton)
         self._expire.start()
 
     async def cog_unload(self) -> None:
-        self._services.bot.tree.remove_command(self._menu.name, type=self._menu.type)
-        self._services.bot.remove_dynamic_items(PageButton)
+        self._bot.tree.remove_command(self._menu.name, type=self._menu.type)
+        self._bot.remove_dynamic_items(PageButton)
         self._expire.cancel()
 
     @tasks.loop(minutes=5)
     async def _expire(self) -> None:
-        """A search holds its text, which may be a message that is erased later."""
-        oldest = discord.utils.utcnow() - _BUTTONS_WORK_FOR
-        self._searches = {id: kept for id, kept in self._searches.items() if kept[1] > oldest}
+        self._searches.drop_expired()
 
-    @app_commands.command(name="similar")
+    @app_commands.command(extras=_FORM.as_extras())
     @app_commands.guild_only()
     @app_commands.guild_install()
-    async def slash(
+    async def similar(
         self,
-        interaction: discord.Interaction,
+        origin: Origin,
         text: app_commands.Range[str, 1, 4000],
         channel: arguments.ChannelOption | None = None,
         author: discord.User | None = None,
@@ -104,91 +116,77 @@ class Similar(commands.Cog, name="s2v search"):
             count: How many results on a page
             answered: Only questions that have a trusted answer
         """
-        search = Search(text, None, author.id if author else None, days, count, answered=answered)
-        start = partial(self._start, search=search, channel_id=channel.id if channel else None)
-        await self._services.respond(interaction, start)
+        search = Search(
+            text=text,
+            author_id=author.id if author else None,
+            days=days,
+            count=count,
+            answered=answered,
+        )
 
-    @commands.command(name="similar", aliases=["유사", "비슷"])
-    async def prefixed(self, ctx: Context, *, text: str = "") -> None:
-        """Find earlier messages that say the same thing"""
-        await self._services.respond(ctx, partial(self._start_typed, ctx=ctx, typed=text))
+        async def command(reply: Reply) -> None:
+            message = await arguments.message_meant_by(reply, text)
+            chosen = await self._like(message, search) if message else search
+            await self._start(reply, chosen, channel.id if channel else None)
+
+        await self._respond(origin, command)
 
     async def _find_similar(
         self, interaction: discord.Interaction, message: discord.Message
     ) -> None:
-        await self._services.respond(
-            interaction, partial(self._start, search=Search(""), like=message)
-        )
+        async def command(reply: Reply) -> None:
+            await self._start(reply, await self._like(message, Search(text="")))
+
+        await self._respond(interaction, command)
 
     async def turn_page(
         self, interaction: discord.Interaction, search_id: str, number: int
     ) -> None:
-        await self._services.respond(interaction, partial(self._show, id=search_id, number=number))
+        await self._respond(interaction, partial(self._show, search_id=search_id, number=number))
 
-    async def _start_typed(self, reply: Reply, ctx: Context, typed: str) -> None:
-        given = {
-            m.lastgroup: 1 if m["answered"] else int(m[m.lastgroup or 0])
-            for m in _FILTER.finditer(typed)
-        }
-        text = _FILTER.sub("", typed).strip()
-        days, count = given.get("days"), given.get("count", DEFAULT_COUNT)
-        if not 1 <= count <= MAX_COUNT or (days is not None and not 1 <= days <= _MAX_DAYS):
-            raise Refusal("bad_filter", most=MAX_COUNT, days=_MAX_DAYS)
-        like = None
-        if not text:
-            reference = ctx.message.reference
-            if not reference:
-                raise Refusal("similar_usage")
-            if isinstance(reference.resolved, discord.Message):
-                like = reference.resolved
-            else:
-                text = reference.jump_url
-        search = Search(text, None, given.get("author"), days, count, answered="answered" in given)
-        await self._start(reply, search, given.get("channel"), like)
+    async def _like(self, message: discord.Message, search: Search) -> Search:
+        """Return a search for a message's text, which leaves out the message itself."""
+        extracted = await extract(self._bot, message)
+        if not extracted:
+            raise Refusal("server_only")
+        text = extracted.content or extracted.opening_title or ""  # a post may be all title
+        return replace(search, text=text, without_id=message.id)
 
-    async def _start(
-        self,
-        reply: Reply,
-        search: Search,
-        channel_id: int | None = None,
-        like: discord.Message | None = None,
-    ) -> None:
-        if link := arguments.MESSAGE_LINK.fullmatch(search.text.strip()):
-            like = await arguments.linked_message(reply, link)
-        if like:
-            if not (extracted := await extract(self._services.bot, like)):
-                raise Refusal("server_only")
-            text = extracted.content or extracted.opening_title or ""  # a post may be all title
-            search = replace(search, text=text, without_id=like.id)
+    async def _start(self, reply: Reply, search: Search, channel_id: int | None = None) -> None:
         reply.answers(search.text)
-        if not self._services.app.tables.settings.indexes_anything(reply.guild.id):
+        if not self._settings.indexes_anything(reply.guild.id):
             raise Refusal("not_indexed")
         if not fold(search.text):
             raise Refusal("nothing_to_match")
         if channel_id:
             search = replace(search, within=await arguments.channel(reply, channel_id))
-        id = secrets.token_hex(8)
-        self._searches[id] = (search, discord.utils.utcnow())
-        await self._show(reply, id, 0)
+        await self._show(reply, self._searches.add(search), number=0)
 
-    async def _show(self, reply: Reply, id: str, number: int) -> None:
-        """Search afresh for every page: messages and permissions may have changed."""
-        if id not in self._searches:
-            raise Refusal("search_expired")
-        search, _ = self._searches[id]
+    async def _show(self, reply: Reply, search_id: str, number: int) -> None:
+        """Show a page, searching afresh: messages and permissions may have changed."""
+        search = self._searches.get(search_id)
         reply.answers(search.text)
-        page = await self._services.pages.find(reply.audience, search, number)
+        page = await self._pages.find(reply.audience, search, number)
         notes = [reply.say(key) for key in page.notes]
-        if page.matches:
-            view = discord.ui.View(timeout=None)
-            if number:
-                view.add_item(PageButton(id, number - 1, reply.say("back")))
-            if page.has_more:
-                view.add_item(PageButton(id, number + 1, reply.say("more")))
-            marks = {id: f" · {reply.say(f'answered_{n:d}')}" for id, n in page.answered.items()}
-            labels = [f"{m.score:.0%}{marks.get(m.message.id, '')}" for m in page.matches]
-            await self._services.quotes.show(reply, page.matches, " ".join(notes), view, labels)
+        if not page.matches:
+            if reply.on_button:
+                raise Refusal("no_more")
+            await reply.show(" ".join([reply.say("nothing_similar"), *notes]))
             return
-        if reply.on_button:
-            raise Refusal("no_more")
-        await reply.show(" ".join([reply.say("nothing_similar"), *notes]))
+
+        buttons = discord.ui.View(timeout=None)
+        if number > 0:
+            buttons.add_item(PageButton(search_id, number - 1, reply.say("back")))
+        if page.has_more:
+            buttons.add_item(PageButton(search_id, number + 1, reply.say("more")))
+        labels = [_label(reply, page, match) for match in page.matches]
+        await self._quotes.show(reply, page.matches, " ".join(notes), buttons, labels)
+
+
+def _label(reply: Reply, page: Page, match: Match) -> str:
+    """Return a match's score, and how far it is answered."""
+    score = f"{match.score:.0%}"
+    answered = page.answered.get(match.message.id)
+    if answered is None:
+        return score
+    return f"{score} · {reply.say(f'answered_{answered:d}')}"

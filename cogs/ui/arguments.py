@@ -1,13 +1,13 @@
-"""Work out which channel, role or message a command is about."""
+"""Work out which channel or message a command is about."""
 
 import re
 
 import discord
 from discord import app_commands
+from discord.ext import commands
 
 from s2v_cogs.access import channels
 from s2v_cogs.access.channels import Source
-from s2v_cogs.access.coverage import Target
 from s2v_cogs.refusal import Refusal
 from s2v_cogs.ui.reply import Reply
 
@@ -18,30 +18,27 @@ MESSAGE_LINK = re.compile(
     r"<?https://(?:(?:ptb|canary|www)\.)?discord(?:app)?\.com/channels/"
     r"(?P<guild>\d{1,20}|@me)/(?P<channel>\d{1,20})/(?P<message>\d{1,20})/?>?"
 )
-_MENTION_OR_ID = re.compile(r"<(?:#|@&)(\d{1,20})>|(\d{15,20})")
 
 
 async def channel(reply: Reply, channel_id: int) -> Source | discord.CategoryChannel:
+    """Look up the channel, thread or category that an option names."""
     found = await channels.find(reply.guild, channel_id)
     if not isinstance(found, Source | discord.CategoryChannel):
         raise Refusal("unknown_channel")
     return found
 
 
-async def target(reply: Reply, typed: str) -> Target | None:
-    """Read a mention, id or name. A typo is refused, never taken to mean the whole server."""
-    guild = reply.guild
-    if not typed:
-        return None
-    if match := _MENTION_OR_ID.fullmatch(typed):
-        id = int(match[1] or match[2])
-        return guild.get_role(id) or await channel(reply, id)
-    name = typed.strip('"').lstrip("#@").casefold()
-    options: list[Target] = [*channels.channels_of(guild), *guild.categories, *guild.roles]
-    named = [option for option in options if option.name.lstrip("#@").casefold() == name]
-    if len(named) != 1:
-        raise Refusal("ambiguous_target" if named else "unknown_target")
-    return named[0]
+async def message_meant_by(reply: Reply, text: str) -> discord.Message | None:
+    """Return the message that a text is a link to, or None for any other text."""
+    if isinstance(reply.origin, commands.Context):
+        # The message that a command replies to comes with the command, in the same channel.
+        reference = reply.origin.message.reference
+        replied_to = reference.resolved if reference and reference.jump_url == text else None
+        if isinstance(replied_to, discord.Message):
+            return replied_to
+    if link := MESSAGE_LINK.fullmatch(text.strip()):
+        return await linked_message(reply, link)
+    return None
 
 
 async def linked_message(reply: Reply, link: re.Match[str]) -> discord.Message:

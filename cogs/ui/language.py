@@ -12,18 +12,23 @@ from s2v.text.tokens import korean_share
 LANGUAGES = ("en", "ko")
 
 _FOLDER = Path(__file__).parents[1] / "locales"
-_KOREAN_ENOUGH = 0.3
+_LEAST_KOREAN_SHARE = 0.3
 
 
 def _read(name: str) -> str:
     return (_FOLDER / name).read_text(encoding="utf-8")
 
 
-CATALOGS: dict[str, dict[str, Any]] = {x: tomllib.loads(_read(f"{x}.toml")) for x in LANGUAGES}
+CATALOGS: dict[str, dict[str, Any]] = {
+    language: tomllib.loads(_read(f"{language}.toml")) for language in LANGUAGES
+}
 POLICIES = {language: _read(f"privacy.{language}.md") for language in LANGUAGES}
+KOREAN_NAMES: dict[str, str] = CATALOGS["ko"]["commands"]
+"""The names and descriptions of commands and options, by their English text."""
 
 
 def say(language: str, key: str, /, **values: object) -> str:
+    """Fill in the sentence under `key`. One with a plural form goes by `count`."""
     sentence: str | dict[str, str] = CATALOGS[language][key]
     if isinstance(sentence, dict):
         sentence = sentence["one" if values["count"] == 1 else "other"]
@@ -31,11 +36,17 @@ def say(language: str, key: str, /, **values: object) -> str:
 
 
 def permission_names(language: str, permissions: discord.Permissions) -> str:
-    return ", ".join(CATALOGS[language]["permissions"][name] for name, on in permissions if on)
+    """List permissions as Discord's settings name them."""
+    names = CATALOGS[language]["permissions"]
+    return ", ".join(names[permission] for permission, is_set in permissions if is_set)
 
 
 def choose(locale: discord.Locale | None, server_language: str | None, answered: str) -> str:
     """Go by the member's locale (private replies only), the server's setting, then the script."""
-    if locale and (language := locale.value.partition("-")[0]) in LANGUAGES:
-        return language
-    return server_language or ("ko" if korean_share(fold(answered)) >= _KOREAN_ENOUGH else "en")
+    if locale:
+        language = locale.value.partition("-")[0]
+        if language in LANGUAGES:
+            return language
+    if server_language:
+        return server_language
+    return "ko" if korean_share(fold(answered)) >= _LEAST_KOREAN_SHARE else "en"

@@ -1,142 +1,135 @@
-"""Make the prefix form of a slash command, so that the two can't drift apart."""
+"""Make the prefix form of every slash command, so that the two can't drift apart.
 
-import re
-from collections.abc import Sequence
+Both forms run the slash command's callback. It must therefore accept a `Context` in place of
+the interaction, and use only the `id` of a channel or user that it is given.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
-import discord
-from discord import AppCommandOptionType as Option
 from discord import app_commands
 from discord.ext import commands
 
 from s2v_cogs.refusal import Refusal
-from s2v_cogs.ui.language import CATALOGS
+from s2v_cogs.ui import option_readers, usage
+from s2v_cogs.ui.language import KOREAN_NAMES
+from s2v_cogs.ui.option_readers import Reader
+from s2v_cogs.ui.option_values import Mistyped, SlashCommand
 from s2v_cogs.ui.reply import Context, Reply, Responder
 
-Slash = app_commands.Command[Any, ..., Any]
-_WORD = re.compile(r"\s*(\S+)")
-_BARS = re.compile(r"`+[^`]*`+|\\\||\|{2,}|(?P<bar>\|)")
-"""Finds the bars that are not in code, escaped, or a spoiler's."""
-_MENTIONS = {Option.channel: "#", Option.role: "@&"}
+CommandOrGroup = SlashCommand | app_commands.Group
 
 
-def prefix_command(
-    slash: app_commands.Group | Slash, respond: Responder
-) -> commands.Command[Any, ..., Any]:
-    """The slash command's callback must take a `Context` too, and only `id` from a channel."""
-    korean = CATALOGS["ko"]["commands"][slash.name]
-    names: dict[str, Any] = {"name": slash.name, "aliases": [korean], "help": slash.description}
+@dataclass(frozen=True)
+class PrefixForm:
+    """How a command is typed, where its slash definition doesn't say enough.
 
-    async def refuse(reply: Reply) -> None:
-        forms = slash.commands if isinstance(slash, app_commands.Group) else [slash]
-        raise Refusal("usage", forms="\n".join(_usage(reply, form) for form in forms))
-
-    async def callback(ctx: Context, *, typed: str = "") -> None:
-        if isinstance(slash, app_commands.Group) or (values := _read(ctx, slash, typed)) is None:
-            await respond(ctx, refuse)
-        else:
-            run: Any = slash.callback
-            await run(slash.binding, ctx, **values)
-
-    if not isinstance(slash, app_commands.Group):
-        return commands.Command(callback, **names)
-    group: commands.Group[Any, ..., Any] = commands.Group(
-        callback, invoke_without_command=True, **names
-    )
-    for child in slash.commands:
-        group.add_command(prefix_command(child, respond))
-    return group
-
-
-def _read(ctx: Context, slash: Slash, typed: str) -> dict[str, Any] | None:
-    """Take channels, roles, numbers and choices in any order, and then the texts."""
-    texts = [p for p in slash.parameters if p.type is Option.string and not p.choices]
-    values: dict[str, Any] = {
-        p.name: ctx.message.attachments[0]
-        for p in slash.parameters
-        if p.type is Option.attachment and ctx.message.attachments
-    }
-    while word := _WORD.match(typed):
-        free = (p for p in slash.parameters if p.name not in values)
-        read = ((p.name, _value(ctx, p, word[1])) for p in free)
-        if not (found := next((each for each in read if each[1] is not None), None)):
-            break
-        values[found[0]], typed = found[1], typed[word.end() :]
-    if typed.strip() and not texts:
-        return None
-    for parameter, part in zip(texts, _split(typed, texts), strict=False):
-        if len(part.strip()) > (parameter.max_value or 6000):
-            return None
-        if part.strip():
-            values[parameter.name] = part.strip()
-    return None if any(p.required and p.name not in values for p in slash.parameters) else values
-
-
-def _split(typed: str, texts: Sequence[app_commands.Parameter]) -> list[str]:
-    """Divide what is typed between a command's one or two texts. Bars inside a text stay.
-
-    Of two required texts, a bar ends the first. Of two optional ones only one is given: the
-    first, or after an opening bar the second.
+    Declare it on the slash command or group: `extras=PrefixForm(...).as_extras()`.
     """
-    if len(texts) < 2:
-        return [typed]
-    bars = [match for match in _BARS.finditer(typed) if match["bar"]]
-    if texts[1].required:
-        bar = min(bars, key=_unlikeliness, default=None)
-    else:
-        bar = next((each for each in bars if not typed[: each.start()].strip()), None)
-    if bar is None:
-        return [typed]
-    return [typed[: bar.start()].replace("\\|", "|"), typed[bar.end() :]]
+
+    read: Reader = option_readers.in_any_order
+    """Turns what is typed after the command's name into its options."""
+    aliases: tuple[str, ...] = ()
+    """Further names, beside the Korean one that every command gets."""
+    synonyms: Mapping[str, str] = field(default_factory=dict)
+    """Further words for a command that takes one choice, each with the choice's value."""
+    usage_key: str | None = None
+    """The sentence for a mistyped command, in place of the generated usage."""
+    help_signature: str | None = None
+    """The options as discord.py's `help` shows them, in place of the generated ones."""
+    check: Callable[[Reply], None] | None = None
+    """Who may be told about a mistake. It could reveal that a hidden channel exists."""
+
+    def as_extras(self) -> dict[str, "PrefixForm"]:
+        return {"prefix_form": self}
+
+    @classmethod
+    def of(cls, slash: CommandOrGroup) -> "PrefixForm":
+        form: PrefixForm = slash.extras.get("prefix_form", cls())
+        return form
 
 
-def _unlikeliness(bar: re.Match[str]) -> tuple[bool, bool]:
-    """Rank a bar as the end of a question: best after a question mark, then after a space."""
-    before = bar.string[: bar.start()]
-    return not before.rstrip().endswith(("?", "？")), not before[-1:].isspace()
+class SlashAndPrefixCog(commands.Cog):
+    """A cog that declares slash commands, and gets a prefix command for each.
 
+    discord.py's hybrid commands would send a mistyped option to the host's error handlers.
+    """
 
-def _value(ctx: Context, parameter: app_commands.Parameter, word: str) -> object:
-    if parameter.choices:
-        named = (c.value for c in parameter.choices if word.casefold() in _names(c))
-        return next(named, None)
-    if parameter.type is Option.integer and re.fullmatch(r"[0-9]{1,12}", word):
-        least, most = parameter.min_value or 0, parameter.max_value or int(word)
-        return int(word) if least <= int(word) <= most else None
-    if parameter.type not in _MENTIONS or not ctx.guild:
-        return None
-    mention = re.fullmatch(rf"<{_MENTIONS[parameter.type]}(\d{{1,20}})>|(\d{{15,20}})", word)
-    id = int(mention[1] or mention[2]) if mention else 0
-    if id and parameter.type is Option.channel and not ctx.guild.get_role(id):
-        return discord.Object(id)
-    options = ctx.guild.roles if parameter.type is Option.role else ctx.guild.channels
-    name = word.lstrip("#@").casefold()
-    found = [each for each in options if each.id == id or each.name.casefold() == name]
-    return found[0] if len(found) == 1 else None
+    def __init__(self, respond: Responder) -> None:
+        """Make the prefix commands. Add any further subcommands before calling this."""
+        self._respond = respond
+        # discord.py adds and removes these with the cog, and lists them under it in `help`.
+        self.__cog_commands__ = []
+        for slash in self.get_app_commands():
+            self._add_prefix_command(slash)
 
+    def leave_taken_names(self, host: commands.Bot) -> None:
+        """Drop each form of a command whose name the host already uses in that form."""
+        for slash in self.get_app_commands():
+            if host.tree.get_command(slash.name):
+                self.__cog_app_commands__.remove(slash)
+        taken = [
+            command
+            for command in self.get_commands()
+            if any(host.get_command(name) for name in (command.name, *command.aliases))
+        ]
+        self.__cog_commands__ = [
+            command
+            for command in self.__cog_commands__
+            if (command.root_parent or command) not in taken
+        ]
 
-def _names(choice: app_commands.Choice[Any]) -> list[str]:
-    return [str(choice.value), *choice.name.casefold().split(" / ")]
+    def _add_prefix_command(self, slash: CommandOrGroup) -> commands.Command[Any, ..., Any]:
+        form = PrefixForm.of(slash)
+        aliases = list(form.aliases)
+        if slash.name in KOREAN_NAMES:
+            aliases.insert(0, KOREAN_NAMES[slash.name])
+        attributes: dict[str, Any] = {
+            "name": slash.name,
+            "aliases": aliases,
+            "help": slash.description,
+            "extras": {"slash": slash},
+        }
+        callback: Any = SlashAndPrefixCog._run_typed
+        command: commands.Command[Any, ..., Any]
+        if isinstance(slash, app_commands.Group):
+            command = commands.Group(callback, invoke_without_command=True, usage="", **attributes)
+            for child in slash.commands:
+                command.add_command(self._add_prefix_command(child))
+        else:
+            signature = form.help_signature or usage.for_help(slash)
+            command = commands.Command(callback, usage=signature, **attributes)
+        self.__cog_commands__.append(command)
+        return command
 
+    async def _run_typed(self, context: Context, *, typed: str = "") -> None:
+        """Run the slash command behind a prefix command, with the options that were typed."""
+        assert context.command
+        slash: CommandOrGroup = context.command.extras["slash"]
+        if isinstance(slash, app_commands.Group):
+            await self._explain(context, slash, Mistyped())
+            return
+        form = PrefixForm.of(slash)
+        try:
+            options = form.read(context, slash, form.synonyms.get(typed.casefold(), typed))
+        except (Mistyped, Refusal) as mistake:
+            await self._explain(context, slash, mistake)
+            return
+        callback: Any = slash.callback
+        await callback(slash.binding, context, **options)
 
-def _usage(reply: Reply, slash: app_commands.Group | Slash) -> str:
-    korean = reply.language == "ko"
+    async def _explain(
+        self, context: Context, slash: CommandOrGroup, mistake: Mistyped | Refusal
+    ) -> None:
+        """Say what was wrong, or else how the command is used."""
+        form = PrefixForm.of(slash)
 
-    def name(english: str) -> str:
-        return str(CATALOGS["ko"]["commands"].get(english, english)) if korean else english
+        async def refuse(reply: Reply) -> None:
+            if isinstance(mistake, Refusal):
+                raise mistake
+            if form.usage_key:
+                raise Refusal(form.usage_key)
+            raise Refusal("usage", forms=usage.forms(slash, reply.prefix, reply.language))
 
-    words, texts = [name(word) for word in slash.qualified_name.split()], 0
-    for parameter in [] if isinstance(slash, app_commands.Group) else slash.parameters:
-        shown = "·".join(_names(c)[-1 if korean else 0] for c in parameter.choices)
-        shown = shown or name(parameter.name)
-        if parameter.type is Option.integer and parameter.max_value:
-            shown += f" {parameter.min_value}-{parameter.max_value}"
-        elif parameter.type is Option.string and not parameter.choices:
-            if texts and parameter.required:
-                words.append("|")
-            elif texts:
-                forms = [words, [*words[:-1], "|", f"<{shown}>"]]
-                return "\n".join(f"`{reply.prefix}{' '.join(form)}`" for form in forms)
-            texts += 1
-        words.append(f"<{shown}>" if parameter.required else f"[{shown}]")
-    return f"`{reply.prefix}{' '.join(words)}`"
+        await self._respond(context, refuse, check=form.check)

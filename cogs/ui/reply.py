@@ -9,8 +9,8 @@ from typing import Any
 import discord
 from discord.ext import commands
 
-from s2v.app import App
 from s2v.errors import StoreError
+from s2v.store.tables.settings import Settings
 from s2v_cogs import clock
 from s2v_cogs.access import channels, members
 from s2v_cogs.access.audience import Audience
@@ -219,8 +219,8 @@ def require_manager(reply: Reply) -> None:
 class Responder:
     """Runs every command. Nothing is raised past it, so a host's error handlers stay out."""
 
-    def __init__(self, app: App) -> None:
-        self._app = app
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
         self._cooldown = Cooldown(COMMANDS_A_MINUTE, 60)
         self._is_closed = False
 
@@ -239,7 +239,7 @@ class Responder:
     ) -> None:
         """Permissions go in `check`: Discord's own is only a default, and misses the prefix."""
         guild_id = origin.guild.id if origin.guild else 0
-        reply = Reply(origin, self._app.tables.settings.languages.get(guild_id), aside=aside)
+        reply = Reply(origin, self._settings.languages.get(guild_id), aside=aside)
         try:
             if isinstance(origin, discord.Interaction):
                 await origin.response.defer(ephemeral=True, thinking=not reply.on_button)

@@ -1,0 +1,66 @@
+"""The prefix forms that are made from the slash commands."""
+
+import discord
+import pytest
+import simcord
+from discord.ext import commands
+from world import OTHER, QUESTION, SAME, linked, shown
+
+
+@pytest.mark.parametrize("typed", ["Help Desk", '"help desk"'])
+async def test_a_name_may_have_spaces(world, typed):
+    category = world.guild.create_category("Help Desk")
+    tickets = world.guild.create_text_channel("tickets", category=category)
+    world.history(tickets, world.alice, SAME)
+    world.history(world.general, world.alice, OTHER)
+
+    await world.typed(world.manager, f"!s2v index on {typed}")
+    assert world.stored() == [SAME]
+    exempted = await world.typed(world.manager, f"!s2v review exempt {typed}")
+    assert f"<#{category.id}>" in shown(exempted)
+
+
+@pytest.mark.parametrize("command", ["index", "index on nope", "index off nope", "language nope"])
+async def test_only_a_manager_is_told_what_was_mistyped(world, command):
+    assert "Manage Server" in shown(await world.typed(world.bob, f"!s2v {command}"))
+    assert "Manage Server" not in shown(await world.typed(world.manager, f"!s2v {command}"))
+
+
+@pytest.mark.parametrize(
+    ("word", "language"),
+    [("English", "en"), ("영어", "en"), ("Korean", "ko"), ("한국어", "ko"), ("자동", None)],
+)
+async def test_a_language_may_be_named_in_either_language(world, word, language):
+    await world.typed(world.manager, "!s2v language " + ("en" if language == "ko" else "ko"))
+    await world.typed(world.manager, f"!s2v language {word}")
+    assert world.app.tables.settings.languages.get(world.guild.id) == language
+
+
+async def test_words_after_forget_do_not_stop_it(world):
+    world.history(world.general, world.alice, SAME)
+    await world.index()
+    await world.typed(world.alice, "!mydata forget me please")
+    assert world.stored() == []
+
+
+@pytest.mark.parametrize("name", ["author", "작성자"])
+async def test_filters_may_stand_on_either_side_of_the_text(world, name):
+    await world.index()
+    by_alice = await world.alice.send(world.general, SAME)
+    await world.manager.send(world.general, QUESTION)
+    typed = f"!similar {name}: <@{world.alice.id}> {QUESTION} days:3 개수:2"
+    assert linked(await world.typed(world.bob, typed)) == [by_alice.id]
+
+
+async def test_a_host_keeps_its_own_slash_compare():
+    bot = commands.Bot("?", intents=discord.Intents.all())
+
+    @bot.tree.command()
+    async def compare(interaction: discord.Interaction):
+        pass
+
+    async with simcord.run(bot):
+        await bot.load_extension("s2v_cogs")
+        assert bot.get_command("compare").cog_name == "s2v compare"
+        await bot.unload_extension("s2v_cogs")
+        assert bot.tree.get_command("compare") is compare
