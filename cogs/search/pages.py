@@ -57,6 +57,7 @@ class PageFinder:
     backfill: Backfill
 
     async def find(self, audience: Audience, search: Search, number: int) -> Page:
+        """Return a page of results. The first is number 0."""
         guild_id = audience.guild.id
         page = slice(number * search.count, (number + 1) * search.count)
         scope = _scope_of(search)
@@ -74,7 +75,9 @@ class PageFinder:
         }
         return Page(
             matches=[
-                m for m in matches if answered.get(m.message.id, Answered.NO) >= scope.answered
+                match
+                for match in matches
+                if answered.get(match.message.id, Answered.NO) >= scope.answered
             ],
             answered=answered,
             has_more=len(outcome.hits) > page.stop,
@@ -82,6 +85,7 @@ class PageFinder:
         )
 
     async def _access(self, audience: Audience, search: Search) -> SearchAccess:
+        """Return the channels that the audience may read, narrowed to the one that is named."""
         within = search.within
         # Naming a spoiler channel in a private search is choosing to see it.
         named = channels.parent_of(within) if audience.member else None

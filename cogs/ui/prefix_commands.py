@@ -66,7 +66,7 @@ class SlashAndPrefixCog(commands.Cog):
 
     def leave_taken_names(self, host: commands.Bot) -> None:
         """Drop each form of a command whose name the host already uses in that form."""
-        for slash in self.get_app_commands():
+        for slash in list(self.__cog_app_commands__):
             if host.tree.get_command(slash.name):
                 self.__cog_app_commands__.remove(slash)
         taken = [

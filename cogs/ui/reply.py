@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 
 Context = commands.Context[commands.Bot]
 Origin = Context | discord.Interaction
+"""What a reply answers: a prefix command, or a slash command, menu or button."""
 
 COMMANDS_A_MINUTE = 30
 FILE_BYTES = 8_000_000  # Discord takes 10 MB
@@ -31,23 +32,27 @@ NO_PINGS = discord.AllowedMentions.none()
 
 
 class Cooldown:
+    """Allows each member, or each server, so many uses in a period."""
+
     def __init__(self, uses: int, seconds: float) -> None:
-        self._buckets = commands.CooldownMapping[int].from_cooldown(uses, seconds, lambda id: id)
+        self._buckets = commands.CooldownMapping[int].from_cooldown(uses, seconds, lambda key: key)
 
     def spend(self, user_id: int) -> None:
+        """Count one use, or refuse and say how long to wait."""
         if wait := self._buckets.update_rate_limit(user_id, clock.now()):
             raise Refusal("cooldown", count=math.ceil(wait))
 
 
 class Reporting:
-    """A report reads much of a server's store, so each server runs one at a time, and few."""
+    """Limits reports, which read much of a server's store: one at a time, and few."""
 
     def __init__(self) -> None:
-        self._cooldown = Cooldown(20, 600)
+        self._cooldown = Cooldown(uses=20, seconds=600)
         self._running: set[int] = set()
 
     @contextmanager
     def alone(self, guild_id: int) -> Iterator[None]:
+        """Hold the server's turn while a report runs, or refuse."""
         if guild_id in self._running:
             raise Refusal("report_under_way")
         self._cooldown.spend(guild_id)
@@ -66,32 +71,41 @@ class Reply:
         self.origin = origin
         self._server_language = server_language
         self._message: discord.Message | None = None
-        self._locale = None
-        self.on_button = self._has_file = False
+        self._has_file = False
+        self._locale: discord.Locale | None = None
+        self.user: discord.User | discord.Member
         if isinstance(origin, discord.Interaction):
+            clicked = origin.message
+            is_public_click = clicked is not None and not clicked.flags.ephemeral
             self.user = origin.user
-            # A button's reply is the message that it is on.
-            is_public = origin.message is not None and not origin.message.flags.ephemeral
-            self.on_button = origin.message is not None and not (aside and is_public)
-            self.private = aside or not is_public
             self.prefix = "/"
-            self._locale = origin.locale if self.private else None
+            self.private = aside or not is_public_click
+            # A button's reply is the message that it is on.
+            self.on_button = clicked is not None and not (aside and is_public_click)
+            if self.private:
+                self._locale = origin.locale
             answered = ""
         else:
-            self.user, self.private, self.prefix = origin.author, False, origin.clean_prefix
+            self.user = origin.author
+            self.prefix = origin.clean_prefix
+            self.private = False
+            self.on_button = False
             answered = origin.message.content.removeprefix(f"{origin.prefix}{origin.command}")
         self.language = language.choose(self._locale, server_language, answered)
 
     def answers(self, text: str) -> None:
         """Take the language from this text, where nothing else decides it."""
-        if not (self.language == "ko" and isinstance(self.origin, commands.Context)):
+        was_typed_in_korean = self.language == "ko" and isinstance(self.origin, commands.Context)
+        if not was_typed_in_korean:
             self.language = language.choose(self._locale, self._server_language, text)
 
     def say(self, key: str, /, **values: object) -> str:
+        """Return a sentence in the reply's language, without sending it."""
         return language.say(self.language, key, prefix=self.prefix, **values)
 
     @property
     def member(self) -> discord.Member:
+        """Who gave the command. Outside a server, asking for this refuses the command."""
         if not isinstance(self.user, discord.Member) or self.user.guild.unavailable:
             raise Refusal("server_only")
         return self.user
@@ -113,24 +127,35 @@ class Reply:
 
     @property
     def audience(self) -> Audience:
-        return (
-            self.own_audience if self.private else Audience.public(self.guild, self.origin.channel)
-        )
+        """Everyone who can read the reply."""
+        if self.private:
+            return self.own_audience
+        return Audience.public(self.guild, self.origin.channel)
 
     @property
     def own_audience(self) -> Audience:
+        """The member alone, whoever else can read the reply."""
         return Audience.private(self.member, self.origin.channel)
 
     async def mentions(self, channel_ids: Iterable[int]) -> dict[int, str]:
         """Return a mention for each channel, or a stand-in if the readers may not know its name."""
-        guild, ids = self.guild, set(channel_ids)
-        found = [guild.get_channel_or_thread(id) for id in ids]
-        visible = await self.audience.visible([each for each in found if isinstance(each, Source)])
-        # Whoever can view one of a category's channels sees its name.
-        for category in (each for each in found if isinstance(each, discord.CategoryChannel)):
-            inside = [each for each in category.channels if isinstance(each, Source)]
-            visible |= {category.id} if await self.audience.visible(inside) else set()
-        return {id: f"<#{id}>" if id in visible else self.say("hidden_channel") for id in ids}
+        ids = set(channel_ids)
+        found = [self.guild.get_channel_or_thread(channel_id) for channel_id in ids]
+        visible = set(await self._visible_among(found))
+        for channel in found:
+            if not isinstance(channel, discord.CategoryChannel):
+                continue
+            # Whoever can view one of a category's channels sees its name.
+            if await self._visible_among(channel.channels):
+                visible.add(channel.id)
+        stand_in = self.say("hidden_channel")
+        return {
+            channel_id: f"<#{channel_id}>" if channel_id in visible else stand_in
+            for channel_id in ids
+        }
+
+    async def _visible_among(self, found: Iterable[object]) -> frozenset[int]:
+        return await self.audience.visible([each for each in found if isinstance(each, Source)])
 
     async def show(
         self,
@@ -140,23 +165,37 @@ class Reply:
         view: discord.ui.View | None = None,
         file: discord.File | None = None,
     ) -> discord.Message:
+        """Send the reply, or replace what it shows."""
         parts: dict[str, Any] = {"embed": embed, "view": view, "allowed_mentions": NO_PINGS}
-        edited: dict[str, Any] = parts | ({"attachments": [file]} if file else {})
-        if isinstance(self.origin, discord.Interaction):
-            self._message = await self.origin.edit_original_response(content=content, **edited)
+        if isinstance(self.origin, commands.Context) and not self._message:
+            self._message = await self._send_in_channel(self.origin, content, parts, file)
             return self._message
-        if self._message:
-            return await self._message.edit(content=content, **edited)
-        parts |= {"file": file} if file else {}
-        _require_may_answer(self.origin)
-        if embed:
+        if file:
+            parts["attachments"] = [file]
+        if isinstance(self.origin, discord.Interaction):
+            self._message = await self.origin.edit_original_response(content=content, **parts)
+            return self._message
+        assert self._message
+        return await self._message.edit(content=content, **parts)
+
+    async def _send_in_channel(
+        self,
+        context: Context,
+        content: str | None,
+        parts: dict[str, Any],
+        file: discord.File | None,
+    ) -> discord.Message:
+        _require_may_answer(context)
+        if parts["embed"]:
             self.require_embeds()
-        if self.origin.bot_permissions.read_message_history:
-            parts["reference"] = self.origin.message.to_reference(fail_if_not_exists=False)
-        self._message = await self.origin.send(content, **parts)
-        return self._message
+        if file:
+            parts["file"] = file
+        if context.bot_permissions.read_message_history:
+            parts["reference"] = context.message.to_reference(fail_if_not_exists=False)
+        return await context.send(content, **parts)
 
     def require_embeds(self) -> None:
+        """Refuse a prefix command where the bot may not embed. An interaction always may."""
         if (
             isinstance(self.origin, commands.Context)
             and not self.origin.bot_permissions.embed_links
@@ -207,11 +246,13 @@ def _require_may_answer(context: Context) -> None:
 
 
 def require_moderator(reply: Reply) -> None:
+    """Refuse anyone but a moderator."""
     if not members.is_moderator(reply.member):
         raise Refusal("moderators_only")
 
 
 def require_manager(reply: Reply) -> None:
+    """Refuse anyone without Manage Server."""
     if not reply.member.guild_permissions.manage_guild:
         raise Refusal("managers_only")
 
@@ -221,7 +262,7 @@ class Responder:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._cooldown = Cooldown(COMMANDS_A_MINUTE, 60)
+        self._cooldown = Cooldown(uses=COMMANDS_A_MINUTE, seconds=60)
         self._is_closed = False
 
     def close(self) -> None:
@@ -237,7 +278,16 @@ class Responder:
         limited: bool = True,
         aside: bool = False,
     ) -> None:
-        """Permissions go in `check`: Discord's own is only a default, and misses the prefix."""
+        """Run a command with its reply, and answer any error with a sentence.
+
+        Args:
+            origin: What the member typed, chose or clicked.
+            command: Does the work, and shows the reply.
+            check: Refuses a member who may not use the command. Discord's own permission
+                setting is only a default, and doesn't apply to the prefix form.
+            limited: Whether the command counts towards the member's cooldown.
+            aside: Answer a button on a public message privately, beside it.
+        """
         guild_id = origin.guild.id if origin.guild else 0
         reply = Reply(origin, self._settings.languages.get(guild_id), aside=aside)
         try:
@@ -263,19 +313,27 @@ class Responder:
             log.exception("A command failed")
             sentence = reply.say("failed")
         with suppress(discord.HTTPException, Muted):
-            await (reply.add(sentence) if reply.on_button else reply.show(sentence))
+            if reply.on_button:
+                await reply.add(sentence)
+            else:
+                await reply.show(sentence)
 
 
 def _pack(lines: Iterable[str]) -> Iterator[str]:
     """Join lines into messages, breaking a line only if it is too long for one."""
-    half = _CONTENT_LIMIT // 2
     content = ""
     for line in lines:
-        fits = length(line) < _CONTENT_LIMIT
-        for piece in [line] if fits else [line[at : at + half] for at in range(0, len(line), half)]:
+        for piece in _pieces_that_fit(line):
             if length(content) + length(piece) > _CONTENT_LIMIT:
                 yield content.strip()
                 content = ""
             content += piece + "\n"
     if content.strip():
         yield content.strip()
+
+
+def _pieces_that_fit(line: str) -> list[str]:
+    if length(line) < _CONTENT_LIMIT:
+        return [line]
+    step = _CONTENT_LIMIT // 2  # a character may count as two units
+    return [line[start : start + step] for start in range(0, len(line), step)]
