@@ -19,7 +19,9 @@ from s2v_cogs.refusal import Refusal
 from s2v_cogs.ui import option_readers
 from s2v_cogs.ui.language import POLICIES
 from s2v_cogs.ui.prefix_commands import PrefixForm, SlashAndPrefixCog
-from s2v_cogs.ui.reply import FILE_BYTES, Cooldown, Origin, Reply, Responder
+from s2v_cogs.ui.rate_limits import Cooldown
+from s2v_cogs.ui.reply import FILE_BYTES, Origin, Reply
+from s2v_cogs.ui.responder import Responder
 
 _MOST_POSTS_LINKED = 10
 _ROW_SEPARATOR = b",\n"

@@ -17,7 +17,8 @@ from s2v_cogs.posts.quotes import Quotes
 from s2v_cogs.posts.updater import PostUpdater
 from s2v_cogs.review.case_log import CaseLog
 from s2v_cogs.search.pages import PageFinder
-from s2v_cogs.ui.reply import Reporting, Responder
+from s2v_cogs.ui.rate_limits import Reporting
+from s2v_cogs.ui.responder import Responder
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import pytest
 from world import OTHER, QUESTION, SAME, linked, shown
 
 from s2v_cogs.ui.excerpts import length
-from s2v_cogs.ui.reply import COMMANDS_A_MINUTE
+from s2v_cogs.ui.responder import COMMANDS_A_MINUTE
 
 
 @pytest.fixture

@@ -14,7 +14,9 @@ from s2v_cogs.answers.answer_list import AnswerList
 from s2v_cogs.answers.marking import AnswerMarker
 from s2v_cogs.refusal import Refusal
 from s2v_cogs.ui import arguments
-from s2v_cogs.ui.reply import Reply, Responder, require_moderator
+from s2v_cogs.ui.checks import require_moderator
+from s2v_cogs.ui.reply import Reply
+from s2v_cogs.ui.responder import Responder
 
 Text = Range[str, 1, MAX_CELL_CHARACTERS]
 Id = Range[int, 1, None]

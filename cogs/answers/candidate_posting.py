@@ -19,7 +19,8 @@ from s2v_cogs.ingest.extract import extract
 from s2v_cogs.ingest.recheck import Rechecker
 from s2v_cogs.refusal import Refusal
 from s2v_cogs.ui import language
-from s2v_cogs.ui.reply import Cooldown, Reply
+from s2v_cogs.ui.rate_limits import Cooldown
+from s2v_cogs.ui.reply import Reply
 
 _POSTS_A_MINUTE = 6
 """In one channel or thread."""

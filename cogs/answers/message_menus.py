@@ -10,7 +10,7 @@ from discord.ext import commands
 
 from s2v_cogs.answers.candidates import CandidateList
 from s2v_cogs.answers.marking import AnswerMarker
-from s2v_cogs.ui.reply import Responder
+from s2v_cogs.ui.responder import Responder
 
 _MOST_MENUS = 5
 """Of one type, for the whole bot."""

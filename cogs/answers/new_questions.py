@@ -23,7 +23,7 @@ from s2v_cogs.ingest.extract import Extracted
 from s2v_cogs.ingest.recheck import Rechecker
 from s2v_cogs.refusal import Refusal
 from s2v_cogs.ui import language
-from s2v_cogs.ui.reply import Cooldown
+from s2v_cogs.ui.rate_limits import Cooldown
 
 _MOST_AT_ONCE = 20
 """In a flood the cooldowns would let few through, so the rest needn't wait to be encoded."""

@@ -26,7 +26,8 @@ from s2v_cogs.answers.cards import QuotingLine, jump_link
 from s2v_cogs.ingest.recheck import Rechecker
 from s2v_cogs.posts.quotes import Quotes
 from s2v_cogs.ui.excerpts import excerpt
-from s2v_cogs.ui.reply import Reply, Reporting
+from s2v_cogs.ui.rate_limits import Reporting
+from s2v_cogs.ui.reply import Reply
 
 _TOPICS_LISTED = 5
 _TOPICS_RECHECKED = 2 * _TOPICS_LISTED

@@ -13,8 +13,10 @@ from s2v_cogs.access.indexed_places import IndexedPlaces
 from s2v_cogs.refusal import Refusal
 from s2v_cogs.ui import arguments
 from s2v_cogs.ui.arguments import ChannelOption
+from s2v_cogs.ui.checks import require_manager
 from s2v_cogs.ui.language import permission_names
-from s2v_cogs.ui.reply import Reply, Responder, require_manager
+from s2v_cogs.ui.reply import Reply
+from s2v_cogs.ui.responder import Responder
 
 
 class SuggestCommands(app_commands.Group, name="suggest", description="Offer earlier answers"):

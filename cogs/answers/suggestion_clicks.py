@@ -10,7 +10,8 @@ from s2v_cogs.answers.buttons import COG_NAME, AnswerAction, AnswerButton, Answe
 from s2v_cogs.answers.candidate_posting import CandidatePosting
 from s2v_cogs.answers.marking import AnswerMarker
 from s2v_cogs.answers.voting import Voting
-from s2v_cogs.ui.reply import Reply, Responder
+from s2v_cogs.ui.reply import Reply
+from s2v_cogs.ui.responder import Responder
 
 
 class SuggestionClicks(commands.Cog, name=COG_NAME):

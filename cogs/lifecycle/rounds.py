@@ -17,7 +17,7 @@ from s2v_cogs.ingest.sweep import Sweep
 from s2v_cogs.posts.private_views import PrivateViews
 from s2v_cogs.posts.strays import Strays
 from s2v_cogs.posts.updater import PostUpdater
-from s2v_cogs.ui.reply import Responder
+from s2v_cogs.ui.responder import Responder
 
 _ROUNDS_AN_HOUR = 12
 _PRIVATE_POSTS_KEPT_SECONDS = 3600

@@ -42,7 +42,8 @@ from s2v_cogs.settings.index_switch import IndexSwitch
 from s2v_cogs.settings.retention import Retention
 from s2v_cogs.settings.status import StatusReport
 from s2v_cogs.ui.member_names import MemberNames
-from s2v_cogs.ui.reply import Reporting, Responder
+from s2v_cogs.ui.rate_limits import Reporting
+from s2v_cogs.ui.responder import Responder
 
 
 class Wiring:

@@ -10,7 +10,8 @@ from s2v_cogs.refusal import Refusal
 from s2v_cogs.review.buttons import COG_NAME, CaseAction, CaseClick, CaseControl, CasePage
 from s2v_cogs.review.case_actions import CaseActions
 from s2v_cogs.review.case_panel import CasePanel
-from s2v_cogs.ui.reply import Reply, Responder
+from s2v_cogs.ui.reply import Reply
+from s2v_cogs.ui.responder import Responder
 
 
 class CaseClicks(commands.Cog, name=COG_NAME):

@@ -13,7 +13,9 @@ from s2v_cogs.review.history_reports import HistoryReports
 from s2v_cogs.review.review_settings import ReviewSettings
 from s2v_cogs.ui import arguments
 from s2v_cogs.ui.arguments import ChannelOption
-from s2v_cogs.ui.reply import Reply, Responder, require_manager, require_moderator
+from s2v_cogs.ui.checks import require_manager, require_moderator
+from s2v_cogs.ui.reply import Reply
+from s2v_cogs.ui.responder import Responder
 
 _LEVELS = [
     Choice(name="Low / 낮음", value="low"),

@@ -25,7 +25,8 @@ from s2v_cogs.posts.quotes import Quotes
 from s2v_cogs.refusal import Refusal
 from s2v_cogs.review import history_results, sensitivity
 from s2v_cogs.review.history_results import Cluster, ClusterPost
-from s2v_cogs.ui.reply import Reply, Reporting
+from s2v_cogs.ui.rate_limits import Reporting
+from s2v_cogs.ui.reply import Reply
 
 
 class _Rechecked(NamedTuple):

@@ -12,7 +12,8 @@ from s2v_cogs.refusal import Refusal
 from s2v_cogs.ui import option_readers
 from s2v_cogs.ui.excerpts import escape
 from s2v_cogs.ui.prefix_commands import PrefixForm, SlashAndPrefixCog
-from s2v_cogs.ui.reply import Origin, Reply, Responder
+from s2v_cogs.ui.reply import Origin, Reply
+from s2v_cogs.ui.responder import Responder
 
 _MOST_WORD_PAIRS = 12
 _CHARACTERS_PER_WORD_PAIR = 60

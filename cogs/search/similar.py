@@ -19,7 +19,8 @@ from s2v_cogs.search.pages import DEFAULT_COUNT, MAX_COUNT, Page, PageFinder, Se
 from s2v_cogs.search.recent_searches import RecentSearches
 from s2v_cogs.ui import arguments, option_readers
 from s2v_cogs.ui.prefix_commands import PrefixForm, SlashAndPrefixCog
-from s2v_cogs.ui.reply import Origin, Reply, Responder
+from s2v_cogs.ui.reply import Origin, Reply
+from s2v_cogs.ui.responder import Responder
 
 _MAX_DAYS = 36_500
 

@@ -15,8 +15,10 @@ from s2v_cogs.settings.retention import Retention
 from s2v_cogs.settings.status import StatusReport
 from s2v_cogs.ui import arguments, option_readers
 from s2v_cogs.ui.arguments import ChannelOption
+from s2v_cogs.ui.checks import require_manager, require_moderator
 from s2v_cogs.ui.prefix_commands import PrefixForm, SlashAndPrefixCog
-from s2v_cogs.ui.reply import Origin, Reply, Responder, require_manager, require_moderator
+from s2v_cogs.ui.reply import Origin, Reply
+from s2v_cogs.ui.responder import Responder
 
 _AUTOMATIC = "auto"
 

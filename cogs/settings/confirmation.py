@@ -8,7 +8,9 @@ from weakref import WeakSet
 import discord
 
 from s2v_cogs.refusal import Refusal
-from s2v_cogs.ui.reply import Reply, Responder, require_manager
+from s2v_cogs.ui.checks import require_manager
+from s2v_cogs.ui.reply import Reply
+from s2v_cogs.ui.responder import Responder
 
 _TIMEOUT_SECONDS = 120
 

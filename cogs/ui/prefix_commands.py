@@ -16,7 +16,8 @@ from s2v_cogs.ui import option_readers, usage
 from s2v_cogs.ui.language import KOREAN_NAMES
 from s2v_cogs.ui.option_readers import Reader
 from s2v_cogs.ui.option_values import Mistyped, SlashCommand
-from s2v_cogs.ui.reply import Context, Reply, Responder
+from s2v_cogs.ui.reply import Context, Reply
+from s2v_cogs.ui.responder import Responder
 
 CommandOrGroup = SlashCommand | app_commands.Group
 

@@ -1,66 +1,25 @@
-"""Answer a slash command, prefix command or button alike, and turn any error into a sentence."""
+"""Answer a slash command, prefix command or button alike."""
 
-import logging
-import math
-from collections.abc import Awaitable, Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import discord
 from discord.ext import commands
 
-from s2v.errors import StoreError
-from s2v.store.tables.settings import Settings
-from s2v_cogs import clock
-from s2v_cogs.access import channels, members
+from s2v_cogs.access import channels
 from s2v_cogs.access.audience import Audience
 from s2v_cogs.access.channels import Source
 from s2v_cogs.refusal import Muted, Refusal
 from s2v_cogs.ui import language
 from s2v_cogs.ui.excerpts import length
 
-log = logging.getLogger(__name__)
-
 Context = commands.Context[commands.Bot]
 Origin = Context | discord.Interaction
 """What a reply answers: a prefix command, or a slash command, menu or button."""
 
-COMMANDS_A_MINUTE = 30
 FILE_BYTES = 8_000_000  # Discord takes 10 MB
 _CONTENT_LIMIT = 2000
 NO_PINGS = discord.AllowedMentions.none()
-
-
-class Cooldown:
-    """Allows each member, or each server, so many uses in a period."""
-
-    def __init__(self, uses: int, seconds: float) -> None:
-        self._buckets = commands.CooldownMapping[int].from_cooldown(uses, seconds, lambda key: key)
-
-    def spend(self, user_id: int) -> None:
-        """Count one use, or refuse and say how long to wait."""
-        if wait := self._buckets.update_rate_limit(user_id, clock.now()):
-            raise Refusal("cooldown", count=math.ceil(wait))
-
-
-class Reporting:
-    """Limits reports, which read much of a server's store: one at a time, and few."""
-
-    def __init__(self) -> None:
-        self._cooldown = Cooldown(uses=20, seconds=600)
-        self._running: set[int] = set()
-
-    @contextmanager
-    def alone(self, guild_id: int) -> Iterator[None]:
-        """Hold the server's turn while a report runs, or refuse."""
-        if guild_id in self._running:
-            raise Refusal("report_under_way")
-        self._cooldown.spend(guild_id)
-        self._running.add(guild_id)
-        try:
-            yield
-        finally:
-            self._running.discard(guild_id)
 
 
 class Reply:
@@ -243,80 +202,6 @@ def may_answer(context: Context) -> bool:
 def _require_may_answer(context: Context) -> None:
     if not may_answer(context):
         raise Muted
-
-
-def require_moderator(reply: Reply) -> None:
-    """Refuse anyone but a moderator."""
-    if not members.is_moderator(reply.member):
-        raise Refusal("moderators_only")
-
-
-def require_manager(reply: Reply) -> None:
-    """Refuse anyone without Manage Server."""
-    if not reply.member.guild_permissions.manage_guild:
-        raise Refusal("managers_only")
-
-
-class Responder:
-    """Runs every command. Nothing is raised past it, so a host's error handlers stay out."""
-
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
-        self._cooldown = Cooldown(uses=COMMANDS_A_MINUTE, seconds=60)
-        self._is_closed = False
-
-    def close(self) -> None:
-        """Let the commands that are still running fail quietly, as their connections go."""
-        self._is_closed = True
-
-    async def __call__(
-        self,
-        origin: Origin,
-        command: Callable[[Reply], Awaitable[object]],
-        *,
-        check: Callable[[Reply], None] | None = None,
-        limited: bool = True,
-        aside: bool = False,
-    ) -> None:
-        """Run a command with its reply, and answer any error with a sentence.
-
-        Args:
-            origin: What the member typed, chose or clicked.
-            command: Does the work, and shows the reply.
-            check: Refuses a member who may not use the command. Discord's own permission
-                setting is only a default, and doesn't apply to the prefix form.
-            limited: Whether the command counts towards the member's cooldown.
-            aside: Answer a button on a public message privately, beside it.
-        """
-        guild_id = origin.guild.id if origin.guild else 0
-        reply = Reply(origin, self._settings.languages.get(guild_id), aside=aside)
-        try:
-            if isinstance(origin, discord.Interaction):
-                await origin.response.defer(ephemeral=True, thinking=not reply.on_button)
-            if limited:
-                self._cooldown.spend(reply.user.id)
-            if check:
-                check(reply)
-            await command(reply)
-            return
-        except Refusal as refusal:
-            sentence = reply.say(refusal.key, **refusal.values)
-        except discord.HTTPException as error:
-            log.warning("Discord refused a request for a command: %s", error)
-            sentence = reply.say("forbidden" if error.status == 403 else "discord_failed")
-        except StoreError as error:
-            log.error("%s", error)
-            sentence = reply.say("store_failed")
-        except Exception:
-            if self._is_closed:
-                return
-            log.exception("A command failed")
-            sentence = reply.say("failed")
-        with suppress(discord.HTTPException, Muted):
-            if reply.on_button:
-                await reply.add(sentence)
-            else:
-                await reply.show(sentence)
 
 
 def _pack(lines: Iterable[str]) -> Iterator[str]:
