@@ -10,7 +10,7 @@ from s2v.app import App
 from s2v.config import Shards, load_config, require_metrics_extra
 from s2v.operations.ledger_replay import take_over_opt_outs
 from s2v_cogs import clock
-from s2v_cogs.lifecycle.wiring import Wiring
+from s2v_cogs.wiring.all_cogs import all_cogs
 
 
 async def setup(bot: commands.Bot) -> None:
@@ -27,7 +27,7 @@ async def setup(bot: commands.Bot) -> None:
         # A host may load its extensions before it logs in. Then the claim waits for that.
         if bot.application_id:
             await app.database.claim(bot.application_id)
-        for cog in Wiring(bot, config, app).cogs():
+        for cog in all_cogs(bot, config, app):
             await bot.add_cog(cog)
     except BaseException:
         await app.close()

@@ -72,6 +72,21 @@ async def test_it_leaves_the_host_alone_and_unloads_without_a_trace():
         assert [event for event, found in bot.extra_events.items() if found] == ["on_command_error"]
 
 
+async def test_a_host_with_no_room_for_a_message_menu_can_load_it():
+    async def callback(interaction: discord.Interaction, message: discord.Message):
+        pass
+
+    bot = commands.Bot("?", intents=discord.Intents.all())
+    own = [discord.app_commands.ContextMenu(name=name, callback=callback) for name in "abcde"]
+    for menu in own:
+        bot.tree.add_command(menu)
+    async with simcord.run(bot):
+        await bot.load_extension("s2v_cogs")
+        assert bot.tree.get_command("similar")
+        await bot.unload_extension("s2v_cogs")
+        assert bot.tree.get_commands() == own
+
+
 async def test_a_host_keeps_its_own_compare_command():
     bot = commands.Bot("?", intents=discord.Intents.all())
 

@@ -64,3 +64,18 @@ async def test_a_host_keeps_its_own_slash_compare():
         assert bot.get_command("compare").cog_name == "s2v compare"
         await bot.unload_extension("s2v_cogs")
         assert bot.tree.get_command("compare") is compare
+
+
+async def test_no_settings_command_tells_a_member_that_a_hidden_channel_exists(world):
+    world.private_channel("secret", world.staff)
+    names = [
+        command.qualified_name
+        for command in world.env.bot.tree.get_command("s2v").walk_commands()
+        if "channel" in [option.name for option in getattr(command, "parameters", [])]
+    ]
+    assert len(names) >= 9
+    for name in names:
+        member = world.member(name)
+        for_hidden = await world.typed(member, f"!{name} secret")
+        for_missing = await world.typed(member, f"!{name} nothing")
+        assert for_hidden.content == for_missing.content, name

@@ -15,6 +15,7 @@ from s2v_cogs.ui import arguments
 from s2v_cogs.ui.arguments import ChannelOption
 from s2v_cogs.ui.checks import require_manager
 from s2v_cogs.ui.language import permission_names
+from s2v_cogs.ui.prefix_commands import MANAGERS_FORM
 from s2v_cogs.ui.reply import Reply
 from s2v_cogs.ui.responder import Responder
 
@@ -28,7 +29,7 @@ class SuggestCommands(app_commands.Group, name="suggest", description="Offer ear
         self._settings = settings
         self._indexed = indexed
 
-    @app_commands.command()
+    @app_commands.command(extras=MANAGERS_FORM.as_extras())
     async def on(
         self, origin: Any, channel: ChannelOption, review: ChannelOption | None = None
     ) -> None:
@@ -41,7 +42,7 @@ class SuggestCommands(app_commands.Group, name="suggest", description="Offer ear
         command = partial(self._turn_on, channel=channel, review=review)
         await self._respond(origin, command, check=require_manager)
 
-    @app_commands.command()
+    @app_commands.command(extras=MANAGERS_FORM.as_extras())
     async def off(self, origin: Any, channel: ChannelOption | None = None) -> None:
         """Stop offering answers: everywhere, or in one channel
 

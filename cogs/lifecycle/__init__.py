@@ -1,1 +1,1 @@
-"""Build the plugin, follow its connection, and run its periodic work."""
+"""Follow the connection to Discord, do the timed work, and serve metrics."""

@@ -14,6 +14,7 @@ from s2v_cogs.review.review_settings import ReviewSettings
 from s2v_cogs.ui import arguments
 from s2v_cogs.ui.arguments import ChannelOption
 from s2v_cogs.ui.checks import require_manager, require_moderator
+from s2v_cogs.ui.prefix_commands import MANAGERS_FORM, MODERATORS_FORM
 from s2v_cogs.ui.reply import Reply
 from s2v_cogs.ui.responder import Responder
 
@@ -40,7 +41,7 @@ class ReviewCommands(app_commands.Group, name="review", description="Review raid
         self._queue = queue
         self._history = history
 
-    @app_commands.command()
+    @app_commands.command(extras=MANAGERS_FORM.as_extras())
     async def on(self, origin: Any, channel: ChannelOption) -> None:
         """Watch the indexed channels, and post a case for each raid
 
@@ -55,7 +56,7 @@ class ReviewCommands(app_commands.Group, name="review", description="Review raid
         """Stop watching. Cases stay until they expire"""
         await self._respond(origin, self._settings.turn_off, check=require_manager)
 
-    @app_commands.command()
+    @app_commands.command(extras=MANAGERS_FORM.as_extras())
     @app_commands.choices(level=_LEVELS)
     async def sensitivity(
         self, origin: Any, level: str, channel: ChannelOption | None = None
@@ -69,7 +70,7 @@ class ReviewCommands(app_commands.Group, name="review", description="Review raid
         command = partial(self._settings.set_level, level=cast(Level, level), channel=channel)
         await self._respond(origin, command, check=require_manager)
 
-    @app_commands.command()
+    @app_commands.command(extras=MANAGERS_FORM.as_extras())
     async def exempt(
         self, origin: Any, channel: ChannelOption | None = None, role: discord.Role | None = None
     ) -> None:
@@ -82,7 +83,7 @@ class ReviewCommands(app_commands.Group, name="review", description="Review raid
         command = partial(self._settings.set_level, level="off", channel=channel, role=role)
         await self._respond(origin, command, check=require_manager)
 
-    @app_commands.command()
+    @app_commands.command(extras=MANAGERS_FORM.as_extras())
     async def include(
         self, origin: Any, channel: ChannelOption | None = None, role: discord.Role | None = None
     ) -> None:
@@ -100,7 +101,7 @@ class ReviewCommands(app_commands.Group, name="review", description="Review raid
         """List the cases that wait for a moderator"""
         await self._respond(origin, self._queue.show, check=require_moderator)
 
-    @app_commands.command()
+    @app_commands.command(extras=MODERATORS_FORM.as_extras())
     async def groups(
         self, origin: Any, channel: ChannelOption | None = None, days: Range[int, 1, 365] = 7
     ) -> None:

@@ -18,6 +18,7 @@ from s2v_cogs.refusal import Refusal
 from s2v_cogs.search.pages import DEFAULT_COUNT, MAX_COUNT, Page, PageFinder, Search
 from s2v_cogs.search.recent_searches import RecentSearches
 from s2v_cogs.ui import arguments, option_readers
+from s2v_cogs.ui.menus import Menus
 from s2v_cogs.ui.prefix_commands import PrefixForm, SlashAndPrefixCog
 from s2v_cogs.ui.reply import Origin, Reply
 from s2v_cogs.ui.responder import Responder
@@ -73,20 +74,15 @@ class SimilarCommand(SlashAndPrefixCog, name="s2v search"):
         self._pages = pages
         self._quotes = quotes
         self._searches = RecentSearches()
-        self._menu = app_commands.ContextMenu(
-            name="Find similar",
-            callback=self._find_similar,
-            allowed_contexts=app_commands.AppCommandContext(guild=True),
-            allowed_installs=app_commands.AppInstallationType(guild=True),
-        )
+        self._menus = Menus(bot)
 
     async def cog_load(self) -> None:
-        self._bot.tree.add_command(self._menu)
+        self._menus.add("Find similar", self._find_similar)
         self._bot.add_dynamic_items(PageButton)
         self._expire.start()
 
     async def cog_unload(self) -> None:
-        self._bot.tree.remove_command(self._menu.name, type=self._menu.type)
+        self._menus.remove_all()
         self._bot.remove_dynamic_items(PageButton)
         self._expire.cancel()
 

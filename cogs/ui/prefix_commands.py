@@ -13,6 +13,7 @@ from discord.ext import commands
 
 from s2v_cogs.refusal import Refusal
 from s2v_cogs.ui import option_readers, usage
+from s2v_cogs.ui.checks import require_manager, require_moderator
 from s2v_cogs.ui.language import KOREAN_NAMES
 from s2v_cogs.ui.option_readers import Reader
 from s2v_cogs.ui.option_values import Mistyped, SlashCommand
@@ -49,6 +50,10 @@ class PrefixForm:
     def of(cls, slash: CommandOrGroup) -> "PrefixForm":
         form: PrefixForm = slash.extras.get("prefix_form", cls())
         return form
+
+
+MANAGERS_FORM = PrefixForm(check=require_manager)
+MODERATORS_FORM = PrefixForm(check=require_moderator)
 
 
 class SlashAndPrefixCog(commands.Cog):

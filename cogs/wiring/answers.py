@@ -1,0 +1,139 @@
+"""Build the commands, buttons and listeners of reply suggestions."""
+
+from collections.abc import Awaitable, Callable
+
+from discord.ext import commands
+
+from s2v_cogs.answers.answer_commands import AnswerCommands
+from s2v_cogs.answers.answer_editor import AnswerEditor
+from s2v_cogs.answers.answer_list import AnswerList
+from s2v_cogs.answers.approval_requests import ApprovalRequests
+from s2v_cogs.answers.candidate_posting import CandidatePosting
+from s2v_cogs.answers.candidates import CandidateList
+from s2v_cogs.answers.clicked_suggestions import ClickedSuggestions
+from s2v_cogs.answers.delivery import Delivery
+from s2v_cogs.answers.marking import AnswerMarker
+from s2v_cogs.answers.message_menus import MessageMenus
+from s2v_cogs.answers.new_questions import NewQuestions
+from s2v_cogs.answers.on_request import AnswersOnRequest
+from s2v_cogs.answers.report import QuestionReport
+from s2v_cogs.answers.suggest_commands import SuggestCommands
+from s2v_cogs.answers.suggestion_clicks import SuggestionClicks
+from s2v_cogs.answers.ticks_and_tags import TicksAndTags
+from s2v_cogs.answers.voting import Voting
+from s2v_cogs.ui.reply import Reply
+from s2v_cogs.wiring.shared import Shared
+
+
+def cogs(shared: Shared) -> list[commands.Cog]:
+    tables = shared.tables
+    ticks_and_tags = TicksAndTags(
+        shared.bot, tables.messages, tables.opt_outs, tables.suggestions, shared.app.answers
+    )
+    return [_message_menus(shared), _suggestion_clicks(shared), ticks_and_tags]
+
+
+def new_questions(shared: Shared) -> NewQuestions:
+    app = shared.app
+    return NewQuestions(
+        shared.tables.settings,
+        shared.tables.suggestions,
+        app.freshness,
+        app.writer,
+        app.answer_finder,
+        shared.prover,
+        shared.rechecker,
+    )
+
+
+def suggest_commands(shared: Shared) -> SuggestCommands:
+    return SuggestCommands(shared.respond, shared.tables.settings, shared.indexed)
+
+
+def answer_commands(shared: Shared) -> AnswerCommands:
+    answers = shared.tables.answers
+    return AnswerCommands(
+        respond=shared.respond,
+        editor=AnswerEditor(answers, shared.app.answers),
+        answer_list=AnswerList(
+            answers=answers,
+            on_request=_on_request(shared),
+            rechecker=shared.rechecker,
+            quotes=shared.quotes,
+        ),
+        marker=_marker(shared),
+    )
+
+
+def report(shared: Shared) -> Callable[[Reply, int], Awaitable[None]]:
+    """Return what carries out `/s2v report`, given the number of days."""
+    report = QuestionReport(
+        places=shared.tables.places,
+        answers=shared.tables.answers,
+        suggestions=shared.tables.suggestions,
+        review=shared.app.review,
+        prover=shared.prover,
+        rechecker=shared.rechecker,
+        quotes=shared.quotes,
+        reporting=shared.reporting,
+    )
+    return report.show
+
+
+def _message_menus(shared: Shared) -> MessageMenus:
+    candidates = CandidateList(
+        bot=shared.bot,
+        settings=shared.tables.settings,
+        on_request=_on_request(shared),
+        quotes=shared.quotes,
+    )
+    return MessageMenus(shared.bot, shared.respond, _marker(shared), candidates)
+
+
+def _suggestion_clicks(shared: Shared) -> SuggestionClicks:
+    tables = shared.tables
+    clicked = ClickedSuggestions(tables.suggestions, shared.suggestion_posts)
+    delivery = Delivery(
+        suggestions=tables.suggestions,
+        updater=shared.updater,
+        posts=shared.suggestion_posts,
+        views=shared.views,
+    )
+    requests = ApprovalRequests(
+        settings=tables.settings,
+        suggestions=tables.suggestions,
+        clicked=clicked,
+        rechecker=shared.rechecker,
+        delivery=delivery,
+        views=shared.views,
+    )
+    posting = CandidatePosting(
+        bot=shared.bot,
+        settings=tables.settings,
+        answers=tables.answers,
+        suggestions=tables.suggestions,
+        rechecker=shared.rechecker,
+        delivery=delivery,
+    )
+    return SuggestionClicks(
+        bot=shared.bot,
+        respond=shared.respond,
+        voting=Voting(clicked, shared.app.answers, shared.views),
+        requests=requests,
+        posting=posting,
+        marker=_marker(shared),
+    )
+
+
+def _marker(shared: Shared) -> AnswerMarker:
+    return AnswerMarker(
+        messages=shared.tables.messages,
+        answers=shared.tables.answers,
+        service=shared.app.answers,
+        indexed=shared.indexed,
+        views=shared.views,
+    )
+
+
+def _on_request(shared: Shared) -> AnswersOnRequest:
+    return AnswersOnRequest(shared.app.answer_finder, shared.prover, shared.rechecker)
