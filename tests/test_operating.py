@@ -22,6 +22,7 @@ from s2v.operations import commands
 from s2v.records.history import Gap, Rule
 from s2v.store.backends import keys
 from s2v.store.backends.opening import open_database
+from s2v.store.ledger import Ledger
 from s2v_bot import create_bot, restart_backoff
 from s2v_bot.cli import main
 
@@ -76,6 +77,46 @@ async def test_a_restore_brings_back_nothing_that_was_erased_since(config, s2v, 
         assert (await app.tables.places.cursor(HERE.id)).gaps == (Gap(4, 6),)
         await app.writer.store(GUILD, [message(app, 9, QUESTION)])
         assert await found(app) == [9, 1]
+
+
+@pytest.mark.parametrize("whole_server", [True, False])
+async def test_a_restore_keeps_indexing_on_where_it_was_turned_off_and_on_again(
+    world, s2v, tmp_path, whole_server
+):
+    target = {} if whole_server else {"channel": world.general}
+    await world.index(**target)
+    await world.alice.send(world.general, QUESTION)
+    deleted_while_off = await world.alice.send(world.general, SAME)
+    await s2v("backup", tmp_path / "copy")
+    await world.turn_off(**target)
+    world.delete_unseen(world.backend.get_message(world.general.id, deleted_while_off.id))
+    await world.index(**target)
+    await world.env.bot.unload_extension("s2v_cogs")
+
+    assert "Restored 0 messages" in await s2v("restore", tmp_path / "copy")
+    await world.restart()
+    await world.alice.send(world.general, OTHER)
+    assert world.stored() == sorted([QUESTION, OTHER])
+
+
+async def test_a_ledger_in_the_released_format_is_replayed(config, s2v, tmp_path):
+    async with opened(config) as app:
+        await app.eraser.forget(USER)
+        await app.writer.store(GUILD, [message(app, 1, SAME), message(app, 2, SAME, THERE)])
+    await s2v("backup", tmp_path / "copy")
+    rules = [[HERE.id, "channel", True, None], [THERE.id, "channel", False, None]]
+    ledger = Ledger(config.ledger)
+    await ledger.record("places", GUILD, rules, [THERE.id], None)
+    await ledger.record("resume", USER)
+
+    await s2v("restore", tmp_path / "copy")
+    async with opened(config) as app:
+        assert await found(app) == [1]
+        assert app.tables.opt_outs.user_ids == set()
+        assert app.tables.settings.rules[GUILD] == {
+            HERE.id: Rule("channel", True),
+            THERE.id: Rule("channel", False),
+        }
 
 
 @pytest.mark.both_stores

@@ -2,9 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import astuple
 from functools import partial
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from s2v.archive.change_pipeline import ChangePipeline, Transaction
 from s2v.archive.freshness import Freshness
@@ -23,6 +22,11 @@ from s2v.store.backends.database import Database
 from s2v.store.tables import Tables, conversations
 
 Rules = Mapping[int, Rule]
+
+
+class _ErasedPlaces(NamedTuple):
+    ids: list[int]
+    message_count: int
 
 
 class Eraser:
@@ -74,22 +78,30 @@ class Eraser:
         erase: Callable[[Place], bool] | None = None,
         deleted_id: int | None = None,
     ) -> int:
-        """Change what is indexed and erase the chosen places, as one. Return messages erased."""
+        """Change what is indexed and erase the chosen places, as one. Return messages erased.
+
+        A change that erases nothing is listed in the ledger too. Otherwise a restore would replay
+        an `index off` without the `index on` that followed it.
+        """
         settings = self._tables.settings
         async with self._changes.transaction() as transaction:
             before = settings.rules.get(guild_id, {})
             rules = change(before)
             await settings.write_rules(transaction.session, guild_id, rules)
             transaction.after_commit(partial(settings.rules.update, {guild_id: rules}))
-            if erase is None:
-                return 0
-            erased = PlacesErased(guild_id, erase, deleted_id)
-            place_ids, count = await self._erase_places(transaction, erased)
-            if place_ids or rules != before:
-                saved_rules = [(id, *astuple(rule)) for id, rule in rules.items()]
+
+            erased = _ErasedPlaces(ids=[], message_count=0)
+            if erase is not None:
+                erasure = PlacesErased(guild_id, erase, deleted_id)
+                erased = await self._erase_places(transaction, erasure)
+
+            if erased.ids or rules != before:
+                saved_rules = [
+                    (id, rule.kind, rule.on, rule.parent_id) for id, rule in rules.items()
+                ]
                 ledger = self._database.ledger
-                await ledger.record("places", guild_id, saved_rules, place_ids, deleted_id)
-        return count
+                await ledger.record("places", guild_id, saved_rules, erased.ids, deleted_id)
+        return erased.message_count
 
     async def delete_channel(self, guild_id: int, channel_id: int) -> None:
         """Erase a deleted thread, or a deleted channel with its threads."""
@@ -167,10 +179,8 @@ class Eraser:
         transaction.after_commit(partial(self._count_erased, len(erased_ids)))
         return len(erased_ids)
 
-    async def _erase_places(
-        self, transaction: Transaction, erased: PlacesErased
-    ) -> tuple[list[int], int]:
-        """Return the ids of the stored places that went, and how many messages went with them."""
+    async def _erase_places(self, transaction: Transaction, erased: PlacesErased) -> _ErasedPlaces:
+        """Erase the stored places that an erasure covers, with their messages."""
         places = self._tables.places
         if erased.deleted_id:
             stored = await places.within(erased.deleted_id)
@@ -185,7 +195,7 @@ class Eraser:
             return place.guild_id == erased.guild_id and erased.covers(place)
 
         transaction.after_commit(partial(self._freshness.erased, is_erased))
-        return place_ids, count
+        return _ErasedPlaces(place_ids, count)
 
     def _count_erased(self, count: int) -> None:
         self.count += count
