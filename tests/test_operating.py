@@ -18,7 +18,11 @@ from test_archive import GUILD, HERE, THERE, found, message, opened
 from world import OTHER, QUESTION, SAME, World, query
 
 from s2v.errors import StoreError
-from s2v.operations import commands
+from s2v.operations import store_files
+from s2v.operations.backup import back_up
+from s2v.operations.forget import forget
+from s2v.operations.rekey import rekey
+from s2v.operations.restore import restore
 from s2v.records.history import Gap, Rule
 from s2v.store.backends import keys
 from s2v.store.backends.opening import open_database
@@ -129,7 +133,7 @@ async def test_a_backup_is_of_one_moment_while_messages_arrive(config, tmp_path)
             )
             id += 50
             if id == 500:
-                backing_up = asyncio.create_task(commands.back_up(config, tmp_path / "copy"))
+                backing_up = asyncio.create_task(back_up(config, tmp_path / "copy"))
     copied, _ = backing_up.result()
     assert 500 <= copied < id and copied % 50 == 0
     copy = replace(config, postgres=None, database=tmp_path / "copy")
@@ -208,14 +212,14 @@ async def test_a_new_key_opens_the_store_and_old_backups_still_restore(
     [
         "s2v.store.backends.keys.write_pending_key",
         "s2v.store.backends.keys.adopt_pending_key",
-        "s2v.operations.commands.copy",
+        "s2v.operations.store_files.copy",
     ],
 )
 async def test_a_change_of_key_that_is_cut_short_loses_nothing(config, monkeypatch, step):
     await fill(config)
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
         patch.setattr(step, lambda *_: 1 / 0)
-        await commands.rekey(config)
+        await rekey(config)
     async with opened(config) as app:
         assert await found(app) == [1]
     assert not keys.pending_key(config)
@@ -305,35 +309,36 @@ async def test_a_forget_is_refused_while_the_store_is_replaced(
     if config.postgres and command == "rekey":
         pytest.skip("PostgreSQL has no key")
     await fill(config)
-    await commands.back_up(config, tmp_path / "copy")
-    copy, attempts = commands.copy, []
+    await back_up(config, tmp_path / "copy")
+    copy = store_files.copy
+    attempts = []
 
     async def copy_and_forget(*arguments):
         counts = await copy(*arguments)
         if not attempts:
-            forget = [sys.executable, "-m", "s2v_bot", "forget", "--user", str(USER)]
-            forget += ["--config", config_file]
-            attempts.append(await asyncio.to_thread(subprocess.run, forget, capture_output=True))
+            line = [sys.executable, "-m", "s2v_bot", "forget", "--user", str(USER)]
+            line += ["--config", config_file]
+            attempts.append(await asyncio.to_thread(subprocess.run, line, capture_output=True))
         return counts
 
-    monkeypatch.setattr(commands, "copy", copy_and_forget)
+    monkeypatch.setattr(store_files, "copy", copy_and_forget)
     if command == "restore":
-        await commands.restore(config, tmp_path / "copy", [])
+        await restore(config, tmp_path / "copy", [])
     else:
-        await commands.rekey(config)
+        await rekey(config)
     assert attempts[0].returncode == 1
     assert b"Nothing was changed: try again" in attempts[0].stderr
-    await commands.forget(config, USER)
+    await forget(config, USER)
     assert query(config, "SELECT user_id FROM opt_outs") == [(USER,)]
 
 
 @pytest.mark.both_stores
 async def test_the_store_is_not_replaced_under_a_guest(config, tmp_path):
     await fill(config)
-    await commands.back_up(config, tmp_path / "copy")
+    await back_up(config, tmp_path / "copy")
     async with await open_database(config, "guest"), await open_database(config, "guest"):
         with pytest.raises(StoreError, match="Another s2v process"):
-            await commands.restore(config, tmp_path / "copy", [])
+            await restore(config, tmp_path / "copy", [])
 
 
 KILLED_AT_A_RENAME = """
@@ -358,7 +363,7 @@ async def test_a_restore_that_is_killed_at_any_rename_leaves_a_whole_store(
     config, config_file, tmp_path
 ):
     await fill(config)
-    await commands.back_up(config, tmp_path / "copy")
+    await back_up(config, tmp_path / "copy")
     async with opened(config) as app:
         await app.writer.store(GUILD, [message(app, 2, QUESTION)])
     for renames in count():

@@ -5,7 +5,8 @@ import asyncio
 import pytest
 from world import QUESTION, SAME, everything, shown
 
-from s2v.operations import commands
+from s2v.operations.backup import back_up
+from s2v.operations.restore import restore
 
 DAY = 86_400
 
@@ -74,20 +75,20 @@ async def test_a_restore_leaves_no_post_that_an_erasure_cannot_reach(
     await desk.exchange()
     await review.raid()
     older = await world.typed(world.bob, f"!similar {SAME}")
-    await commands.back_up(config, tmp_path / "backup")
+    await back_up(config, tmp_path / "backup")
     await world.typed(world.bob, f"!similar {SAME}")
     await desk.ask()
     await review.raid(authors=[world.alice])
     assert world.alice.mention in shown(review.card)
-    await restore(world, config, tmp_path / "backup")
+    await restore_and_restart(world, config, tmp_path / "backup")
     assert [message.id for message in by_bot(world.general)] == [older.id]
     assert desk.suggestions() == []
     assert world.alice.mention not in shown(review.card)
 
 
-async def restore(world, config, backup):
+async def restore_and_restart(world, config, backup):
     await world.env.bot.unload_extension("s2v_cogs")
-    await commands.restore(config, backup, [])
+    await restore(config, backup, [])
     await world.restart()
 
 
@@ -100,7 +101,7 @@ async def test_a_restore_offers_no_answer_that_staff_had_stopped(desk, config, t
     marked = await world.typed(world.manager, "!s2v answers mark", reply_to=answer)
     if since == "edited and thanked":
         await world.slash(world.manager, "s2v answers retire", id=1)
-    await commands.back_up(config, tmp_path / "backup")
+    await back_up(config, tmp_path / "backup")
     if since == "retired":
         await world.slash(world.manager, "s2v answers retire", id=1)
     elif since == "edited and thanked":
@@ -114,7 +115,7 @@ async def test_a_restore_offers_no_answer_that_staff_had_stopped(desk, config, t
     else:
         staff = world.private_channel("staff", world.staff)
         await world.slash(world.manager, "s2v suggest on", channel=desk.help, review=staff)
-    await restore(world, config, tmp_path / "backup")
+    await restore_and_restart(world, config, tmp_path / "backup")
     assert not await desk.ask()
 
 
@@ -122,9 +123,9 @@ async def test_a_restore_offers_no_answer_that_staff_had_stopped(desk, config, t
 async def test_a_restore_brings_back_no_evidence_of_what_is_not_spam(review, config, tmp_path):
     await review.raid()
     await review.delete(3)
-    await commands.back_up(config, tmp_path / "backup")
+    await back_up(config, tmp_path / "backup")
     await review.click("Not spam")
-    await restore(review.world, config, tmp_path / "backup")
+    await restore_and_restart(review.world, config, tmp_path / "backup")
     assert "nitro" not in shown(review.card) + everything(config)
 
 

@@ -16,7 +16,7 @@ from s2v import Sentence2Vec
 from s2v.app import App
 from s2v.config import Shards, load_config
 from s2v.errors import ConfigError, StoreError
-from s2v.operations import commands
+from s2v.operations.copy_store import copy_store
 from s2v.records.message import Place
 from s2v.store import migrations
 from s2v_bot.commands.run import read_shards
@@ -132,11 +132,11 @@ async def test_a_store_moves_to_postgres_with_everything_in_it(world, config_fil
     await review.raid()
     config = load_config(config_file)
     with pytest.raises(StoreError, match="Another s2v process"):
-        await commands.copy_store(config, postgres_url)
+        await copy_store(config, postgres_url)
     await world.env.bot.unload_extension("s2v_cogs")
-    assert (await commands.copy_store(config, postgres_url))["messages"] == 6
+    assert (await copy_store(config, postgres_url))["messages"] == 6
     with pytest.raises(StoreError, match="holds a store already"):
-        await commands.copy_store(config, postgres_url)
+        await copy_store(config, postgres_url)
     config_file.write_text(f'model = "light"\ndatabase = "{postgres_url}"')
     await world.restart()
     assert ANSWER in shown(await desk.ask())
@@ -153,7 +153,7 @@ async def test_a_copy_that_differs_is_reported(config, postgres_url, monkeypatch
 
     monkeypatch.setattr("s2v.store.backends.postgres.Postgres.after_copy", spoil)
     with pytest.raises(StoreError, match="differs in messages"):
-        await commands.copy_store(config, postgres_url)
+        await copy_store(config, postgres_url)
 
 
 @pytest.mark.parametrize("password", ["hunter2", "hunter2/x", "hunter2#x"])

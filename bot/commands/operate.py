@@ -8,7 +8,11 @@ from pathlib import Path
 
 from s2v.config import POSTGRES_SCHEMES
 from s2v.errors import ConfigError, StoreError
-from s2v.operations import commands
+from s2v.operations.backup import back_up
+from s2v.operations.copy_store import copy_store
+from s2v.operations.forget import forget
+from s2v.operations.rekey import rekey
+from s2v.operations.restore import restore
 from s2v_bot.commands.options import Commands, add_config, config_of
 from s2v_bot.commands.terminal import log_to_terminal, show
 
@@ -17,18 +21,18 @@ _MAX_USER_ID = 2**63 - 1
 
 
 def add_to(commands: Commands) -> None:
-    backup = _add_command(
+    backup_parser = _add_command(
         commands, "backup", _back_up, "write an encrypted copy of the store, even while it runs"
     )
-    backup.add_argument(
+    backup_parser.add_argument(
         "file", metavar="FILE", type=Path, nargs="?", help="default: named by the time"
     )
 
-    restore = _add_command(
+    restore_parser = _add_command(
         commands, "restore", _restore, "replace the store with a backup, less what was erased"
     )
-    restore.add_argument("file", metavar="FILE", type=Path)
-    ledgers = restore.add_mutually_exclusive_group()
+    restore_parser.add_argument("file", metavar="FILE", type=Path)
+    ledgers = restore_parser.add_mutually_exclusive_group()
     ledgers.add_argument(
         "--ledger",
         metavar="FILE",
@@ -41,18 +45,20 @@ def add_to(commands: Commands) -> None:
 
     _add_command(commands, "rekey", _rekey, "encrypt the store under a new key")
 
-    forget = _add_command(
+    forget_parser = _add_command(
         commands, "forget", _forget, "erase a member's data and opt them out, even while it runs"
     )
-    forget.add_argument("--user", metavar="ID", type=_user_id, required=True)
+    forget_parser.add_argument("--user", metavar="ID", type=_user_id, required=True)
 
-    copy_store = _add_command(
+    copy_store_parser = _add_command(
         commands,
         "copy-store",
         _copy_store,
         "copy the SQLite store to PostgreSQL, and verify the copy",
     )
-    copy_store.add_argument("url", metavar="URL", nargs="?", help="default: the config's database")
+    copy_store_parser.add_argument(
+        "url", metavar="URL", nargs="?", help="default: the config's database"
+    )
 
 
 def _add_command(
@@ -87,7 +93,7 @@ def _back_up(options: argparse.Namespace) -> None:
     file = options.file or Path()
     if file.is_dir():
         file /= f"s2v-{datetime.now(UTC):%Y%m%d-%H%M%S}.backup"
-    messages, key_source = asyncio.run(commands.back_up(config, file))
+    messages, key_source = asyncio.run(back_up(config, file))
     show(f"Backed up {messages:,} messages to {file}.")
     show(f"It is encrypted, and useless without the key in {key_source}. Keep that apart from it.")
     show(f"A restore also needs the ledger {config.ledger}, as it is at that time.")
@@ -95,7 +101,7 @@ def _back_up(options: argparse.Namespace) -> None:
 
 def _restore(options: argparse.Namespace) -> None:
     ledgers = None if options.no_ledger else options.ledger
-    done = asyncio.run(commands.restore(config_of(options), options.file, ledgers))
+    done = asyncio.run(restore(config_of(options), options.file, ledgers))
     show(f"Restored {done.messages:,} messages, after replaying {done.replayed:,} ledger entries.")
     if done.previous:
         show(f"The replaced store is now {done.previous}. No erasure reaches it: delete it soon.")
@@ -103,7 +109,7 @@ def _restore(options: argparse.Namespace) -> None:
 
 def _rekey(options: argparse.Namespace) -> None:
     config = config_of(options)
-    if old := asyncio.run(commands.rekey(config)):
+    if old := asyncio.run(rekey(config)):
         show(f"The new key is in {config.key_file}. Back it up, apart from the data.")
         show(f"Earlier backups need the old one, which is now {old}. Delete it along with them.")
     else:
@@ -112,7 +118,7 @@ def _rekey(options: argparse.Namespace) -> None:
 
 
 def _forget(options: argparse.Namespace) -> None:
-    count = asyncio.run(commands.forget(config_of(options), options.user))
+    count = asyncio.run(forget(config_of(options), options.user))
     show(f"Erased {count:,} messages of {options.user}, who is now opted out.")
     show("The bot takes their quotes out of its posts within five minutes, or when it next starts.")
 
@@ -122,7 +128,7 @@ def _copy_store(options: argparse.Namespace) -> None:
     url = options.url or config.postgres or ""
     if not url.startswith(POSTGRES_SCHEMES):
         raise ConfigError("Give the new database's postgresql:// address.")
-    counts = asyncio.run(commands.copy_store(config, url))
+    counts = asyncio.run(copy_store(config, url))
     rows = sum(counts.values())
     show(f"Copied and verified {rows:,} rows, with {counts['messages']:,} messages.")
     show(f"With database set to that address, start the bot. Then delete {config.database}.")

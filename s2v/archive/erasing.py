@@ -22,6 +22,7 @@ from s2v.store.backends.database import Database
 from s2v.store.tables import Tables, conversations
 
 Rules = Mapping[int, Rule]
+"""A server's indexing rules, by the id of the role, category, channel or thread."""
 
 
 class _ErasedPlaces(NamedTuple):
@@ -123,7 +124,8 @@ class Eraser:
         async with self._changes.transaction() as transaction:
             transaction.session.erases = True
             await transaction.publish(GuildErased(guild_id))
-            await self._erase_places(transaction, PlacesErased(guild_id, lambda _: True, None))
+            everywhere = PlacesErased(guild_id, covers=lambda _: True, deleted_id=None)
+            await self._erase_places(transaction, everywhere)
             await settings.drop_guild(transaction.session, guild_id)
             transaction.after_commit(partial(settings.unload, guild_id))
             await self._database.ledger.record("server", guild_id)
@@ -155,21 +157,24 @@ class Eraser:
         part: Part | None = None,
         for_good: bool = False,
     ) -> int:
-        """Erase the messages that match in one column, or one part of each. Return how many."""
+        """Erase the messages that match in one column, or one part of each. Return how many.
+
+        `for_good` says that they can never be stored again. The caller writes the ledger entry.
+        """
         session = transaction.session
         # A deleted thank-you, or a deleted question, changes what its neighbours were answers to.
         former = await conversations.lines(session, values) if column == "id" else []
         erased_ids: set[int] = set()
         while rows := await self._tables.messages.erase(session, column, values, part):
             session.erases = True
-            seqs = defaultdict(list)
+            seqs_by_guild = defaultdict(list)
             for row in rows:
-                seqs[row.guild_id].append(row.seq)
+                seqs_by_guild[row.guild_id].append(row.seq)
             message_ids = {row.message_id for row in rows}
             await transaction.publish(
                 Erased(
                     message_ids=message_ids,
-                    seqs=seqs,
+                    seqs=seqs_by_guild,
                     untitled_post_ids=[row.message_id for row in rows if row.part == Part.TITLE],
                     former=[line for line in former if line.id in message_ids],
                     for_good=for_good,
@@ -179,20 +184,20 @@ class Eraser:
         transaction.after_commit(partial(self._count_erased, len(erased_ids)))
         return len(erased_ids)
 
-    async def _erase_places(self, transaction: Transaction, erased: PlacesErased) -> _ErasedPlaces:
+    async def _erase_places(self, transaction: Transaction, erasure: PlacesErased) -> _ErasedPlaces:
         """Erase the stored places that an erasure covers, with their messages."""
         places = self._tables.places
-        if erased.deleted_id:
-            stored = await places.within(erased.deleted_id)
+        if erasure.deleted_id:
+            stored = await places.within(erasure.deleted_id)
         else:
-            stored = await places.of_guild(erased.guild_id)
-        place_ids = [place.id for place in stored if erased.covers(place)]
+            stored = await places.of_guild(erasure.guild_id)
+        place_ids = [place.id for place in stored if erasure.covers(place)]
         count = await self.erase(transaction, "place_id", place_ids)
         await places.erase(transaction.session, place_ids)
-        await transaction.publish(erased)
+        await transaction.publish(erasure)
 
         def is_erased(place: Place) -> bool:
-            return place.guild_id == erased.guild_id and erased.covers(place)
+            return place.guild_id == erasure.guild_id and erasure.covers(place)
 
         transaction.after_commit(partial(self._freshness.erased, is_erased))
         return _ErasedPlaces(place_ids, count)

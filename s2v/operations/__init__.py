@@ -1,1 +1,1 @@
-"""What an operator does to a whole store."""
+"""What an operator does to a whole store, with a module for each command."""
