@@ -1,9 +1,13 @@
-"""Run each server's watch off the event loop, and keep the stored cases in step with it."""
+"""Review posts for raids and reposts, and file what is found as cases.
+
+Each server has its own raid detector, which runs off the event loop.
+"""
 
 import asyncio
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from s2v.archive.freshness import Freshness
 from s2v.isolation import isolated
@@ -18,20 +22,32 @@ from s2v.review.replay import PastCase, replay
 from s2v.review.reposts import LongPosts
 from s2v.store.backends.database import Database, storable
 from s2v.store.tables import Tables, opt_outs
-from s2v.store.tables.cases import NewCopy, StoredHashes
+from s2v.store.tables.case_rows import ClearedText, NewCopy, RememberedCase, StoredHashes
 
 MAX_HISTORY = 100_000
 """The most posts that are grouped or replayed at once."""
-_NO_SHAPE = fingerprint_of("")
+_EMPTY_FINGERPRINT = fingerprint_of("")
 
 
 @dataclass
 class _Server:
+    """What review holds in memory for one server."""
+
     long_posts: LongPosts
-    watch: RaidDetector = field(default_factory=RaidDetector)
+    detector: RaidDetector = field(default_factory=RaidDetector)
     lock: asyncio.Lock = field(default_factory=asyncio.Lock)
-    loaded: bool = False
-    erasures: int = 0
+    has_cases_loaded: bool = False
+    """The detector knows the stored verdicts, and the cases that can still grow."""
+    erasures_seen: int = 0
+    """The archive's count of erasures when the detector last dropped erased posts."""
+
+
+class GroupedPosts(NamedTuple):
+    """Posts, and the groups of similar ones among them."""
+
+    messages: list[Message]
+    groups: list[Group]
+    """Their members are positions in `messages`."""
 
 
 class ReviewService:
@@ -54,164 +70,220 @@ class ReviewService:
         await self._opt_outs.reload()
         server = self._server(guild_id)
         async with server.lock:
-            watch = server.watch
-            if not server.loaded:
-                await self._recall(guild_id, server, sightings[0].at)
-            if server.erasures != self._freshness.erasures:
-                server.erasures = self._freshness.erasures
-                watch.drop(watch.waiting_ids(self._freshness.is_gone))
-            there = [each for each in sightings if not self._freshness.is_gone(each.message)]
-            found: dict[Raid, list[Sighting]] = defaultdict(list)
-            observe = isolated(watch.observe, None)
-            for finding in await asyncio.to_thread(lambda: [*map(observe, there)]):
-                if finding:
-                    found[finding.raid] += finding.copies
-            for raid, copies in found.items():
-                await self._file(guild_id, Finding(raid, copies))
-            posts = (watch.waiting(each.message.id) for each in there)
+            detector = server.detector
+            if not server.has_cases_loaded:
+                await self._load_cases(guild_id, server, sightings[0].at)
+            if server.erasures_seen != self._freshness.erasures:
+                server.erasures_seen = self._freshness.erasures
+                detector.drop(detector.waiting_ids(self._freshness.is_gone))
+
+            present = [each for each in sightings if not self._freshness.is_gone(each.message)]
+            for finding in await asyncio.to_thread(_detect, detector, present):
+                await self._file(guild_id, finding)
+
+            unfiled = [detector.waiting(each.message.id) for each in present]
             return [
                 post.sighting
-                for post in posts
+                for post in unfiled
                 if post and len(post.fingerprint.grams) >= MIN_REPOST_GRAMS
             ]
 
     async def repeated_by(self, sighting: Sighting) -> list[Message]:
         """Return the stored posts that a long one repeats, latest first."""
         server = self._server(sighting.message.place.guild_id)
-        if not (post := server.watch.waiting(sighting.message.id)):
+        post = server.detector.waiting(sighting.message.id)
+        if not post:
             return []
         await server.long_posts.catch_up(sighting.at)
         return await server.long_posts.repeated_by(post)
 
     async def file_repost(self, sighting: Sighting, original: Message) -> None:
-        server = self._server(original.place.guild_id)
+        """Open a case for a post that repeats an earlier one."""
+        guild_id = original.place.guild_id
+        server = self._server(guild_id)
         async with server.lock:
-            if finding := await asyncio.to_thread(server.watch.file_repost, sighting.message.id):
-                await self._file(original.place.guild_id, finding, original)
+            finding = await asyncio.to_thread(server.detector.file_repost, sighting.message.id)
+            if finding:
+                await self._file(guild_id, finding, original)
 
     async def judge(self, case: Case, verdict: Verdict | None, by: int | None, now: float) -> None:
         """Give a verdict, or take one back. Later posts are held against it at once."""
         server = self._server(case.guild_id)
         async with server.lock:
             await self._cases.judge(case, verdict, by, now)
-            await self._recall(case.guild_id, server, now)
+            await self._load_cases(case.guild_id, server, now)
         await self._database.wipe()
 
     async def tidy(self, now: float) -> None:
         """Let go of whatever has had its time in memory."""
         for guild_id, server in list(self._servers.items()):
             async with server.lock:
-                server.watch.expire(now)
-                server.watch.spam = server.watch.cleared = ()
-                server.loaded = False
+                server.detector.expire(now)
+                server.detector.spam = ()
+                server.detector.cleared = ()
+                server.has_cases_loaded = False
                 if guild_id not in self._settings.logs:
                     self.close(guild_id)
 
     def close(self, guild_id: int) -> None:
+        """Drop all that is held in memory for a server."""
         self._servers.pop(guild_id, None)
 
     def reread(self) -> None:
         """Drop what was worked out from stored texts, after another process erased some."""
         for guild_id, server in self._servers.items():
-            server.long_posts, server.loaded = LongPosts(self._messages, guild_id), False
+            server.long_posts = LongPosts(self._messages, guild_id)
+            server.has_cases_loaded = False
 
     def erased(self, guild_id: int, seqs: Collection[int]) -> None:
+        """Stop looking for reposts of messages that have left the store."""
         if server := self._servers.get(guild_id):
             server.long_posts.remove(seqs)
 
     async def groups(
         self, places: Sequence[Place], since: float, *, asking: bool = False
-    ) -> tuple[list[Message], list[Group]]:
-        """Return a period's latest posts, or only its questions, and their groups by position."""
+    ) -> GroupedPosts:
+        """Group a period's latest posts by similarity, or with `asking` only its questions."""
         rows = await self._messages.latest(places, id_at(since), MAX_HISTORY, asking=asking)
-        texts, codes = [message.text for message, _ in rows], [code for _, code in rows]
+        messages = [row.message for row in rows]
+        texts = [message.text for message in messages]
+        codes = [row.code for row in rows]
         groups = await asyncio.to_thread(find_groups, texts, codes, self._dimensions, MIN_SCORE)
-
-        def worth_a_look() -> list[Group]:
-            return [g for g in groups if asking or _fingerprint_of(texts[g.members[0][0]]).weight]
-
-        return [message for message, _ in rows], await asyncio.to_thread(worth_a_look)
+        if not asking:
+            groups = await asyncio.to_thread(_worth_reviewing, groups, texts)
+        return GroupedPosts(messages, groups)
 
     async def history(self, places: Sequence[Place], since: float) -> list[Message]:
-        return [m for m, _ in await self._messages.latest(places, id_at(since), MAX_HISTORY)]
+        """Return a period's latest posts, earliest first."""
+        rows = await self._messages.latest(places, id_at(since), MAX_HISTORY)
+        return [row.message for row in rows]
 
     async def replay(
         self, guild_id: int, sightings: Sequence[Sighting], places: Sequence[Place], now: float
     ) -> list[PastCase]:
+        """Return the cases that past posts would have raised, given the verdicts. Store none."""
         server = _Server(LongPosts(self._messages, guild_id))
-        await self._recall(guild_id, server, now)
-        server.watch.raids = []
-        return await replay(sightings, server.watch, server.long_posts, {p.id for p in places})
+        await self._load_cases(guild_id, server, now)
+        server.detector.raids = []
+        place_ids = {place.id for place in places}
+        return await replay(sightings, server.detector, server.long_posts, place_ids)
 
     def _server(self, guild_id: int) -> _Server:
         if guild_id not in self._servers:
             self._servers[guild_id] = _Server(LongPosts(self._messages, guild_id))
         return self._servers[guild_id]
 
-    async def _recall(self, guild_id: int, server: _Server, now: float) -> None:
+    async def _load_cases(self, guild_id: int, server: _Server, now: float) -> None:
         """Load the verdicts, and the cases that can still grow."""
         remembered = await self._cases.remembered(guild_id, now, now - GROWS_FOR)
         cleared = await self._cases.cleared(guild_id)
-        watch = server.watch
-
-        def recall() -> None:
-            known = {raid.case_id: raid for raid in watch.raids}
-            watch.raids = [
-                known.get(case.id) or Raid(case.kind, case.last_at, [_shape(text, marks)], case.id)
-                for case, text, marks in reversed(remembered)
-                if not case.verdict
-            ]
-            watch.spam = [_shape(text, marks) for case, text, marks in remembered if case.verdict]
-            watch.cleared = [_shape(text, marks) for text, marks in cleared]
-
-        await asyncio.to_thread(recall)
-        server.loaded = True
+        await asyncio.to_thread(_teach, server.detector, remembered, cleared)
+        server.has_cases_loaded = True
 
     async def _file(self, guild_id: int, finding: Finding, original: Message | None = None) -> None:
+        """Store a raid's new copies in its case, which is opened if it has none."""
         raid, sightings = finding
+        case_text, has_evidence = await self._cases.text(raid.case_id or 0)
+        first = original or self._first_storable(sightings)
+        described = await asyncio.to_thread(_describe_all, sightings, case_text or first.text)
+        # A repost may be an honest one, so its text is not kept until a moderator acts.
+        needs_evidence = not has_evidence and raid.kind != "repost"
+        hashes = _hashes_of(raid)
 
-        text, has_evidence = await self._cases.text(raid.case_id or 0)
-        unforwarded = (each for each in sightings if not each.forwarded)
-        keepable = (each for each in unforwarded if self._opt_outs.allow(each.message))
-        first = original or next(keepable, sightings[0]).message
-        model = text or first.text
-        described = await asyncio.to_thread(lambda: [_describe(each, model) for each in sightings])
-        keys = {key for sample in raid.samples for key in sample.keys}
-        marks = StoredHashes(keys, {hook for sample in raid.samples for hook in sample.link_hashes})
         # Deletions and opt-outs take this lock too, so what is checked here still holds.
         async with self._database.write() as session:
-            messages = [sighting.message for sighting in sightings]
-            storable_ids = await opt_outs.storable_messages(session, [first, *messages])
+            messages = [first] + [sighting.message for sighting in sightings]
+            storable_ids = await opt_outs.storable_messages(session, messages)
             copies = []
-            if original and original.id in storable_ids:
-                copies.append(NewCopy(original, Change(0), "", is_original=True))
-            # A repost may be an honest one, so its text is not kept until a moderator acts.
-            needs_evidence = not has_evidence and raid.kind != "repost"
+            if original and original.id in storable_ids and not self._freshness.is_gone(original):
+                copies.append(NewCopy(original, Change(0), added="", is_original=True))
             for sighting, copy in zip(sightings, described, strict=True):
-                is_there = not self._freshness.is_gone(copy.message)
-                keep = is_there and copy.message.id in storable_ids and not sighting.forwarded
-                is_evidence = needs_evidence and keep and bool(copy.message.text)
-                needs_evidence &= not is_evidence
-                copies.append(
-                    copy._replace(added=copy.added if keep else "", is_evidence=is_evidence)
-                )
-            if copies := [copy for copy in copies if not self._freshness.is_gone(copy.message)]:
-                case_id = raid.case_id or await self._cases.open(session, guild_id, raid.kind)
-                await self._cases.add(session, case_id, copies, marks, raid.last_at)
-        if copies:
-            raid.case_id = case_id
+                if self._freshness.is_gone(copy.message):
+                    continue
+                if sighting.forwarded or copy.message.id not in storable_ids:
+                    copies.append(copy._replace(added=""))
+                elif needs_evidence and copy.message.text:
+                    copies.append(copy._replace(is_evidence=True))
+                    needs_evidence = False
+                else:
+                    copies.append(copy)
+            if not copies:
+                return
+            case_id = raid.case_id or await self._cases.open(session, guild_id, raid.kind)
+            await self._cases.add(session, case_id, copies, hashes, raid.last_at)
+        raid.case_id = case_id  # only once it is committed
+
+    def _first_storable(self, sightings: Sequence[Sighting]) -> Message:
+        """Return the first post whose words may be kept, or else the very first."""
+        for sighting in sightings:
+            if not sighting.forwarded and self._opt_outs.allow(sighting.message):
+                return sighting.message
+        return sightings[0].message
 
 
-def _describe(sighting: Sighting, model: str) -> NewCopy:
-    message = replace(sighting.message, text=storable(sighting.message.text))
-    added = isolated(differences.added_words, "")(message.text, model)
-    changes = isolated(differences.changes, Change(0))(sighting, model)
-    return NewCopy(message, changes, added)
+def _detect(detector: RaidDetector, sightings: Sequence[Sighting]) -> list[Finding]:
+    """Show posts to a detector, and return one finding for each raid that they began or grew."""
+    observe = isolated(detector.observe, None)
+    copies_by_raid: dict[Raid, list[Sighting]] = defaultdict(list)
+    for sighting in sightings:
+        if finding := observe(sighting):
+            copies_by_raid[finding.raid] += finding.copies
+    return [Finding(raid, copies) for raid, copies in copies_by_raid.items()]
+
+
+def _teach(
+    detector: RaidDetector, remembered: Sequence[RememberedCase], cleared: Sequence[ClearedText]
+) -> None:
+    """Give a detector the stored cases. A raid that it already follows keeps its samples."""
+    followed = {raid.case_id: raid for raid in detector.raids}
+    raids = []
+    spam = []
+    for case, text, hashes in remembered:
+        if case.verdict == "spam":
+            spam.append(_stored_fingerprint(text, hashes))
+        elif case.id in followed:
+            raids.append(followed[case.id])
+        else:
+            samples = [_stored_fingerprint(text, hashes)]
+            raids.append(Raid(case.kind, case.last_at, samples, case.id))
+    raids.reverse()  # the store gives the latest first
+    detector.raids = raids
+    detector.spam = spam
+    detector.cleared = [_stored_fingerprint(text, hashes) for text, hashes in cleared]
+
+
+def _worth_reviewing(groups: Sequence[Group], texts: Sequence[str]) -> list[Group]:
+    """Leave out the groups whose best text is too slight to be spam, such as a greeting."""
+    return [group for group in groups if _fingerprint_of(texts[group.members[0].position]).weight]
+
+
+def _describe_all(sightings: Sequence[Sighting], case_text: str) -> list[NewCopy]:
+    """Work out how each post differs from its case's text."""
+    added_words = isolated(differences.added_words, "")
+    changes = isolated(differences.changes, Change(0))
+    copies = []
+    for sighting in sightings:
+        message = replace(sighting.message, text=storable(sighting.message.text))
+        added = added_words(message.text, case_text)
+        copies.append(NewCopy(message, changes(sighting, case_text), added))
+    return copies
+
+
+def _hashes_of(raid: Raid) -> StoredHashes:
+    return StoredHashes(
+        keys={key for sample in raid.samples for key in sample.keys},
+        link_hashes={link for sample in raid.samples for link in sample.link_hashes},
+    )
 
 
 def _fingerprint_of(text: str) -> Fingerprint:
-    return isolated(fingerprint_of, _NO_SHAPE)(text)
+    return isolated(fingerprint_of, _EMPTY_FINGERPRINT)(text)
 
 
-def _shape(text: str, marks: StoredHashes) -> Fingerprint:
-    return Fingerprint(_fingerprint_of(text).grams, frozenset(marks.keys), frozenset(marks.hooks))
+def _stored_fingerprint(text: str, hashes: StoredHashes) -> Fingerprint:
+    """Rebuild a case's fingerprint from its hashes and whatever is left of its text."""
+    return Fingerprint(
+        grams=_fingerprint_of(text).grams,
+        keys=frozenset(hashes.keys),
+        link_hashes=frozenset(hashes.link_hashes),
+    )

@@ -1,125 +1,117 @@
-"""Messages and their cached vectors."""
+"""Write, find and erase stored messages.
+
+A row is one part of a message. Its key, `seq`, numbers the rows in the order they were stored.
+"""
 
 from collections.abc import AsyncIterator, Collection, Iterable, Sequence
-from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from s2v.records.conversation import ASKING
-from s2v.records.ids import IDS_A_MILLISECOND, id_at
+from s2v.records.ids import IDS_A_MILLISECOND
 from s2v.records.message import Message, Part, PartKey, Place
 from s2v.records.search import Entry
 from s2v.store.backends.database import ANY_OF, Database, Session, id_list, storable
+from s2v.store.tables import message_edits
+from s2v.store.tables.message_rows import (
+    MESSAGE_COLUMNS,
+    MESSAGES_WITH_PLACES,
+    CodedMessage,
+    ErasedRow,
+    LongText,
+    LongTextPage,
+    message_from,
+)
+from s2v.store.tables.message_vectors import Encoded, MessageVectors
 from s2v.store.tables.places import access_channel_of
 
-_PAGE = 2000
+__all__ = ["Encoded", "Messages"]
+
+_PAGE_ROWS = 2000
 _SWEPT_AT_ONCE = 1000
-_COLUMNS = """
-    seq, m.id, m.guild_id, place_id, parent_id, private_thread,
-    author_id, author_name, text, seen, part, reply_to
-"""
-_PLACED = "messages m JOIN places p ON p.id = place_id"
-_SELECT = f"SELECT {_COLUMNS} FROM {_PLACED}"
-# Two ranges can use the index on model, and "!=" can't. The sum keeps SQLite off the other index.
-_STALE_TEXTS = f"SELECT id FROM texts WHERE (model < ? OR model > ?) AND guild_id + 0 {ANY_OF}"
-_OLDER = "FROM places p JOIN messages m ON place_id = p.id WHERE p.guild_id = ? AND m.id < ?"
-_ENTRIES = f"""
+_EXPIRED_AT_ONCE = 1000
+
+_SELECT = f"SELECT {MESSAGE_COLUMNS} FROM {MESSAGES_WITH_PLACES}"
+_SELECT_WITH_SEQ = f"SELECT seq, {MESSAGE_COLUMNS} FROM {MESSAGES_WITH_PLACES}"
+_SELECT_ENTRIES = f"""
     SELECT seq, m.id, place_id, {access_channel_of()}, author_id, text_id,
         iif(model = ?, code, NULL)
-    FROM messages m JOIN places p ON p.id = place_id JOIN texts t ON t.id = text_id
+    FROM {MESSAGES_WITH_PLACES} JOIN texts t ON t.id = text_id
 """
+# Two ranges can use the index on model, and "!=" can't. The sum keeps SQLite off the other index.
+_STALE_TEXTS = f"SELECT id FROM texts WHERE (model < ? OR model > ?) AND guild_id + 0 {ANY_OF}"
+_FROM_OLDER = "FROM places p JOIN messages m ON place_id = p.id WHERE p.guild_id = ? AND m.id < ?"
 
+_ASKING_ACTS = ", ".join(f"{act:d}" for act in ASKING)
+_IS_BODY = f"part = {Part.BODY:d}"
+_IS_QUESTION = f"""(
+    part = {Part.TITLE:d}
+    OR act IN ({_ASKING_ACTS}) AND reply_to IS NULL
+        AND place_id = (SELECT parent_id FROM places WHERE id = place_id)
+)"""
+"""Holds for a forum post's title, and for a question outside a thread that replies to nothing."""
 
-class ErasedRow(NamedTuple):
-    """What is known of a message part that has just been erased."""
-
-    guild_id: int
-    seq: int
-    message_id: int
-    part: int
-    text_id: int
-
-
-@dataclass(frozen=True, slots=True)
-class Encoded:
-    digest: bytes
-    code: bytes
-    vector: bytes
+# Discord times an edit to the millisecond, so `edit_id` moves only for one in a later millisecond.
+_UPSERT = f"""
+    INSERT INTO messages
+        (id, part, guild_id, place_id, author_id, seen, author_name, text,
+            reply_to, act, edit_id, text_id)
+    VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11,
+        (SELECT id FROM texts WHERE guild_id = ?3 AND model = ?12 AND digest = ?13))
+    ON CONFLICT (id, part) DO UPDATE
+    SET seen = excluded.seen, author_name = excluded.author_name, text = excluded.text,
+        reply_to = excluded.reply_to, act = excluded.act, text_id = excluded.text_id,
+        edit_id = CASE WHEN excluded.edit_id - messages.edit_id >= {IDS_A_MILLISECOND}
+            THEN excluded.edit_id ELSE messages.edit_id END
+"""
 
 
 class Messages:
-    """Sees only the vectors of one model, so that two models never meet in a comparison."""
+    """Reads and writes the stored messages, with their vectors.
+
+    It sees only the vectors of one model, so that two models never meet in a comparison.
+    """
+
+    note_edits = staticmethod(message_edits.note_edits)
 
     def __init__(self, database: Database, model: str) -> None:
         self._read = database.read
         self._read_in_bulk = database.read_in_bulk
         self._model = model
+        self._vectors = MessageVectors(database, model)
 
     async def write(
         self, session: Session, guild_id: int, rows: Sequence[tuple[Message, Encoded, int]]
     ) -> list[Entry]:
-        """Store messages with their vectors and acts. Return the rows as they stand."""
+        """Store messages, each with its vector and its act. Return their entries for the index."""
         if not rows:
             return []
         ids = id_list(message.id for message, _, _ in rows)
         replaced = await session.run(f"SELECT text_id FROM messages WHERE id {ANY_OF}", ids)
-        ((last_text,),) = await session.run("SELECT coalesce(max(id), 0) FROM texts")
-        texts = {encoded.digest: encoded for _, encoded, _ in rows}
+        await self._vectors.add(session, guild_id, [encoded for _, encoded, _ in rows])
         await session.run_many(
-            """
-            INSERT INTO texts (guild_id, model, digest, code) VALUES (?, ?, ?, ?)
-            ON CONFLICT DO NOTHING
-            """,
-            [(guild_id, self._model, text.digest, text.code) for text in texts.values()],
-        )
-        added = await session.run(
-            "SELECT id, digest FROM texts WHERE id > ? AND guild_id = ? ORDER BY 1",
-            last_text,
-            guild_id,
-        )
-        await session.run_many(
-            "INSERT INTO vectors VALUES (?, ?)", [(id, texts[key].vector) for id, key in added]
-        )
-        await session.run_many(
-            f"""
-            INSERT INTO messages
-                (id, part, guild_id, place_id, author_id, seen, author_name, text,
-                    reply_to, act, edit_id, text_id)
-            VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?11, ?12, ?13,
-                (SELECT id FROM texts WHERE guild_id = ?3 AND model = ?9 AND digest = ?10))
-            ON CONFLICT (id, part) DO UPDATE
-            SET seen = ?6, author_name = ?7, text = ?8, reply_to = ?11, act = ?12,
-                text_id = excluded.text_id,
-                edit_id = CASE WHEN excluded.edit_id - messages.edit_id >= {IDS_A_MILLISECOND}
-                    THEN excluded.edit_id ELSE messages.edit_id END
-            """,
+            _UPSERT,
             [
                 (
-                    *(m.id, m.part, guild_id, m.place.id, m.author_id, m.read_at),
-                    *(storable(m.author_name), storable(m.text), self._model, encoded.digest),
-                    *(m.reply_to, int(act), _last_id_of_edit(m)),
+                    message.id,
+                    message.part,
+                    guild_id,
+                    message.place.id,
+                    message.author_id,
+                    message.read_at,
+                    storable(message.author_name),
+                    storable(message.text),
+                    message.reply_to,
+                    int(act),
+                    message_edits.last_id_of_edit(message),
+                    self._model,
+                    encoded.digest,
                 )
-                for m, encoded, act in rows
+                for message, encoded, act in rows
             ],
         )
-        await _drop_unused(session, [text_id for (text_id,) in replaced])
-        return await session.run(f"{_ENTRIES} WHERE m.id {ANY_OF} ORDER BY seq", self._model, ids)
-
-    async def note_edits(self, session: Session, messages: Sequence[Message]) -> dict[int, Message]:
-        """Return, by seq, those that are stored with another text, and note when they changed."""
-        new = {message.key: message for message in messages}
-        rows = await session.run(
-            f"SELECT seq, id, part, text FROM messages WHERE id {ANY_OF}",
-            id_list(message.id for message in messages),
-        )
-        edited = {
-            seq: message
-            for seq, id, part, text in rows
-            if (message := new.get((id, part))) and storable(message.text) != text
-        }
-        for seq, message in edited.items():
-            edit_id = await _id_of_edit(session, message)
-            await session.run("UPDATE messages SET edit_id = ? WHERE seq = ?", edit_id, seq)
-        return edited
+        await self._vectors.drop_unused(session, [text_id for (text_id,) in replaced])
+        sql = f"{_SELECT_ENTRIES} WHERE m.id {ANY_OF} ORDER BY seq"
+        return await session.run(sql, self._model, ids)
 
     async def confirm(self, session: Session, messages: Iterable[Message], read_at: int) -> None:
         """Note that messages were found on Discord as they are stored."""
@@ -143,56 +135,34 @@ class Messages:
             f"""
             DELETE FROM messages WHERE seq IN (
                 SELECT seq FROM messages
-                WHERE {column} {ANY_OF} AND part = coalesce(?, part) LIMIT {_PAGE}
+                WHERE {column} {ANY_OF} AND part = coalesce(?, part) LIMIT {_PAGE_ROWS}
             ) RETURNING guild_id, seq, id, part, text_id
             """,
             list(values),
             part,
         )
-        erased = [ErasedRow(*row) for row in rows]
-        await _drop_unused(session, [row.text_id for row in erased])
+        erased = [
+            ErasedRow(guild_id, seq, message_id, Part(erased_part), text_id)
+            for guild_id, seq, message_id, erased_part, text_id in rows
+        ]
+        await self._vectors.drop_unused(session, [row.text_id for row in erased])
         return erased
 
     async def cached(self, guild_id: int, digests: Collection[bytes]) -> dict[bytes, Encoded]:
-        if not digests:
-            return {}
-        # Padded to one of a few lengths, since each is a statement to translate and prepare.
-        padded = [*digests, *[b""] * ((1 << (len(digests) - 1).bit_length()) - len(digests))]
-        rows = await self._read(
-            f"""
-            SELECT digest, code, vector FROM texts JOIN vectors ON text_id = id
-            WHERE model = ? AND guild_id = ? AND digest IN ({",".join("?" * len(padded))})
-            """,
-            *(self._model, guild_id, *padded),
-        )
-        return {row[0]: Encoded(*row) for row in rows}
+        """Return, by digest, the texts that a server has encoded already."""
+        return await self._vectors.by_digest(guild_id, digests)
 
     async def vectors(self, text_ids: Iterable[int]) -> dict[int, bytes]:
-        sql = f"SELECT text_id, vector FROM vectors WHERE text_id {ANY_OF}"
-        return dict(await self._read(sql, id_list(text_ids)))
+        """Return vectors by the ids of their texts."""
+        return await self._vectors.by_text_id(text_ids)
 
     async def vectors_of(self, message_ids: Iterable[int]) -> dict[int, bytes]:
-        rows = await self._read(
-            f"""
-            SELECT m.id, vector, model FROM messages m JOIN texts t ON t.id = m.text_id
-                JOIN vectors v ON v.text_id = t.id
-            WHERE m.id {ANY_OF} AND part = 0
-            """,
-            id_list(message_ids),
-        )
-        # Given the model in SQL, SQLite would walk all of that model's texts.
-        return {id: vector for id, vector, model in rows if model == self._model}
+        """Return the vectors of messages' bodies, by message id."""
+        return await self._vectors.by_message_id(message_ids)
 
     async def text_ids(self, messages: Sequence[Message]) -> list[int]:
-        rows = await self._read(
-            f"""
-            SELECT m.id, part, text_id, model FROM messages m JOIN texts t ON t.id = text_id
-            WHERE m.id {ANY_OF}
-            """,
-            id_list(m.id for m in messages),
-        )
-        found = {(id, title): text_id for id, title, text_id, model in rows if model == self._model}
-        return [found[m.id, m.part] for m in messages if m.key in found]
+        """Return the ids of these messages' texts, less those that this model has not encoded."""
+        return await self._vectors.text_ids(messages)
 
     async def places_of_copies(self, messages: Iterable[Message]) -> set[int]:
         """Return the ids of the places that hold the same text as one of these messages."""
@@ -208,56 +178,68 @@ class Messages:
 
     async def get(self, message_id: int, *, part: Part = Part.BODY) -> Message | None:
         rows = await self._read(f"{_SELECT} WHERE m.id = ? AND part = ?", message_id, part)
-        return _message(rows[0]) if rows else None
+        return message_from(rows[0]) if rows else None
 
     async def by_key(self, ids: Collection[int]) -> dict[PartKey, Message]:
-        """Return every stored part of some messages."""
+        """Return every stored part of some messages, by id and part."""
         return {message.key: message for message in await self.by_id(list(ids))}
 
     async def by_id(self, ids: Sequence[int]) -> list[Message]:
+        """Return every stored part of any number of messages."""
         found: list[Message] = []
-        for start in range(0, len(ids), _PAGE):
-            some = id_list(ids[start : start + _PAGE])
-            found += map(_message, await self._read(f"{_SELECT} WHERE m.id {ANY_OF}", some))
+        for page_ids in _in_pages(ids):
+            rows = await self._read(f"{_SELECT} WHERE m.id {ANY_OF}", page_ids)
+            found += [message_from(row) for row in rows]
         return found
 
     async def by_seq(self, seqs: Iterable[int]) -> dict[int, Message]:
-        rows = await self._read(f"{_SELECT} WHERE seq {ANY_OF}", id_list(seqs))
-        return {row[0]: _message(row) for row in rows}
+        rows = await self._read(f"{_SELECT_WITH_SEQ} WHERE seq {ANY_OF}", id_list(seqs))
+        return _messages_by_seq(rows)
 
     async def by_author(self, author_id: int) -> AsyncIterator[list[Message]]:
-        async for rows in self._pages(f"{_SELECT} WHERE author_id = ?", "seq", author_id):
-            yield [_message(row) for row in rows]
+        """Yield a member's messages in every server, a page at a time."""
+        async for rows in self._pages(f"{_SELECT_WITH_SEQ} WHERE author_id = ?", author_id):
+            yield list(_messages_by_seq(rows).values())
 
     async def stale(self, guild_ids: Iterable[int], limit: int) -> list[Message]:
         """Return some of these servers' messages whose vectors another model made."""
         rows = await self._read(
             f"{_SELECT} WHERE text_id IN ({_STALE_TEXTS} LIMIT ?) LIMIT ?",
-            *(self._model, self._model, id_list(guild_ids), limit, limit),
+            self._model,
+            self._model,
+            id_list(guild_ids),
+            limit,
+            limit,
         )
-        return [_message(row) for row in rows]
+        return [message_from(row) for row in rows]
 
     async def has_stale(self, guild_id: int) -> bool:
+        """Whether any of a server's vectors are another model's."""
         sql = f"{_STALE_TEXTS} LIMIT 1"
         return bool(await self._read(sql, self._model, self._model, id_list([guild_id])))
 
     async def older(self, guild_id: int, before_id: int) -> list[int]:
         """Return the ids of some of a server's messages before one."""
-        rows = await self._read(f"SELECT m.id {_OLDER} LIMIT 1000", guild_id, before_id)
+        sql = f"SELECT m.id {_FROM_OLDER} LIMIT {_EXPIRED_AT_ONCE}"
+        rows = await self._read(sql, guild_id, before_id)
         return [id for (id,) in rows]
 
     async def count_older(self, guild_id: int, before_id: int) -> int:
-        sql = f"SELECT count(DISTINCT m.id) {_OLDER}"
-        return int((await self._read(sql, guild_id, before_id))[0][0])
+        """Return how many of a server's messages come before one."""
+        sql = f"SELECT count(DISTINCT m.id) {_FROM_OLDER}"
+        ((count,),) = await self._read(sql, guild_id, before_id)
+        return int(count)
 
     async def before(self, guild_id: int, place_id: int, message_id: int) -> list[Message]:
-        """Return a server's next messages, going down by place and within each by id."""
+        """Return the sweep's next messages, going down by place and within each by id."""
         rows = await self._read(
             f"{_SELECT} WHERE place_id = ? AND m.id < ? ORDER BY m.id DESC LIMIT {_SWEPT_AT_ONCE}",
             place_id,
             message_id,
         )
-        rows = rows or await self._read(
+        if rows:
+            return [message_from(row) for row in rows]
+        rows = await self._read(
             f"""
             {_SELECT} WHERE place_id IN (SELECT id FROM places WHERE guild_id = ? AND id < ?)
             ORDER BY place_id DESC, m.id DESC LIMIT {_SWEPT_AT_ONCE}
@@ -265,7 +247,7 @@ class Messages:
             guild_id,
             place_id,
         )
-        return [_message(row) for row in rows]
+        return [message_from(row) for row in rows]
 
     async def quoted(self, guild_id: int) -> list[Message]:
         """Return the latest of a server's messages that the bot's own posts show."""
@@ -286,109 +268,87 @@ class Messages:
             """,
             guild_id,
         )
-        return [_message(row) for row in rows]
+        return [message_from(row) for row in rows]
 
     def entries(self, guild_id: int) -> AsyncIterator[list[Entry]]:
-        return self._pages(f"{_ENTRIES} WHERE m.guild_id = ?", "seq", self._model, guild_id)
+        """Yield all that a server's index holds, a page at a time."""
+        return self._pages(f"{_SELECT_ENTRIES} WHERE m.guild_id = ?", self._model, guild_id)
 
     async def long_texts(
         self, guild_id: int, after_seq: int, after_id: int, least_bytes: int
-    ) -> AsyncIterator[tuple[int, list[tuple[int, int, str]]]]:
-        """Yield the last seq of each step, with the seq, id and text of its long messages."""
+    ) -> AsyncIterator[LongTextPage]:
+        """Yield the long texts that were stored after `after_seq` and posted after `after_id`."""
         sql = """
             SELECT seq, id, iif(id > ? AND octet_length(text) >= ?, text, NULL)
             FROM messages WHERE guild_id = ?
         """
-        async for rows in self._pages(sql, "seq", after_id, least_bytes, guild_id, last=after_seq):
-            yield rows[-1][0], [row for row in rows if row[2]]
+        async for rows in self._pages(sql, after_id, least_bytes, guild_id, after_seq=after_seq):
+            texts = [LongText(seq, id, text) for seq, id, text in rows if text]
+            yield LongTextPage(_last_seq(rows), texts)
 
     async def latest(
         self, places: Iterable[Place], after_id: int, limit: int, *, asking: bool = False
-    ) -> list[tuple[Message, bytes | None]]:
+    ) -> list[CodedMessage]:
         """Return the latest messages of some places, earliest first, with their codes.
 
         With `asking`, only the questions that reply to nothing, and of a forum post its title.
         """
-        kind = "part = 0"
-        if asking:
-            acts = ", ".join(f"{act:d}" for act in ASKING)
-            kind = f"""(part = 1 OR act IN ({acts}) AND reply_to IS NULL
-                AND place_id = (SELECT parent_id FROM places WHERE id = place_id))"""
+        condition = _IS_QUESTION if asking else _IS_BODY
+        ids = await self._latest_ids(places, condition, after_id, limit)
+        found: list[CodedMessage] = []
+        for page_ids in _in_pages(ids):
+            rows = await self._read(
+                f"""
+                SELECT (SELECT code FROM texts WHERE id = text_id AND model = ?), {MESSAGE_COLUMNS}
+                FROM {MESSAGES_WITH_PLACES} WHERE m.id {ANY_OF} AND {condition} ORDER BY m.id
+                """,
+                self._model,
+                page_ids,
+            )
+            found += [CodedMessage(code=row[0], message=message_from(row[1:])) for row in rows]
+        return found
+
+    async def _latest_ids(
+        self, places: Iterable[Place], condition: str, after_id: int, limit: int
+    ) -> list[int]:
+        """Return the highest ids, in rising order, of the messages that meet an SQL condition."""
         ids: list[int] = []
         for place in places:
             rows = await self._read(
                 f"""
-                SELECT id FROM messages WHERE place_id = ? AND id > ? AND {kind}
+                SELECT id FROM messages WHERE place_id = ? AND id > ? AND {condition}
                 ORDER BY id DESC LIMIT ?
                 """,
-                *(place.id, after_id, limit),
+                place.id,
+                after_id,
+                limit,
             )
             ids += [id for (id,) in rows]
-            if len(ids) > 2 * limit:
+            if len(ids) > 2 * limit:  # so that many places take no more memory than a few
                 ids = sorted(ids)[-limit:]
-        ids, found = sorted(set(ids))[-limit:], []
-        for start in range(0, len(ids), _PAGE):
-            rows = await self._read(
-                f"""
-                SELECT {_COLUMNS}, (SELECT code FROM texts WHERE id = text_id AND model = ?)
-                FROM {_PLACED} WHERE m.id {ANY_OF} AND {kind} ORDER BY m.id
-                """,
-                *(self._model, id_list(ids[start : start + _PAGE])),
-            )
-            found += [(_message(row[:-1]), row[-1]) for row in rows]
-        return found
+        return sorted(set(ids))[-limit:]
 
     async def _pages(
-        self, sql: str, key: str, *parameters: object, last: int = 0
+        self, sql: str, *parameters: object, after_seq: int = 0
     ) -> AsyncIterator[list[Any]]:
-        """Run a query in steps, so that searches get their turn. `key` is its first column."""
-        while rows := await self._read_in_bulk(
-            f"{sql} AND {key} > ? ORDER BY {key} LIMIT {_PAGE}", *parameters, last
-        ):
+        """Run a long query a page at a time, so that searches get their turn.
+
+        Its first column must be `seq`, and it must end in a WHERE clause.
+        """
+        paged_sql = f"{sql} AND seq > ? ORDER BY seq LIMIT {_PAGE_ROWS}"
+        while rows := await self._read_in_bulk(paged_sql, *parameters, after_seq):
             yield rows
-            last = rows[-1][0]
+            after_seq = _last_seq(rows)
 
 
-def _last_id_of_edit(message: Message) -> int:
-    """Return the highest id that Discord could have given before a message's last edit."""
-    if message.edited_at is None:
-        return 0
-    return id_at(message.edited_at) + IDS_A_MILLISECOND - 1
+def _in_pages(ids: Sequence[int]) -> list[list[int]]:
+    return [id_list(ids[start : start + _PAGE_ROWS]) for start in range(0, len(ids), _PAGE_ROWS)]
 
 
-async def _id_of_edit(session: Session, message: Message) -> int:
-    """Place among Discord's ids an edit that was just noticed, to tell which thanks came later.
-
-    Discord gives no time for the renaming of a post, and times can't order one millisecond's
-    events. There, whatever is stored already counts as earlier.
-    """
-    sql = "SELECT max(id) FROM messages WHERE place_id = ?"
-    ((newest_id,),) = await session.run(sql, message.place.id)
-    if message.edited_at is None:
-        return int(newest_id)
-    return max(id_at(message.edited_at), min(int(newest_id), _last_id_of_edit(message)))
+def _last_seq(page: Sequence[Any]) -> int:
+    return int(page[-1][0])
 
 
-async def _drop_unused(session: Session, text_ids: list[int]) -> None:
-    if text_ids:
-        unused = "NOT EXISTS (SELECT 1 FROM messages WHERE text_id = texts.id)"
-        await session.run(f"DELETE FROM texts WHERE id {ANY_OF} AND {unused}", text_ids)
-
-
-def _message(row: Any) -> Message:
-    (
-        _,
-        id,
-        guild_id,
-        place_id,
-        parent_id,
-        private,
-        author_id,
-        name,
-        text,
-        read_at,
-        title,
-        reply_to,
-    ) = row
-    place = Place(guild_id, place_id, parent_id, bool(private))
-    return Message(id, place, author_id, name, text, read_at, Part(title), reply_to)
+def _messages_by_seq(rows: Sequence[Any]) -> dict[int, Message]:
+    """Read the rows of `_SELECT_WITH_SEQ`."""
+    return {row[0]: message_from(row[1:]) for row in rows}

@@ -1,14 +1,16 @@
 """Who has opted out. Every member's id passes through here on its way into the store."""
 
 from collections.abc import Awaitable, Callable, Iterable, Sequence
-from typing import Any
 
 from s2v.records.message import Message
 from s2v.store.backends.database import ANY_OF, Database, Session
 
 
 async def opted_out_among(session: Session, user_ids: Iterable[int]) -> set[int]:
-    """Ask inside the transaction, since another process may have changed it a moment ago."""
+    """Return those of the members who have opted out.
+
+    This asks inside the transaction, since another process may have changed it a moment ago.
+    """
     sql = f"SELECT user_id FROM opt_outs WHERE user_id {ANY_OF}"
     return {user_id for (user_id,) in await session.run(sql, list(user_ids))}
 
@@ -30,21 +32,28 @@ async def storable_messages(session: Session, messages: Sequence[Message]) -> se
 
 
 class OptOuts:
-    """A copy in memory, which spares the work on messages that the store would refuse."""
+    """Begins and ends opt-outs, and keeps a copy of them in memory.
+
+    The copy spares the work on messages that the store would refuse. It may lag behind another
+    process, so the functions above have the last word.
+    """
 
     def __init__(self, database: Database) -> None:
         self._database = database
         self.user_ids: set[int] = set()
         self._resumed: dict[int, int] = {}
         """For each member who ended an opt-out, the id from which their messages may be stored."""
-        self._changes: list[Any] | None = None
+        self._loaded_version: int | None = None
+        """How many changes the store had counted when it was last read."""
         self.on_opted_out: Callable[[set[int]], Awaitable[None]] = _ignore
         """Told of the members whom another process has opted out."""
 
     def allow(self, message: Message) -> bool:
+        """Whether a message's author lets it be stored, as far as this process knows."""
         return _is_allowed(message, self.user_ids, self._resumed)
 
     async def begin(self, session: Session, user_id: int) -> None:
+        """Opt a member out."""
         await session.run("INSERT INTO opt_outs VALUES (?) ON CONFLICT DO NOTHING", user_id)
         await session.run("DELETE FROM resumptions WHERE user_id = ?", user_id)
         await _count_change(session)
@@ -60,16 +69,17 @@ class OptOuts:
     async def reload(self) -> None:
         """Take in the opt-outs that any process has made or ended since the last call."""
         read = self._database.read
-        changes = await read("SELECT value FROM meta WHERE key = 'opt_outs'")
-        if changes == self._changes:
+        rows = await read("SELECT value FROM meta WHERE key = 'opt_outs'")
+        version = rows[0][0] if rows else 0
+        if version == self._loaded_version:
             return
         user_ids = {user_id for (user_id,) in await read("SELECT user_id FROM opt_outs")}
         self._resumed = dict(await read("SELECT user_id, from_id FROM resumptions"))
-        new = user_ids - self.user_ids
+        newly_out = user_ids - self.user_ids
         self.user_ids = user_ids
-        self._changes = changes
-        if new:
-            await self.on_opted_out(new)
+        self._loaded_version = version
+        if newly_out:
+            await self.on_opted_out(newly_out)
 
 
 async def _ignore(user_ids: set[int]) -> None:

@@ -6,8 +6,6 @@ from s2v.records.history import Cursor, Gap, Progress, Tally
 from s2v.records.message import Place
 from s2v.store.backends.database import ANY_OF, Database, Session, id_list
 
-_COLUMNS = "guild_id, id, parent_id, private_thread"
-
 
 def access_channel_of(place_id: str = "place_id") -> str:
     """Return `Place.access_channel_id` as SQL, given the column that holds the place's own id."""
@@ -15,17 +13,25 @@ def access_channel_of(place_id: str = "place_id") -> str:
 
 
 class Places:
+    """Reads and writes the tables `places`, `gaps`, `sweeps` and `absences`."""
+
     def __init__(self, database: Database) -> None:
-        self._database, self._read = database, database.read
+        self._database = database
+        self._read = database.read
 
     async def write(
         self, session: Session, places: Iterable[Place], progress: Sequence[Progress]
     ) -> None:
+        """Store the places that are new, and how far the reading of each has come."""
+        all_places = set(places).union(step.place for step in progress)
         await session.run_many(
-            "INSERT INTO places VALUES (?2, ?1, ?3, ?4, 0) ON CONFLICT DO NOTHING",
+            """
+            INSERT INTO places (id, guild_id, parent_id, private_thread, newest_id)
+            VALUES (?, ?, ?, ?, 0) ON CONFLICT DO NOTHING
+            """,
             [
-                (place.guild_id, place.id, place.parent_id, place.private_thread)
-                for place in {*places, *(step.place for step in progress)}
+                (place.id, place.guild_id, place.parent_id, place.private_thread)
+                for place in all_places
             ],
         )
         await session.run_many(
@@ -33,13 +39,11 @@ class Places:
             [(step.newest_id, step.place.id) for step in progress],
         )
         for step in progress:
-            if gap := step.remaining:
-                key = (step.place.id, gap.after_id)
-                await session.run("DELETE FROM gaps WHERE place_id = ? AND after_id = ?", *key)
-                if gap.before_id > gap.after_id:
-                    await session.run("INSERT INTO gaps VALUES (?, ?, ?)", *key, gap.before_id)
+            if step.remaining:
+                await _narrow_gap(session, step.place.id, step.remaining)
 
     async def erase(self, session: Session, place_ids: Iterable[int]) -> None:
+        """Erase places with their gaps. Their messages must be gone already."""
         await session.run(f"DELETE FROM places WHERE id {ANY_OF}", id_list(place_ids))
 
     async def reopen(self, session: Session, message_ids: Iterable[int]) -> None:
@@ -55,13 +59,20 @@ class Places:
     async def swept(self, guild_id: int) -> tuple[int, int] | None:
         """Return the place and message id at which an unfinished check of a server stopped."""
         sql = "SELECT place_id, message_id FROM sweeps WHERE guild_id = ?"
-        return next(iter(await self._read(sql, guild_id)), None)
+        rows = await self._read(sql, guild_id)
+        if not rows:
+            return None
+        place_id, message_id = rows[0]
+        return place_id, message_id
 
     async def set_swept(self, guild_id: int, position: tuple[int, int] | None) -> None:
+        """Note the place and message id that a check has reached, or with None that it is over."""
         async with self._database.write() as session:
             await session.run("DELETE FROM sweeps WHERE guild_id = ?", guild_id)
             if position:
-                await session.run("INSERT INTO sweeps VALUES (?, ?, ?)", guild_id, *position)
+                place_id, message_id = position
+                sql = "INSERT INTO sweeps VALUES (?, ?, ?)"
+                await session.run(sql, guild_id, place_id, message_id)
 
     async def absent_since(
         self, guild_id: int, ids: Collection[int], now: float
@@ -74,11 +85,12 @@ class Places:
         if absent != before:
             async with self._database.write() as session:
                 await session.run("DELETE FROM absences WHERE guild_id = ?", guild_id)
-                rows = [(guild_id, *each) for each in absent.items()]
+                rows = [(guild_id, id, since) for id, since in absent.items()]
                 await session.run_many("INSERT INTO absences VALUES (?, ?, ?)", rows)
         return absent
 
     async def cursor(self, place_id: int) -> Cursor:
+        """Return how far a place has been read."""
         rows = await self._read(
             """
             SELECT newest_id, after_id, before_id FROM places LEFT JOIN gaps ON place_id = id
@@ -86,13 +98,18 @@ class Places:
             """,
             place_id,
         )
-        gaps = tuple(Gap(after, before) for _, after, before in rows if before)
-        return Cursor(rows[0][0], gaps) if rows else Cursor()
+        if not rows:
+            return Cursor()
+        newest_id, _, _ = rows[0]
+        gaps = tuple(Gap(after_id, before_id) for _, after_id, before_id in rows if before_id)
+        return Cursor(newest_id, gaps)
 
     async def guild_ids(self) -> set[int]:
-        return {row[0] for row in await self._read("SELECT DISTINCT guild_id FROM places")}
+        rows = await self._read("SELECT DISTINCT guild_id FROM places")
+        return {guild_id for (guild_id,) in rows}
 
     async def access_channel_ids(self, guild_id: int) -> set[int]:
+        """Return the channels and private threads that decide who may see a server's messages."""
         sql = f"SELECT DISTINCT {access_channel_of('id')} FROM places WHERE guild_id = ?"
         rows = await self._read(sql, guild_id)
         return {id for (id,) in rows}
@@ -108,21 +125,37 @@ class Places:
         return await self._where("id = ?1 OR parent_id = ?1", channel_id)
 
     async def tallies(self, guild_id: int) -> list[Tally]:
+        """Count the stored messages in each of a server's places."""
         rows = await self._read(
-            f"""
-            SELECT {_COLUMNS},
+            """
+            SELECT id, parent_id, private_thread,
                 (SELECT count(DISTINCT m.id) FROM messages m WHERE place_id = p.id),
                 EXISTS (SELECT 1 FROM gaps WHERE place_id = p.id)
             FROM places p WHERE guild_id = ?
             """,
             guild_id,
         )
-        return [Tally(_place(row), row[4], bool(row[5])) for row in rows]
+        return [
+            Tally(
+                place=Place(guild_id, id, parent_id, bool(private_thread)),
+                messages=count,
+                unfinished=bool(has_gaps),
+            )
+            for id, parent_id, private_thread, count, has_gaps in rows
+        ]
 
     async def _where(self, condition: str, value: int) -> list[Place]:
-        rows = await self._read(f"SELECT {_COLUMNS} FROM places WHERE {condition}", value)
-        return [_place(row) for row in rows]
+        sql = f"SELECT guild_id, id, parent_id, private_thread FROM places WHERE {condition}"
+        return [
+            Place(guild_id, id, parent_id, bool(private_thread))
+            for guild_id, id, parent_id, private_thread in await self._read(sql, value)
+        ]
 
 
-def _place(row: Sequence[int]) -> Place:
-    return Place(row[0], row[1], row[2], bool(row[3]))
+async def _narrow_gap(session: Session, place_id: int, remaining: Gap) -> None:
+    """Replace a gap with what is left of it, if anything is."""
+    sql = "DELETE FROM gaps WHERE place_id = ? AND after_id = ?"
+    await session.run(sql, place_id, remaining.after_id)
+    if remaining.before_id > remaining.after_id:
+        sql = "INSERT INTO gaps VALUES (?, ?, ?)"
+        await session.run(sql, place_id, remaining.after_id, remaining.before_id)

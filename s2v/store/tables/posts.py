@@ -6,10 +6,16 @@ from s2v.records.message import Message
 from s2v.records.post import OutdatedPost, QuotePost
 from s2v.store.backends.database import ANY_OF, Database, Session, id_list, storable
 
-_NO_MESSAGE = 0
+_NO_MESSAGE_SEQ = 0
+"""The seq of a line that quotes no stored message. NULL would mean that the line has to go."""
 
 
 class Posts:
+    """Reads and writes the tables `posts`, `quotes` and `strays`.
+
+    A stray is a post of the bot's whose content is unknown, so that it has to be deleted.
+    """
+
     def __init__(self, database: Database) -> None:
         self._database = database
 
@@ -19,34 +25,52 @@ class Posts:
             await self.erase(session, [post.id])
             await session.run(
                 "INSERT INTO posts VALUES (?, ?, ?, ?, ?, ?, ?)",
-                *(post.id, post.guild_id, post.channel_id),
-                *(post.private, post.language, post.footer, post.title),
+                post.id,
+                post.guild_id,
+                post.channel_id,
+                post.private,
+                post.language,
+                post.footer,
+                post.title,
             )
             for position, (message, line) in enumerate(quotes):
-                seqs = [(_NO_MESSAGE,)]
-                if message:
-                    sql = "SELECT seq FROM messages WHERE id = ? AND part = ? AND text = ?"
-                    seqs = await session.run(sql, message.id, message.part, message.text)
-                shown = (seqs[0][0], storable(line)) if seqs else (None, None)
-                await session.run(
-                    "INSERT INTO quotes VALUES (?, ?, ?, ?)", post.id, position, *shown
-                )
+                seq = await _seq_if_unchanged(session, message) if message else _NO_MESSAGE_SEQ
+                kept_line = None if seq is None else storable(line)
+                sql = "INSERT INTO quotes VALUES (?, ?, ?, ?)"
+                await session.run(sql, post.id, position, seq, kept_line)
             if not post.private:
                 await self._database.ledger.record("post", post.guild_id, post.channel_id, post.id)
 
     async def get(self, post_id: int) -> QuotePost | None:
-        rows = await self._database.read("SELECT * FROM posts WHERE id = ?", post_id)
-        return QuotePost(*rows[0]) if rows else None
+        sql = (
+            "SELECT guild_id, channel_id, private, language, footer, title FROM posts WHERE id = ?"
+        )
+        rows = await self._database.read(sql, post_id)
+        if not rows:
+            return None
+        guild_id, channel_id, private, language, footer, title = rows[0]
+        return QuotePost(
+            id=post_id,
+            guild_id=guild_id,
+            channel_id=channel_id,
+            private=bool(private),
+            language=language,
+            footer=footer,
+            title=title,
+        )
 
     async def outdated(self) -> list[OutdatedPost]:
         """Return the posts that still show a message that was erased or edited."""
         rows = await self._database.read(
             """
-            SELECT id, guild_id, count(*), channel_id, id FROM quotes JOIN posts ON id = post_id
+            SELECT id, guild_id, channel_id, count(*) FROM quotes JOIN posts ON id = post_id
             WHERE seq IS NULL GROUP BY id
             """
         )
-        return [OutdatedPost(*row) for row in rows]
+        return [
+            OutdatedPost(id, guild_id, version=lines_to_go, channel_id=channel_id, message_id=id)
+            for id, guild_id, channel_id, lines_to_go in rows
+        ]
 
     async def unquote(self, session: Session, seqs: Iterable[int]) -> None:
         """Erase the lines that quote these messages, which marks their posts as outdated."""
@@ -72,6 +96,7 @@ class Posts:
         return dict(await self._database.read(sql, post_id))
 
     async def drop_lines(self, post_id: int, positions: Sequence[int]) -> None:
+        """Note that a post no longer shows these lines."""
         async with self._database.write() as session:
             await session.run_many(
                 "DELETE FROM quotes WHERE post_id = ? AND position = ?",
@@ -79,11 +104,13 @@ class Posts:
             )
 
     async def erase(self, session: Session, post_ids: Iterable[int]) -> None:
+        """Erase the record of posts, inside the caller's transaction."""
         ids = id_list(post_ids)
         for table in ("posts", "strays"):
             await session.run(f"DELETE FROM {table} WHERE id {ANY_OF}", ids)
 
     async def drop(self, post_ids: Iterable[int]) -> None:
+        """Erase the record of posts, in a transaction of its own."""
         async with self._database.write() as session:
             await self.erase(session, post_ids)
 
@@ -143,5 +170,19 @@ class Posts:
                 await session.run(sql, message_id, guild_id, channel_id)
 
     async def strays(self) -> list[OutdatedPost]:
-        rows = await self._database.read("SELECT id, guild_id, 0, channel_id, id FROM strays")
-        return [OutdatedPost(*row) for row in rows]
+        """Return the posts that have to be deleted."""
+        rows = await self._database.read("SELECT id, guild_id, channel_id FROM strays")
+        return [
+            OutdatedPost(id, guild_id, version=0, channel_id=channel_id, message_id=id)
+            for id, guild_id, channel_id in rows
+        ]
+
+
+async def _seq_if_unchanged(session: Session, message: Message) -> int | None:
+    """Return a message's seq, or None if it was erased or edited since it was read."""
+    sql = "SELECT seq FROM messages WHERE id = ? AND part = ? AND text = ?"
+    rows = await session.run(sql, message.id, message.part, message.text)
+    if not rows:
+        return None
+    ((seq,),) = rows
+    return int(seq)

@@ -1,6 +1,7 @@
-"""Go through the messages whose acts older rules decided, newest first.
+"""Decide anew, after an upgrade, which stored messages ask, thank or instruct.
 
 A migration lists the servers in `rereadings` whenever the rules for asking or pairing change.
+Each server's messages are then gone through from the last stored, and `last_seq` counts down.
 """
 
 from collections.abc import Sequence
@@ -10,29 +11,33 @@ from s2v.records.conversation import Line
 from s2v.store.backends.database import Database, Session
 from s2v.store.tables import conversations
 
-_BATCH = 200
+_TEXTS_AT_ONCE = 200
 
 
 class StoredText(NamedTuple):
+    """The text of a message part that is to be reread."""
+
     seq: int
     id: int
     text: str
 
 
 async def guild_ids(database: Database) -> set[int]:
+    """Return the servers that have messages left to reread."""
     return {guild_id for (guild_id,) in await database.read("SELECT guild_id FROM rereadings")}
 
 
 async def next_texts(database: Database, guild_id: int) -> list[StoredText]:
+    """Return a server's next batch, which is empty once it is through."""
     rows = await database.read(
         f"""
         SELECT seq, id, text FROM messages
         WHERE guild_id = ?1 AND seq <= (SELECT last_seq FROM rereadings WHERE guild_id = ?1)
-        ORDER BY seq DESC LIMIT {_BATCH}
+        ORDER BY seq DESC LIMIT {_TEXTS_AT_ONCE}
         """,
         guild_id,
     )
-    return [StoredText(*row) for row in rows]
+    return [StoredText(seq, id, text) for seq, id, text in rows]
 
 
 async def store_acts(
@@ -47,9 +52,11 @@ async def store_acts(
     )
     sql = "UPDATE rereadings SET last_seq = ? WHERE guild_id = ?"
     await session.run(sql, texts[-1].seq - 1, guild_id)
-    return list({*before, *await conversations.lines(session, ids)})
+    after = await conversations.lines(session, ids)
+    return list(set(before).union(after))
 
 
 async def finish(database: Database, guild_id: int) -> None:
+    """Take a server off the list."""
     async with database.write() as session:
         await session.run("DELETE FROM rereadings WHERE guild_id = ?", guild_id)

@@ -1,4 +1,4 @@
-"""What managers have chosen. It is small, so it is kept in memory too."""
+"""Each server's settings: what is indexed, reviewed and suggested, and for how long it is kept."""
 
 from collections.abc import Iterable, Mapping
 from datetime import timedelta
@@ -9,23 +9,29 @@ from s2v.records.history import Rule
 from s2v.records.ids import id_at
 from s2v.store.backends.database import Database, Session
 
+_PROGRESS_TABLES = ["sweeps", "absences", "rereadings"]
+"""These say how far the upkeep of each server has come, and are erased with its settings."""
+
 
 class Settings:
+    """Writes settings to the store, and holds them all in memory, where they are read."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
         self.rules: dict[int, Mapping[int, Rule]] = {}
-        """By server, then by the id of the role, category, channel or thread."""
+        """What is indexed: by server, then by the id of the role, category, channel or thread."""
         self.languages: dict[int, str] = {}
         self.retention: dict[int, int] = {}
-        """In days."""
+        """How many days each server keeps its messages."""
         self.logs: dict[int, int] = {}
         """The channel for cases, in each server where review is on."""
         self.levels: dict[int, dict[int, Level]] = {}
-        """By server, then by the id of the role, category, channel, thread or server."""
+        """Review's sensitivity: by server, then by role, category, channel, thread or server."""
         self.help_channels: dict[int, dict[int, int | None]] = {}
         """By server: the channels with suggestions on, each with where they go for approval."""
 
     async def load(self) -> None:
+        """Read every server's settings into memory."""
         read = self._database.read
         rules: dict[int, dict[int, Rule]] = {}
         for guild_id, target_id, kind, on, parent_id in await read("SELECT * FROM rules"):
@@ -40,12 +46,17 @@ class Settings:
             self.help_channels.setdefault(guild_id, {})[channel_id] = staff_id
 
     def guild_ids(self) -> set[int]:
-        return {id for each in self._by_guild().values() for id, value in each.items() if value}
+        """Return the servers that have any setting."""
+        guild_ids: set[int] = set()
+        for by_guild in self._by_table().values():
+            guild_ids.update(guild_id for guild_id, value in by_guild.items() if value)
+        return guild_ids
 
     def indexes_anything(self, guild_id: int) -> bool:
         return any(rule.on for rule in self.rules.get(guild_id, {}).values())
 
     async def write_rules(self, session: Session, guild_id: int, rules: Mapping[int, Rule]) -> None:
+        """Replace a server's indexing rules. Update `rules` once that is committed."""
         await session.run("DELETE FROM rules WHERE guild_id = ?", guild_id)
         await session.run_many(
             "INSERT INTO rules VALUES (?, ?, ?, ?, ?)",
@@ -60,17 +71,18 @@ class Settings:
         await self._set("languages", self.languages, guild_id, language)
 
     async def set_log(self, guild_id: int, channel_id: int | None) -> None:
+        """Turn review on with a channel for its cases, or off with None."""
         await self._database.ledger.record("log", guild_id, channel_id)
         await self._set("review_logs", self.logs, guild_id, channel_id)
 
     async def set_level(self, guild_id: int, target_id: int, level: Level | None) -> None:
-        key = (guild_id, target_id)
+        """Set review's sensitivity for a target, or with None remove its own setting."""
         async with self._database.write() as session:
-            await session.run(
-                "DELETE FROM review_levels WHERE guild_id = ? AND target_id = ?", *key
-            )
+            sql = "DELETE FROM review_levels WHERE guild_id = ? AND target_id = ?"
+            await session.run(sql, guild_id, target_id)
             if level:
-                await session.run("INSERT INTO review_levels VALUES (?, ?, ?)", *key, level)
+                sql = "INSERT INTO review_levels VALUES (?, ?, ?)"
+                await session.run(sql, guild_id, target_id, level)
         if level:
             self.levels.setdefault(guild_id, {})[target_id] = level
         else:
@@ -79,6 +91,7 @@ class Settings:
     async def suggest_in(
         self, guild_id: int, channel_id: int, staff_channel_id: int | None
     ) -> None:
+        """Turn suggestions on in a channel. With a staff channel, they wait there for approval."""
         async with self._database.write() as session:
             await session.run("DELETE FROM help_channels WHERE channel_id = ?", channel_id)
             sql = "INSERT INTO help_channels VALUES (?, ?, ?)"
@@ -95,8 +108,13 @@ class Settings:
             self.help_channels.get(guild_id, {}).pop(channel_id, None)
 
     async def drop_channel(self, guild_id: int, channel_id: int) -> None:
-        helped = self.help_channels.get(guild_id, {}).items()
-        await self.stop_suggesting(guild_id, (each[0] for each in helped if channel_id in each))
+        """Remove the settings that name a deleted channel."""
+        affected_ids = [
+            help_channel_id
+            for help_channel_id, staff_channel_id in self.help_channels.get(guild_id, {}).items()
+            if channel_id in (help_channel_id, staff_channel_id)
+        ]
+        await self.stop_suggesting(guild_id, affected_ids)
         if self.logs.get(guild_id) == channel_id:
             await self.set_log(guild_id, None)
         if channel_id in self.levels.get(guild_id, {}):
@@ -104,11 +122,12 @@ class Settings:
 
     async def drop_guild(self, session: Session, guild_id: int) -> None:
         """Erase a server's settings. Call `unload` once that is committed."""
-        for table in (*self._by_guild(), "sweeps", "absences", "rereadings"):
+        for table in list(self._by_table()) + _PROGRESS_TABLES:
             await session.run(f"DELETE FROM {table} WHERE guild_id = ?", guild_id)
 
     def unload(self, guild_id: int) -> None:
-        for values in self._by_guild().values():
+        """Drop a server's settings from memory."""
+        for values in self._by_table().values():
             values.pop(guild_id, None)
 
     def oldest_id(self, guild_id: int, now: float) -> int:
@@ -116,7 +135,8 @@ class Settings:
         days = self.retention.get(guild_id)
         return id_at(now - timedelta(days=days).total_seconds()) if days else 0
 
-    def _by_guild(self) -> dict[str, dict[int, Any]]:
+    def _by_table(self) -> dict[str, dict[int, Any]]:
+        """Return the copy in memory of each table, which is keyed by server."""
         return {
             "rules": self.rules,
             "languages": self.languages,
@@ -127,6 +147,7 @@ class Settings:
         }
 
     async def _set(self, table: str, values: dict[int, Any], guild_id: int, value: object) -> None:
+        """Set a server's one value in a table and in its copy, or remove it with None."""
         async with self._database.write() as session:
             await session.run(f"DELETE FROM {table} WHERE guild_id = ?", guild_id)
             if value:

@@ -1,0 +1,65 @@
+"""What goes into the table of messages, and how its rows are read back."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from s2v.records.message import Message, Part, Place
+
+MESSAGE_COLUMNS = """
+    m.id, m.guild_id, place_id, parent_id, private_thread,
+    author_id, author_name, text, seen, part, reply_to
+"""
+MESSAGES_WITH_PLACES = "messages m JOIN places p ON p.id = place_id"
+
+
+class ErasedRow(NamedTuple):
+    """What is known of a message part that has just been erased."""
+
+    guild_id: int
+    seq: int
+    message_id: int
+    part: Part
+    text_id: int
+
+
+class LongText(NamedTuple):
+    """A stored text that is long enough to be reposted."""
+
+    seq: int
+    id: int
+    text: str
+
+
+class LongTextPage(NamedTuple):
+    """The long texts among one page of messages."""
+
+    last_seq: int
+    """Of the whole page, so that the next call can go on from there."""
+    texts: list[LongText]
+
+
+class CodedMessage(NamedTuple):
+    """A message with the binary code of its vector."""
+
+    message: Message
+    code: bytes | None
+    """None if another model made the vector."""
+
+
+def message_from(row: Sequence[Any]) -> Message:
+    """Read a row of `MESSAGE_COLUMNS`."""
+    (
+        id,
+        guild_id,
+        place_id,
+        parent_id,
+        private_thread,
+        author_id,
+        author_name,
+        text,
+        read_at,
+        part,
+        reply_to,
+    ) = row
+    place = Place(guild_id, place_id, parent_id, bool(private_thread))
+    return Message(id, place, author_id, author_name, text, read_at, Part(part), reply_to)
