@@ -35,7 +35,7 @@ def test_the_shortlist_is_the_nearest_distinct_texts_in_scope_after_any_changes(
     seed, sample, monkeypatch, helper
 ):
     monkeypatch.setattr("s2v.search.quantize._BLOCK_CODES", sample)
-    monkeypatch.setattr("s2v.search.vector_index._SAMPLE", sample)
+    monkeypatch.setattr("s2v.search.vector_index._SAMPLE_ROWS", sample)
     rng, quantizer = random.Random(seed), BinaryQuantizer(128)
     index, codes, entries = Index(quantizer.size, helper), {}, {}
     for seq in range(1, 900):

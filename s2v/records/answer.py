@@ -7,6 +7,7 @@ from typing import Literal
 from s2v.records.message import Message, Place
 
 State = Literal["pending", "posted", "solved", "rejected", "dismissed", "withdrawn"]
+"""What has become of a suggestion. It is "pending" while it waits for approval."""
 
 
 class Trust(IntEnum):
@@ -17,8 +18,11 @@ class Trust(IntEnum):
     SOLVED = 1
     """No one message is known to be the answer, but its forum post is tagged as solved."""
     THANKED = 2
+    """It earned the asker's thanks."""
     MARKED = 3
+    """The asker or a moderator marked it as the answer."""
     STAFF = 4
+    """Staff wrote it as an answer."""
 
 
 @dataclass(frozen=True)
@@ -35,19 +39,28 @@ class Offer:
     author_name: str
     at: float
     helped: int
+    """How many members voted that it helped."""
     failed: int
+    """How many voted that it didn't."""
     retired: bool
+    """It is no longer suggested."""
     asked_in: tuple[Message, ...]
     """A message, or a post's title and body. What staff wrote has no messages."""
     answered_in: Message | None
 
     @property
     def sources(self) -> list[Message]:
-        return [message for message in (*self.asked_in, self.answered_in) if message]
+        """The stored messages that showing this offer would quote."""
+        messages = list(self.asked_in)
+        if self.answered_in:
+            messages.append(self.answered_in)
+        return messages
 
 
 @dataclass(frozen=True)
 class Suggestion:
+    """The bot's reply to a new question, which offers earlier answers."""
+
     id: int
     place: Place
     asked_id: int | None

@@ -1,4 +1,4 @@
-"""What the review of similar posts takes in and keeps."""
+"""Cases of similar posts for moderators to review, and how long they are kept, in seconds."""
 
 from dataclasses import dataclass
 from datetime import timedelta
@@ -8,7 +8,9 @@ from typing import Literal
 from s2v.records.message import Message, Place
 
 Level = Literal["off", "low", "normal", "high"]
+"""How readily review opens a case."""
 Kind = Literal["accounts", "channels", "repost", "spam"]
+"""Why a case was opened: many accounts, many channels, an old post again, or known spam."""
 Verdict = Literal["spam", "not_spam"]
 
 WINDOW = timedelta(minutes=10).total_seconds()
@@ -16,10 +18,15 @@ WINDOW = timedelta(minutes=10).total_seconds()
 GROWS_FOR = timedelta(minutes=30).total_seconds()
 """How long after its last copy a case takes in another."""
 CASE_KEPT = timedelta(days=7).total_seconds()
+"""How long a case is kept after its last copy."""
 SPAM_KEPT = timedelta(days=30).total_seconds()
+"""How long a case is kept after it is confirmed as spam."""
 REPOST_AFTER = timedelta(hours=20).total_seconds()
+"""The least age of a post whose repetition is a repost."""
 REPOST_WITHIN = timedelta(days=30).total_seconds()
+"""The greatest age of such a post."""
 MAX_COPIES = 5000
+"""The most copies that one case holds."""
 
 
 class Change(IntFlag):
@@ -50,6 +57,8 @@ class Sighting:
 
 @dataclass(frozen=True, slots=True)
 class Copy:
+    """One message in a case."""
+
     place: Place
     changes: Change
     number: int
@@ -67,10 +76,13 @@ class Copy:
 
 @dataclass(frozen=True, slots=True)
 class Case:
+    """A group of similar posts that is put before the moderators."""
+
     id: int
     guild_id: int
     kind: Kind
     last_at: float
+    """When its last copy came."""
     expires_at: float
     verdict: Verdict | None
     judged_by: int | None

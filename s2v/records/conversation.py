@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 
 class Act(IntEnum):
-    """The values are stored."""
+    """What a message does in a conversation. The values are stored."""
 
     SAYS = 0
     ASKS = 1
@@ -30,5 +30,7 @@ class Line(NamedTuple):
     author_id: int
     reply_to: int | None
     act: int
+    """An `Act`, as it is stored."""
     length: int
     part: int
+    """A `Part`, as it is stored."""

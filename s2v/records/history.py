@@ -8,6 +8,8 @@ from s2v.records.message import Place
 
 @dataclass(frozen=True, slots=True)
 class Tally:
+    """How many messages are stored from one place."""
+
     place: Place
     messages: int
     unfinished: bool
@@ -36,6 +38,7 @@ class Progress:
 
     place: Place
     read_at: int
+    """The archive's clock just before the step was read from Discord."""
     newest_id: int
     remaining: Gap | None = None
     """What is left of the gap that starts at this `after_id`. Equal ids mean nothing is."""

@@ -5,7 +5,6 @@ from pathlib import Path
 
 BUILT_IN = ("default", "light")
 
-
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 
 
@@ -14,6 +13,8 @@ def locate(name: str, folder: Path) -> str:
 
     A name that starts with a folder that exists is a path, so a slip in one downloads nothing.
     """
-    if name in BUILT_IN or (_HUB_NAME.fullmatch(name) and not (folder / name).parent.exists()):
+    if name in BUILT_IN:
+        return name
+    if _HUB_NAME.fullmatch(name) and not (folder / name).parent.exists():
         return name
     return str((folder / Path(name).expanduser()).resolve())

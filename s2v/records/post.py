@@ -1,4 +1,4 @@
-"""The bot's own messages."""
+"""The bot's own messages on Discord, which have to follow the messages that they quote."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -12,6 +12,7 @@ class QuotePost:
     guild_id: int
     channel_id: int
     private: bool
+    """Only the member who asked can see it."""
     language: str
     footer: str
     title: str = "results"

@@ -9,7 +9,18 @@ MIN_SCORE = 0.4
 """Matches below this are dropped. docs/measurements.md shows what the cut keeps and drops."""
 
 Entry = tuple[int, int, int, int, int, int, bytes | None]
-"""seq, message id, channel id, gate id, author id, text id, and a code if the model made one."""
+"""What the index holds of a message part, in this order:
+
+- its seq, which is the store's key for it
+- the message's id
+- the id of its channel or thread
+- the id of its access channel
+- its author's id
+- the id of its text, which its copies share
+- its binary code, or None if another model made the vector
+
+These are the database's own rows. Loading an index reads millions, so they are given no names.
+"""
 
 
 class Answered(IntEnum):
@@ -27,24 +38,31 @@ class Scope:
     """Which messages a search may return."""
 
     access_channel_ids: frozenset[int]
+    """Only messages under these channels and private threads, which the audience may read."""
     thread_id: int | None = None
     author_id: int | None = None
     after_id: int = 0
     without_ids: frozenset[int] = frozenset()
+    """Messages to leave out, such as the one whose like is sought."""
     answered: Answered = Answered.NO
     """Only messages that are answered at least this far."""
 
 
 @dataclass(frozen=True, slots=True)
 class Match:
+    """A text that a search found."""
+
     message: Message
     """The earliest copy in scope."""
     score: float
     copies: int
+    """How many messages in scope have this text."""
 
 
 @dataclass(frozen=True, slots=True)
 class Results:
+    """The outcome of one search."""
+
     matches: list[Match]
     partial: bool
     """Some messages were not searched, because their vectors are being rebuilt."""
