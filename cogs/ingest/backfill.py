@@ -115,8 +115,9 @@ class Backfill:
             for id, rule in rules.items()
             if rule.parent_id
         ]
-        sources: list[Source] = [*all_channels, *(t for t in guild.threads if not t.archived)]
-        for place in (*map(channels.place_of, sources), *named):
+        active_threads = [thread for thread in guild.threads if not thread.archived]
+        sources: list[Source] = [*all_channels, *active_threads]
+        for place in [channels.place_of(source) for source in sources] + named:
             self._enqueue(guild, server, place)
         server.queue |= {place: None for place in server.failed if place not in server.queue}
         if watcher:

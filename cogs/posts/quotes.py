@@ -47,9 +47,10 @@ class Quotes:
     ) -> None:
         """Each match's line starts with its label."""
         room = DESCRIPTION_LIMIT // len(matches) - len("\n\n")
-        labelled = zip(matches, labels, strict=True)
-        lines = [_line(*each, reply.guild, reply.language, room) for each in labelled]
-        quoted = [(match.message, line) for match, line in zip(matches, lines, strict=True)]
+        quoted = [
+            (match.message, _line(match, label, reply.guild, reply.language, room))
+            for match, label in zip(matches, labels, strict=True)
+        ]
         await self.post(reply, "results", quoted, footer, view)
 
     async def post(
@@ -137,8 +138,9 @@ def _line(match: Match, label: str, guild: discord.Guild, language: str, room: i
         # A member wrote a thread's name, so each reader's client fills in the present one.
         f"#{escape(channel.name[:32])}" if channel else f"<#{message.place.id}>",
         discord.utils.format_dt(discord.utils.snowflake_time(message.id), "d"),
-        *([say(language, "copies", count=match.copies)] if match.copies > 1 else []),
-        f"[{say(language, 'jump')}]({link})",
     ]
+    if match.copies > 1:
+        facts.append(say(language, "copies", count=match.copies))
+    facts.append(f"[{say(language, 'jump')}]({link})")
     head = " · ".join(facts) + "\n> "
     return head + excerpt(message.text, guild, min(_EXCERPT_LIMIT, room - length(head)))

@@ -38,8 +38,9 @@ async def _affected(session: Session, changed: Sequence[Line]) -> list[Line]:
     """Return the stored messages whose standing as answers these changes bear on."""
     helping = [line for line in changed if _could_answer(line)]
     thanks = [line for line in changed if line.act == Act.THANKS]
-    thanked_ids = [line.reply_to for line in thanks if line.reply_to]
-    found = set(await conversations.lines(session, {*(h.id for h in helping), *thanked_ids}))
+    helping_ids = {line.id for line in helping}
+    thanked_ids = {line.reply_to for line in thanks if line.reply_to}
+    found = set(await conversations.lines(session, helping_ids | thanked_ids))
     found.update(await _descendants(session, changed))
 
     # A second helper makes a later thank-you with no link ambiguous.

@@ -11,7 +11,7 @@ from s2v.store import migrations
 from s2v.store.ledger import Ledger
 
 ANY_OF = "IN (SELECT value FROM json_each(?))"
-"""Matches against a list of any length, bound as `id_list(ids)`."""
+"""Matches against a list of any length, bound as `list(ids)`."""
 
 PAGE_ROWS = 2000
 """How many rows a snapshot reads at a time."""
@@ -26,10 +26,6 @@ Role = Literal["bot", "guest", "alone"]
 
 Pages = Callable[[str], AsyncIterator[list[Any]]]
 """Runs a query on a snapshot, and yields its rows a page at a time."""
-
-
-def id_list(ids: Iterable[int]) -> list[int]:
-    return list(ids)
 
 
 def storable(text: str) -> str:
@@ -86,6 +82,22 @@ class Database(ABC):
     @abstractmethod
     async def read_in_bulk(self, sql: str, *parameters: object) -> list[Any]:
         """Run one step of a long read, such as loading an index, without holding up `read`."""
+
+    async def read_pages(
+        self, sql: str, *parameters: object, key: str, size: int, after: int = 0
+    ) -> AsyncIterator[list[Any]]:
+        """Run a long query a page at a time. It must start with `key`, and end in a WHERE clause.
+
+        The first page is an ordinary read, so that a small server never queues behind a large one.
+        """
+        paged_sql = f"{sql} AND {key} > ? ORDER BY {key} LIMIT {size}"
+        rows = await self.read(paged_sql, *parameters, after)
+        while rows:
+            yield rows
+            if len(rows) < size:
+                return
+            last_key = rows[-1][0]
+            rows = await self.read_in_bulk(paged_sql, *parameters, last_key)
 
     @abstractmethod
     def snapshot(self) -> AbstractAsyncContextManager[Pages]:

@@ -12,7 +12,7 @@ from s2v.records.answer import Offer, Trust
 from s2v.records.ids import time_of
 from s2v.records.message import Message, Part, PartKey
 from s2v.records.search import Answered
-from s2v.store.backends.database import ANY_OF, Database, Session, id_list, storable
+from s2v.store.backends.database import ANY_OF, Database, Session, storable
 from s2v.store.tables.messages import Encoded, Messages
 from s2v.store.tables.opt_outs import storable_id
 from s2v.store.tables.places import access_channel_of
@@ -96,13 +96,13 @@ class Answers:
     def __init__(self, database: Database, messages: Messages, model: str) -> None:
         self._database = database
         self._read = database.read
-        self._read_in_bulk = database.read_in_bulk
+        self._read_pages = database.read_pages
         self._messages = messages
         self._model = model
 
     async def offers(self, question_ids: Iterable[int]) -> list[Offer]:
         """Return these questions, each with its answer."""
-        return await self._offers(f"q.id {ANY_OF}", id_list(question_ids))
+        return await self._offers(f"q.id {ANY_OF}", list(question_ids))
 
     async def of_answer(self, guild_id: int, answer_id: int) -> list[Offer]:
         """Return an answer once for each of its questions, earliest first."""
@@ -121,7 +121,7 @@ class Answers:
             WHERE text_id {ANY_OF} AND retired = 0 AND trust >= ?
             ORDER BY q.id DESC LIMIT {_MOST_QUESTIONS_FOUND}
             """,
-            id_list(text_ids),
+            list(text_ids),
             int(least),
         )
         return [QuestionWithText._make(row) for row in rows]
@@ -148,7 +148,7 @@ class Answers:
                 LEFT JOIN answers a ON a.id = answer_id
             WHERE m.id {ANY_OF} GROUP BY seq
             """,
-            id_list(message_ids),
+            list(message_ids),
         )
 
     async def answered_copies(self, message_ids: Sequence[int]) -> list[tuple[int, int]]:
@@ -160,7 +160,7 @@ class Answers:
                 JOIN questions q ON q.message_id = same.id
             WHERE m.id {ANY_OF}
             """,
-            id_list(message_ids),
+            list(message_ids),
         )
 
     async def levels_by_id(
@@ -177,22 +177,16 @@ class Answers:
                     AND {access_channel_of()} {ANY_OF}
                 GROUP BY q.message_id
                 """,
-                id_list(ids[start : start + _IDS_A_QUERY]),
-                id_list(access_channel_ids),
+                list(ids[start : start + _IDS_A_QUERY]),
+                list(access_channel_ids),
             )
         return found
 
     async def all_levels(self, guild_id: int) -> AsyncIterator[list[tuple[int, int]]]:
         """Yield `levels` for all of a server's questions, a batch at a time."""
-        sql = f"""
-            SELECT message_id FROM questions WHERE guild_id = ? AND message_id > ?
-            ORDER BY message_id LIMIT {_IDS_A_QUERY}
-        """
-        last_id = 0
-        while rows := await self._read_in_bulk(sql, guild_id, last_id):
-            message_ids = [id for (id,) in rows]
-            yield await self.levels(message_ids)
-            last_id = message_ids[-1]
+        sql = "SELECT message_id FROM questions WHERE guild_id = ?"
+        async for rows in self._read_pages(sql, guild_id, key="message_id", size=_IDS_A_QUERY):
+            yield await self.levels(id for (id,) in rows)
 
     async def approved(self, message_ids: Iterable[int], kind: str) -> set[int]:
         """Return those of some messages that have an approval of a kind."""
@@ -213,7 +207,7 @@ class Answers:
     async def staff_vectors(self, question_ids: Iterable[int]) -> dict[int, bytes]:
         """Return the stored vectors of some questions by staff, by id."""
         sql = f"SELECT question_id, vector FROM question_vectors WHERE question_id {ANY_OF}"
-        return dict(await self._read(sql, id_list(question_ids)))
+        return dict(await self._read(sql, list(question_ids)))
 
     async def staff_pairs(self, guild_id: int) -> list[StaffPair]:
         """Return each question that a server's staff wrote, retired or not."""
@@ -237,7 +231,7 @@ class Answers:
             """,
             self._model,
             self._model,
-            id_list(guild_ids),
+            list(guild_ids),
             limit,
         )
         return [StaleQuestion._make(row) for row in rows]
@@ -358,8 +352,8 @@ class Answers:
         Of a retired answer that may be stored again, the id stays, so that it is still retired.
         """
         # A forum post's title and body share an id, and one may be left.
-        left = await session.run(f"SELECT id FROM messages WHERE id {ANY_OF}", id_list(message_ids))
-        ids = id_list(set(message_ids) - {id for (id,) in left})
+        left = await session.run(f"SELECT id FROM messages WHERE id {ANY_OF}", list(message_ids))
+        ids = list(set(message_ids) - {id for (id,) in left})
         rows = await session.run(
             f"""
             SELECT q.message_id FROM answers a JOIN questions q ON answer_id = a.id
@@ -382,7 +376,7 @@ class Answers:
 
     async def drop(self, session: Session, message_ids: Collection[int]) -> None:
         """Drop some messages as answers, with their questions and votes."""
-        await session.run(f"DELETE FROM answers WHERE message_id {ANY_OF}", id_list(message_ids))
+        await session.run(f"DELETE FROM answers WHERE message_id {ANY_OF}", list(message_ids))
 
     async def forget(self, session: Session, user_id: int) -> list[int]:
         """Erase a member's votes, and take their name off what they wrote as staff.

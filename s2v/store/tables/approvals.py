@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 
 from s2v.records.message import Approval
-from s2v.store.backends.database import ANY_OF, Session, id_list
+from s2v.store.backends.database import ANY_OF, Session
 from s2v.store.tables import opt_outs
 
 _ANONYMOUS = 0
@@ -80,7 +80,7 @@ async def withdraw_all(
 
 async def note_edits(session: Session, message_ids: Collection[int]) -> None:
     """Void the approvals and good votes of edited answers, and of answers to edited questions."""
-    ids = id_list(message_ids)
+    ids = list(message_ids)
     answers = await session.run(
         f"""
         SELECT a.id, a.message_id FROM questions q JOIN answers a ON a.id = answer_id

@@ -6,7 +6,7 @@ Each function runs inside the transaction that changes the messages.
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
 from s2v.records.message import Place
-from s2v.store.backends.database import ANY_OF, Session, id_list, storable
+from s2v.store.backends.database import ANY_OF, Session, storable
 from s2v.store.tables import case_evidence
 from s2v.store.tables.case_evidence import DROP_UNCONFIRMED
 
@@ -15,7 +15,7 @@ async def mark_outdated(session: Session, case_ids: Iterable[int]) -> None:
     """Raise the version of cases, so that their cards in the log are drawn again."""
     if distinct_ids := set(case_ids):
         sql = f"UPDATE cases SET version = version + 1 WHERE id {ANY_OF}"
-        await session.run(sql, id_list(distinct_ids))
+        await session.run(sql, list(distinct_ids))
 
 
 def case_ids_in(rows: Sequence[tuple[int]]) -> set[int]:
@@ -26,7 +26,7 @@ def case_ids_in(rows: Sequence[tuple[int]]) -> set[int]:
 async def stored(session: Session, message_ids: Iterable[int]) -> None:
     """Redraw the cases of these messages, since a copy may reach its case before the store."""
     sql = f"SELECT case_id FROM copies WHERE message_id {ANY_OF}"
-    rows = await session.run(sql, id_list(message_ids))
+    rows = await session.run(sql, list(message_ids))
     await mark_outdated(session, case_ids_in(rows))
 
 
@@ -37,7 +37,7 @@ async def edited(session: Session, texts: Mapping[int, str]) -> None:
         UPDATE copies SET added = '', edited = 1 WHERE message_id {ANY_OF}
         RETURNING case_id, message_id
         """,
-        id_list(texts),
+        list(texts),
     )
     if not rows:
         return
@@ -57,7 +57,7 @@ async def removed(session: Session, message_ids: Collection[int]) -> None:
             AND NOT EXISTS (SELECT 1 FROM cases WHERE id = case_id AND verdict = 'not_spam')
         RETURNING case_id
         """,
-        id_list(message_ids),
+        list(message_ids),
     )
     for case_id in case_ids_in(rows):
         await case_evidence.keep(session, case_id)
@@ -65,7 +65,7 @@ async def removed(session: Session, message_ids: Collection[int]) -> None:
 
 async def deleted(session: Session, message_ids: Iterable[int]) -> None:
     """Erase the words of copies that were deleted."""
-    ids = id_list(message_ids)
+    ids = list(message_ids)
     sql = f"UPDATE copies SET added = '', deleted = 1 WHERE message_id {ANY_OF} RETURNING case_id"
     if rows := await session.run(sql, ids):
         session.erases = True
@@ -76,7 +76,7 @@ async def deleted(session: Session, message_ids: Iterable[int]) -> None:
 async def unlink_cleared(session: Session, message_ids: Iterable[int]) -> None:
     """Let go of erased messages as examples of what is not spam. Their hashes stay."""
     sql = f"UPDATE cleared SET message_id = NULL WHERE message_id {ANY_OF}"
-    await session.run(sql, id_list(message_ids))
+    await session.run(sql, list(message_ids))
 
 
 async def forget(session: Session, user_id: int) -> None:

@@ -11,7 +11,7 @@ from typing import Literal
 from s2v.records.case import CASE_KEPT, MAX_COPIES, SPAM_KEPT, Case, Copy, Kind, Verdict
 from s2v.records.message import Message, Part, Place
 from s2v.records.post import OutdatedPost
-from s2v.store.backends.database import ANY_OF, Database, Session, id_list
+from s2v.store.backends.database import ANY_OF, Database, Session
 from s2v.store.tables import case_changes, case_evidence
 from s2v.store.tables.case_changes import case_ids_in, mark_outdated
 from s2v.store.tables.case_evidence import COPIES_WITH_MESSAGES
@@ -104,7 +104,7 @@ class Cases:
             """,
             case_id,
             anywhere,
-            id_list(access_channel_ids or ()),
+            list(access_channel_ids or ()),
         )
         if not rows:
             return CaseText("", is_evidence=False)
@@ -233,7 +233,7 @@ class Cases:
         """Note that a moderator's deletion failed, so that these are their authors' again."""
         async with self._database.write() as session:
             sql = f"UPDATE copies SET removed = 0 WHERE message_id {ANY_OF} AND deleted = 0"
-            await session.run(sql, id_list(message_ids))
+            await session.run(sql, list(message_ids))
 
     async def mark(
         self,
@@ -251,7 +251,7 @@ class Cases:
                 """,
                 value,
                 case_id,
-                id_list(numbers),
+                list(numbers),
             )
             await mark_outdated(session, case_ids_in(rows))
 

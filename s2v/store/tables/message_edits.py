@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from s2v.records.ids import IDS_A_MILLISECOND, id_at
 from s2v.records.message import Message
-from s2v.store.backends.database import ANY_OF, Session, id_list, storable
+from s2v.store.backends.database import ANY_OF, Session, storable
 
 _NEVER_EDITED = 0
 
@@ -17,7 +17,7 @@ async def note_edits(session: Session, messages: Sequence[Message]) -> dict[int,
     by_key = {message.key: message for message in messages}
     rows = await session.run(
         f"SELECT seq, id, part, text FROM messages WHERE id {ANY_OF}",
-        id_list(message.id for message in messages),
+        [message.id for message in messages],
     )
     edited = {}
     for seq, id, part, stored_text in rows:

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from s2v.records.message import Message, Part
-from s2v.store.backends.database import ANY_OF, Database, Session, id_list
+from s2v.store.backends.database import ANY_OF, Database, Session
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,7 +74,7 @@ class MessageVectors:
 
     async def by_text_id(self, text_ids: Iterable[int]) -> dict[int, bytes]:
         sql = f"SELECT text_id, vector FROM vectors WHERE text_id {ANY_OF}"
-        return dict(await self._read(sql, id_list(text_ids)))
+        return dict(await self._read(sql, list(text_ids)))
 
     async def by_message_id(self, message_ids: Iterable[int]) -> dict[int, bytes]:
         rows = await self._read(
@@ -83,7 +83,7 @@ class MessageVectors:
                 JOIN vectors v ON v.text_id = t.id
             WHERE m.id {ANY_OF} AND part = {Part.BODY:d}
             """,
-            id_list(message_ids),
+            list(message_ids),
         )
         # Given the model in SQL, SQLite would walk all of that model's texts.
         return {id: vector for id, vector, model in rows if model == self._model}
@@ -94,7 +94,7 @@ class MessageVectors:
             SELECT m.id, part, text_id, model FROM messages m JOIN texts t ON t.id = text_id
             WHERE m.id {ANY_OF}
             """,
-            id_list(message.id for message in messages),
+            [message.id for message in messages],
         )
         by_key = {(id, part): text_id for id, part, text_id, model in rows if model == self._model}
         return [by_key[message.key] for message in messages if message.key in by_key]

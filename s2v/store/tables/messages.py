@@ -4,13 +4,14 @@ A row is one part of a message. Its key, `seq`, numbers the rows in the order th
 """
 
 from collections.abc import AsyncIterator, Collection, Iterable, Sequence
+from functools import partial
 from typing import Any, Literal
 
 from s2v.records.conversation import ASKING
 from s2v.records.ids import IDS_A_MILLISECOND
 from s2v.records.message import Message, Part, PartKey, Place
 from s2v.records.search import Entry
-from s2v.store.backends.database import ANY_OF, Database, Session, id_list, storable
+from s2v.store.backends.database import ANY_OF, Database, Session, storable
 from s2v.store.tables import message_edits
 from s2v.store.tables.message_rows import (
     MESSAGE_COLUMNS,
@@ -75,7 +76,7 @@ class Messages:
 
     def __init__(self, database: Database, model: str) -> None:
         self._read = database.read
-        self._read_in_bulk = database.read_in_bulk
+        self._pages = partial(database.read_pages, key="seq", size=_PAGE_ROWS)
         self._model = model
         self._vectors = MessageVectors(database, model)
 
@@ -85,7 +86,7 @@ class Messages:
         """Store messages, each with its vector and its act. Return their entries for the index."""
         if not rows:
             return []
-        ids = id_list(message.id for message, _, _ in rows)
+        ids = [message.id for message, _, _ in rows]
         replaced = await session.run(f"SELECT text_id FROM messages WHERE id {ANY_OF}", ids)
         await self._vectors.add(session, guild_id, [encoded for _, encoded, _ in rows])
         await session.run_many(
@@ -172,7 +173,7 @@ class Messages:
                 JOIN messages same ON same.text_id = m.text_id
             WHERE m.id {ANY_OF}
             """,
-            id_list(message.id for message in messages),
+            [message.id for message in messages],
         )
         return {place_id for (place_id,) in rows}
 
@@ -193,7 +194,7 @@ class Messages:
         return found
 
     async def by_seq(self, seqs: Iterable[int]) -> dict[int, Message]:
-        rows = await self._read(f"{_SELECT_WITH_SEQ} WHERE seq {ANY_OF}", id_list(seqs))
+        rows = await self._read(f"{_SELECT_WITH_SEQ} WHERE seq {ANY_OF}", list(seqs))
         return _messages_by_seq(rows)
 
     async def by_author(self, author_id: int) -> AsyncIterator[list[Message]]:
@@ -207,7 +208,7 @@ class Messages:
             f"{_SELECT} WHERE text_id IN ({_STALE_TEXTS} LIMIT ?) LIMIT ?",
             self._model,
             self._model,
-            id_list(guild_ids),
+            list(guild_ids),
             limit,
             limit,
         )
@@ -216,7 +217,7 @@ class Messages:
     async def has_stale(self, guild_id: int) -> bool:
         """Whether any of a server's vectors are another model's."""
         sql = f"{_STALE_TEXTS} LIMIT 1"
-        return bool(await self._read(sql, self._model, self._model, id_list([guild_id])))
+        return bool(await self._read(sql, self._model, self._model, [guild_id]))
 
     async def older(self, guild_id: int, before_id: int) -> list[int]:
         """Return the ids of some of a server's messages before one."""
@@ -282,7 +283,7 @@ class Messages:
             SELECT seq, id, iif(id > ? AND octet_length(text) >= ?, text, NULL)
             FROM messages WHERE guild_id = ?
         """
-        async for rows in self._pages(sql, after_id, least_bytes, guild_id, after_seq=after_seq):
+        async for rows in self._pages(sql, after_id, least_bytes, guild_id, after=after_seq):
             texts = [LongText(seq, id, text) for seq, id, text in rows if text]
             yield LongTextPage(_last_seq(rows), texts)
 
@@ -328,21 +329,9 @@ class Messages:
                 ids = sorted(ids)[-limit:]
         return sorted(set(ids))[-limit:]
 
-    async def _pages(
-        self, sql: str, *parameters: object, after_seq: int = 0
-    ) -> AsyncIterator[list[Any]]:
-        """Run a long query a page at a time, so that searches get their turn.
-
-        Its first column must be `seq`, and it must end in a WHERE clause.
-        """
-        paged_sql = f"{sql} AND seq > ? ORDER BY seq LIMIT {_PAGE_ROWS}"
-        while rows := await self._read_in_bulk(paged_sql, *parameters, after_seq):
-            yield rows
-            after_seq = _last_seq(rows)
-
 
 def _in_pages(ids: Sequence[int]) -> list[list[int]]:
-    return [id_list(ids[start : start + _PAGE_ROWS]) for start in range(0, len(ids), _PAGE_ROWS)]
+    return [list(ids[start : start + _PAGE_ROWS]) for start in range(0, len(ids), _PAGE_ROWS)]
 
 
 def _last_seq(page: Sequence[Any]) -> int:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 from s2v.records.history import Cursor, Gap, Progress, Tally
 from s2v.records.message import Place
-from s2v.store.backends.database import ANY_OF, Database, Session, id_list
+from s2v.store.backends.database import ANY_OF, Database, Session
 
 
 def access_channel_of(place_id: str = "place_id") -> str:
@@ -44,7 +44,7 @@ class Places:
 
     async def erase(self, session: Session, place_ids: Iterable[int]) -> None:
         """Erase places with their gaps. Their messages must be gone already."""
-        await session.run(f"DELETE FROM places WHERE id {ANY_OF}", id_list(place_ids))
+        await session.run(f"DELETE FROM places WHERE id {ANY_OF}", list(place_ids))
 
     async def reopen(self, session: Session, message_ids: Iterable[int]) -> None:
         """Mark stored messages as history that is still to be read."""
@@ -53,7 +53,7 @@ class Places:
             INSERT INTO gaps SELECT DISTINCT place_id, id - 1, id + 1 FROM messages
             WHERE id {ANY_OF} ON CONFLICT DO NOTHING
             """,
-            id_list(message_ids),
+            list(message_ids),
         )
 
     async def swept(self, guild_id: int) -> tuple[int, int] | None:

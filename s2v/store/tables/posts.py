@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 from s2v.records.message import Message
 from s2v.records.post import OutdatedPost, QuotePost
-from s2v.store.backends.database import ANY_OF, Database, Session, id_list, storable
+from s2v.store.backends.database import ANY_OF, Database, Session, storable
 
 _NO_MESSAGE_SEQ = 0
 """The seq of a line that quotes no stored message. NULL would mean that the line has to go."""
@@ -105,7 +105,7 @@ class Posts:
 
     async def erase(self, session: Session, post_ids: Iterable[int]) -> None:
         """Erase the record of posts, inside the caller's transaction."""
-        ids = id_list(post_ids)
+        ids = list(post_ids)
         for table in ("posts", "strays"):
             await session.run(f"DELETE FROM {table} WHERE id {ANY_OF}", ids)
 
@@ -138,7 +138,7 @@ class Posts:
             guild_id,
             guild_id,
             guild_id,
-            id_list(message_ids),
+            list(message_ids),
         )
         return {id for (id,) in rows}
 

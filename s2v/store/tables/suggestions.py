@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from s2v.records.answer import Offer, State, Suggestion, Trust
 from s2v.records.message import Message, Place
 from s2v.records.post import OutdatedPost
-from s2v.store.backends.database import ANY_OF, Database, Session, id_list, storable
+from s2v.store.backends.database import ANY_OF, Database, Session, storable
 from s2v.store.tables import opt_outs
 from s2v.store.tables.places import access_channel_of
 
@@ -240,7 +240,7 @@ class Suggestions:
         """
         if not message_ids:
             return
-        ids = id_list(message_ids)
+        ids = list(message_ids)
         for column in ("asked_id", "answered_id"):
             sql = f"DELETE FROM offers WHERE {column} {ANY_OF} RETURNING suggestion_id"
             rows = await session.run(sql, ids)
@@ -279,7 +279,7 @@ class Suggestions:
     async def answers_changed(self, session: Session, answer_ids: Iterable[int]) -> None:
         """Have the suggestions that offer these answers drawn again."""
         sql = f"SELECT suggestion_id FROM offers WHERE answer_id {ANY_OF}"
-        rows = await session.run(sql, id_list(answer_ids))
+        rows = await session.run(sql, list(answer_ids))
         await _touch(session, [id for (id,) in rows])
 
     async def forget(self, session: Session, user_id: int) -> None:
