@@ -177,6 +177,23 @@ async def test_a_database_in_format_2_opens_whole(config, monkeypatch):
         assert len(await app.tables.cases.cleared(guild_id)) == 3
 
 
+@pytest.mark.both_stores
+async def test_a_database_in_format_3_opens_whole(config, monkeypatch):
+    await install_released_store(config, 3, monkeypatch)
+    async with await App.open(config) as app:
+        for table in migrations.tables(3):
+            assert await app.database.read(f"SELECT 1 FROM {table}"), table
+        await app.rebuild()
+        (guild_id,) = app.tables.settings.rules
+        access_channel_ids = frozenset(await app.tables.places.access_channel_ids(guild_id))
+        (offer,) = await suggested(app, guild_id, SAME, access_channel_ids)
+        assert (offer.trust, offer.helped) == (Trust.MARKED, 1)
+        (offer,) = await suggested(app, guild_id, "where is the shop", access_channel_ids)
+        assert offer.answer == "in town"
+        assert (await app.tables.cases.get(1)).verdict == "not_spam"
+        assert "boosting" in (await app.tables.cases.text(2))[0]
+
+
 @pytest.mark.parametrize("store", ["postgres"])
 async def test_a_postgres_store_in_format_2_is_upgraded_with_its_rows(config, monkeypatch):
     await install_released_store(config, 2, monkeypatch)
