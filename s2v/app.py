@@ -20,9 +20,9 @@ from s2v.errors import StoreError
 from s2v.models.sentence2vec import Sentence2Vec
 from s2v.review.service import ReviewService
 from s2v.review.subscriber import ReviewSubscriber
-from s2v.search.cache import IndexCache
 from s2v.search.encode_queue import EncodeQueue
 from s2v.search.in_store import MessageSearch
+from s2v.search.index_cache import IndexCache
 from s2v.store import migrations
 from s2v.store.backends.database import Database, Role
 from s2v.store.backends.opening import open_database

@@ -4,7 +4,7 @@ import argparse
 import asyncio
 from pathlib import Path
 
-from s2v.answers.in_table import TableAnswer, TableSource
+from s2v.answers.in_table import SearchableTable, TableAnswer
 from s2v.files.faq_table import read_faq_table
 from s2v.search import pipeline
 from s2v_bot.commands.options import Commands, add_model, one_model, typed
@@ -33,7 +33,7 @@ def add_to(commands: Commands) -> None:
 
 def _suggest(options: argparse.Namespace) -> None:
     pairs = read_faq_table(options.file, options.columns).pairs
-    source = TableSource(one_model(options), options.text, pairs, is_post=options.post)
+    source = SearchableTable(one_model(options), options.text, pairs, is_post=options.post)
     found = asyncio.run(pipeline.search(source)).hits
     if options.json:
         show_json([_as_object(each) for each in found])

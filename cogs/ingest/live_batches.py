@@ -47,7 +47,7 @@ class LiveBatches:
                 batch = waiting[start : start + _MESSAGES_AT_ONCE]
                 # If this fails, the backfill reads them again.
                 await self._retries.attempt(
-                    guild_id, partial(self._store, guild_id, batch), again=False
+                    guild_id, partial(self._store, guild_id, batch), queue_on_failure=False
                 )
 
     async def finish(self) -> None:

@@ -23,14 +23,19 @@ class RetryQueue:
     def depth(self) -> int:
         return len(self._waiting)
 
-    async def attempt(self, guild_id: int, change: Attempt, *, again: bool = True) -> bool:
-        """Make a change. If the store fails, the event counts as missed, and is read again."""
+    async def attempt(
+        self, guild_id: int, change: Attempt, *, queue_on_failure: bool = True
+    ) -> bool:
+        """Make a change. If the store fails, the event counts as missed, and is read again.
+
+        New messages need no place in the queue, since the backfill finds them.
+        """
         try:
             await change()
         except StoreError as error:
             log.error("%s", error)
             self._freshness.mark_events_missed(guild_id)
-            if again:
+            if queue_on_failure:
                 self._waiting.append(change)
             return False
         except Exception:

@@ -33,6 +33,11 @@ class Revision:
     is_urgent: bool = False
     """It would be no help if it came late, so a failure to send it is final."""
 
+    @classmethod
+    def record_only(cls, record: Callable[[int | None], Awaitable[None]]) -> "Revision":
+        """Return a step that changes no public message."""
+        return cls(channel_id=0, message_id=None, look=None, record=record)
+
 
 class PostKind(Protocol):
     """Replies with quotes, cases, suggestions or strays."""

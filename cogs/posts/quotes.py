@@ -107,8 +107,8 @@ class Quotes:
             else:
                 await self._posts.drop([post.id])
 
-        if post.private:  # it is redrawn as a private view
-            return Revision(post.channel_id, None, None, record)
+        if post.private:  # the updater then has `PrivateViews` redraw it
+            return Revision.record_only(record)
         embed = _embed(post, [line for line in lines.values() if line])
         return Revision(post.channel_id, post.id, Look(embed), record)
 

@@ -1,7 +1,9 @@
 """Bring every outdated post up to date, in the background and server by server.
 
 The store marks a post as outdated in the same transaction as the change that outdates it, and each
-commit wakes the updater. So no caller has to remember it, and a restart loses nothing.
+commit calls `wake`: `wiring/shared.py` sets that as `Database.on_commit`. So no caller has to
+remember it, and a restart loses nothing. `PostWriter` edits a public post, and `PrivateViews` a
+private one.
 """
 
 import asyncio
@@ -135,6 +137,7 @@ class PostUpdater:
             # New posts go first. Then each takes its turn, so that no raid starves another.
             post = min(due, key=lambda each: (bool(each.message_id), last_tried.get(each.id, 0)))
             await self._update(kind, guild, post)
+            # Only its interaction can edit a private reply, so that is a step of its own.
             await self._views.redraw((kind.name, post.id))
             last_tried[post.id] = time.monotonic()
             self._next_write[kind.name, guild_id] = time.monotonic() + kind.seconds_apart

@@ -42,7 +42,7 @@ class CaseLog:
         was_deleted = case.card_id == 0
         if was_deleted or not isinstance(channel, discord.TextChannel):
             record = partial(self._cases.record_card, case, None)
-            return Revision(channel_id=0, message_id=None, look=None, record=record)
+            return Revision.record_only(record)
         record = partial(self._cases.record_card, case, channel.id)
         visible = await self._reader.read(Audience.public(guild, channel), case)
         if visible.expired and not case.card_id:

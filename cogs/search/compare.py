@@ -46,7 +46,7 @@ class CompareCommand(SlashAndPrefixCog, name="s2v compare"):
         await self._respond(origin, partial(self._show, first=a, second=b))
 
     async def _show(self, reply: Reply, first: str, second: str) -> None:
-        reply.answers(f"{first} {second}")
+        reply.take_language_from(f"{first} {second}")
         if not fold(first) or not fold(second):
             raise Refusal("nothing_to_match")
         comparison = await self._encode_queue.run(lambda model: compare(model, first, second))

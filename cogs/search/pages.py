@@ -61,9 +61,9 @@ class PageFinder:
         guild_id = audience.guild.id
         page = slice(number * search.count, (number + 1) * search.count)
         scope = _scope_of(search)
-        source = await self.messages.source(guild_id, search.text, scope, page)
+        searchable = await self.messages.prepare(guild_id, search.text, scope, page)
         access = await self._access(audience, search)
-        outcome = await pipeline.search(source, access, self.rechecker)
+        outcome = await pipeline.search(searchable, access, self.rechecker)
 
         matches = [match for match in outcome.hits[page] if match.message not in outcome.doubtful]
         answered = await self.answers.answered(matches, access.open)

@@ -150,7 +150,7 @@ class SimilarCommand(SlashAndPrefixCog, name="s2v search"):
         return replace(search, text=text, without_id=message.id)
 
     async def _start(self, reply: Reply, search: Search, channel_id: int | None = None) -> None:
-        reply.answers(search.text)
+        reply.take_language_from(search.text)
         if not self._settings.indexes_anything(reply.guild.id):
             raise Refusal("not_indexed")
         if not fold(search.text):
@@ -162,7 +162,7 @@ class SimilarCommand(SlashAndPrefixCog, name="s2v search"):
     async def _show(self, reply: Reply, search_id: str, number: int) -> None:
         """Show a page, searching afresh: messages and permissions may have changed."""
         search = self._searches.get(search_id)
-        reply.answers(search.text)
+        reply.take_language_from(search.text)
         page = await self._pages.find(reply.audience, search, number)
         notes = [reply.say(key) for key in page.notes]
         if not page.matches:

@@ -52,7 +52,7 @@ class Reply:
             answered = origin.message.content.removeprefix(f"{origin.prefix}{origin.command}")
         self.language = language.choose(self._locale, server_language, answered)
 
-    def answers(self, text: str) -> None:
+    def take_language_from(self, text: str) -> None:
         """Take the language from this text, where nothing else decides it."""
         was_typed_in_korean = self.language == "ko" and isinstance(self.origin, commands.Context)
         if not was_typed_in_korean:

@@ -95,4 +95,4 @@ class Shared:
             self.views,
             kinds=[self.strays, self.quotes, self.case_log, self.suggestion_posts],
         )
-        self.app.database.after_commit = self.updater.wake
+        self.app.database.on_commit = self.updater.wake

@@ -57,17 +57,17 @@ class AnswerFinder:
 
     async def to_suggest(
         self, guild_id: int, parts: Sequence[str], *, is_post: bool = False
-    ) -> "AnswerSource":
+    ) -> "SearchableAnswers":
         """Search for the answers that are safe to offer unasked. A post has a title and a body."""
         ranking = partial(_safe_to_offer, "\n".join(parts), is_post)
-        return AnswerSource(self, guild_id, await self._vectors(parts), Trust.SOLVED, ranking)
+        return SearchableAnswers(self, guild_id, await self._vectors(parts), Trust.SOLVED, ranking)
 
     async def to_list(
         self, guild_id: int, parts: Sequence[str], least: Trust, count: int, without_id: int = 0
-    ) -> "AnswerSource":
+    ) -> "SearchableAnswers":
         """Search for the nearest answers however sure they are, but for one message's own."""
         ranking = partial(_nearest, self._search.min_score, count, without_id)
-        return AnswerSource(self, guild_id, await self._vectors(parts), least, ranking)
+        return SearchableAnswers(self, guild_id, await self._vectors(parts), least, ranking)
 
     async def answered(
         self, matches: Sequence[Match], access_channel_ids: frozenset[int]
@@ -145,9 +145,8 @@ class AnswerFinder:
     ) -> dict[int, bytes]:
         """Return the stored vectors of the nearest answered messages, by their question's id."""
         messages = self._tables.messages
-        candidates = await self._search.retrieve(guild_id, vector, scope, CANDIDATES, LEAST_SCORE)
-        matches = await self._search.rank(candidates, CANDIDATES)
-        text_ids = await messages.text_ids([match.message for match in matches])
+        results = await self._search.nearest(guild_id, vector, scope, CANDIDATES, LEAST_SCORE)
+        text_ids = await messages.text_ids([match.message for match in results.matches])
         vectors = await messages.vectors(text_ids)
         # A post's title and its body may both be near. The nearer is put last, so that it counts.
         rank = {text_id: position for position, text_id in enumerate(text_ids)}
@@ -164,7 +163,7 @@ class AnswerFinder:
 
 
 @dataclass(frozen=True)
-class AnswerSource(pipeline.Source[FoundAnswer, FoundAnswer]):
+class SearchableAnswers(pipeline.Searchable[FoundAnswer, FoundAnswer]):
     """A search of one server's answers for one question."""
 
     finder: AnswerFinder

@@ -21,7 +21,7 @@ class TableAnswer(NamedTuple):
     score: float
 
 
-class TableSource(pipeline.Source[Candidate, TableAnswer]):
+class SearchableTable(pipeline.Searchable[Candidate, TableAnswer]):
     """Scores every question in the table. Rows with the very same answer share it."""
 
     def __init__(

@@ -13,8 +13,8 @@ from s2v.isolation import isolated
 from s2v.records.answer import Offer, State, Suggestion
 from s2v.records.conversation import Act, Line
 from s2v.records.message import Approval
-from s2v.search.cache import IndexCache
 from s2v.search.encode_queue import EncodeQueue
+from s2v.search.index_cache import IndexCache
 from s2v.store.backends.database import Database, storable
 from s2v.store.tables import Tables, approvals, conversations, rereadings
 from s2v.store.tables.answers import Author as Author

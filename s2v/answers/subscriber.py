@@ -17,7 +17,7 @@ from s2v.records.changes import (
     Stored,
 )
 from s2v.records.message import Part, PartKey
-from s2v.search.cache import IndexCache
+from s2v.search.index_cache import IndexCache
 from s2v.store.backends.database import Session
 from s2v.store.tables import Tables, approvals, conversations
 
@@ -69,17 +69,18 @@ class AnswerSubscriber:
 
     async def _stored(self, stored: Stored, transaction: Transaction) -> None:
         session = transaction.session
-        if stored.gained_parts:
-            await self._parts_gained(session, stored.gained_parts)
-        for post_id in stored.untagged_post_ids:
+        differences = stored.differences
+        if differences.gained_parts:
+            await self._parts_gained(session, differences.gained_parts)
+        for post_id in differences.untagged_forum_post_ids:
             await approvals.withdraw_all(session, post_id, "solved", but_for=())
         given = [(message.id, each) for message in stored.messages for each in message.approvals]
         await approvals.approve(session, given)
         # An edit can take a thank-you back, so what a message was before counts too.
         lines = await conversations.lines(session, [message.id for message in stored.messages])
-        lines = [*stored.former, *lines]
+        lines = [*differences.former, *lines]
         question_ids = await pair_around(session, stored.guild_id, lines)
-        await self._suggestions.withdraw_unjudged(session, stored.edit_times)
+        await self._suggestions.withdraw_unjudged(session, differences.edit_times)
         # A post's title may be stored after its body was answered.
         question_ids.update(line.id for line in lines if line.in_thread)
         transaction.after_commit(partial(self._indexes.note_answers, stored.guild_id, question_ids))

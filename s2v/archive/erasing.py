@@ -49,14 +49,14 @@ class Eraser:
         async with self._changes.transaction() as transaction:
             await transaction.publish(Deleted(message_ids, by_moderator))
             await self.erase(transaction, "id", message_ids, for_good=True)
-            if transaction.session.erases:
+            if transaction.session.has_erased:
                 await self._database.ledger.record("delete", list(message_ids))
 
     async def forget(self, user_id: int) -> int:
         """Erase a member's messages in every server, opt them out, and return how many."""
         opt_outs = self._tables.opt_outs
         async with self._changes.transaction(exclusive=True) as transaction:
-            transaction.session.erases = True
+            transaction.session.has_erased = True
             await opt_outs.begin(transaction.session, user_id)
             transaction.after_commit(lambda: opt_outs.user_ids.add(user_id))
             await transaction.publish(Forgotten(user_id))
@@ -122,7 +122,7 @@ class Eraser:
         """Erase everything about a server."""
         settings = self._tables.settings
         async with self._changes.transaction() as transaction:
-            transaction.session.erases = True
+            transaction.session.has_erased = True
             await transaction.publish(GuildErased(guild_id))
             everywhere = PlacesErased(guild_id, covers=lambda _: True, deleted_id=None)
             await self._erase_places(transaction, everywhere)
@@ -166,7 +166,7 @@ class Eraser:
         former = await conversations.lines(session, values) if column == "id" else []
         erased_ids: set[int] = set()
         while rows := await self._tables.messages.erase(session, column, values, part):
-            session.erases = True
+            session.has_erased = True
             seqs_by_guild = defaultdict(list)
             for row in rows:
                 seqs_by_guild[row.guild_id].append(row.seq)
@@ -175,7 +175,9 @@ class Eraser:
                 Erased(
                     message_ids=message_ids,
                     seqs=seqs_by_guild,
-                    untitled_post_ids=[row.message_id for row in rows if row.part == Part.TITLE],
+                    untitled_forum_post_ids=[
+                        row.message_id for row in rows if row.part == Part.TITLE
+                    ],
                     former=[line for line in former if line.id in message_ids],
                     for_good=for_good,
                 )

@@ -4,7 +4,7 @@ from functools import partial
 
 from s2v.archive.change_pipeline import Transaction
 from s2v.records.changes import Change, Deleted, Edited, Erased, GuildErased, Stored
-from s2v.search.cache import IndexCache
+from s2v.search.index_cache import IndexCache
 from s2v.store.tables.posts import Posts
 
 
@@ -38,11 +38,13 @@ class QuoteSubscriber:
         match change:
             case Edited():
                 await self._posts.unquote(session, change.seqs)
-                await self._posts.unquote_titles(session, change.renamed_post_ids)
+                await self._posts.unquote_spelled_out_titles(session, change.renamed_forum_post_ids)
             case Erased():
                 for seqs in change.seqs.values():
                     await self._posts.unquote(session, seqs)
-                await self._posts.unquote_titles(session, change.untitled_post_ids)
+                await self._posts.unquote_spelled_out_titles(
+                    session, change.untitled_forum_post_ids
+                )
             case Deleted():  # it may have been one of the bot's own
                 await self._posts.erase(session, change.message_ids)
             case GuildErased():

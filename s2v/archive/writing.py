@@ -10,7 +10,7 @@ from s2v.archive.change_pipeline import ChangePipeline, Transaction
 from s2v.archive.erasing import Eraser
 from s2v.archive.freshness import Freshness
 from s2v.errors import StoreError
-from s2v.records.changes import Edited, Stored
+from s2v.records.changes import Differences, Edited, Stored
 from s2v.records.conversation import Act, Line
 from s2v.records.history import Progress
 from s2v.records.ids import id_at
@@ -83,37 +83,16 @@ class MessageWriter:
 
         async with self._changes.transaction() as transaction:
             # Encoding took a while, in which a message may have been deleted or opted out.
-            session = transaction.session
-            storable = await opt_outs.storable_messages(
-                session, [each.message for each in analysed]
-            )
-            analysed = [
-                each
-                for each in analysed
-                if each.message.id in storable and self.is_wanted(each.message)
-            ]
+            analysed = await self._still_wanted(transaction, analysed)
             rows = [(each.message, each.encoded, each.act) for each in analysed if each.encoded]
             written = [message for message, _, _ in rows]
-            steps = [s for s in progress if not self._freshness.erased_since(s.place, s.read_at)]
+            emptied = [each.message for each in analysed if not each.encoded]
 
-            await self._tables.places.write(session, [each.place for each in written], steps)
-            edit_times = await _unknown_edit_times(session, written)
-            gained_parts = await _gained_parts(session, written)
-            untagged_post_ids = [each.id for each in written if each.key in untagged_keys]
-            former = await self._note_edits(transaction, [each.message for each in analysed])
-            entries = await self._tables.messages.write(session, guild_id, rows)
-            await transaction.publish(
-                Stored(
-                    guild_id=guild_id,
-                    messages=written,
-                    entries=entries,
-                    former=former,
-                    edit_times=edit_times,
-                    gained_parts=gained_parts,
-                    untagged_post_ids=untagged_post_ids,
-                )
-            )
-            await self._erase_emptied(transaction, [e.message for e in analysed if not e.encoded])
+            await self._write_places(transaction, written, progress)
+            differences = await self._compare(transaction, written, emptied, untagged_keys)
+            entries = await self._tables.messages.write(transaction.session, guild_id, rows)
+            await transaction.publish(Stored(guild_id, written, entries, differences))
+            await self._erase_emptied(transaction, emptied)
         self.count += len(written)
         return len(analysed)
 
@@ -123,7 +102,7 @@ class MessageWriter:
             return
         async with self._changes.transaction() as transaction:
             await transaction.publish(Edited({message_id: text}))
-            if transaction.session.erases:
+            if transaction.session.has_erased:
                 await self._database.ledger.record("edit", [message_id])
 
     async def confirm(self, messages: Sequence[Message], read_at: int) -> None:
@@ -141,6 +120,44 @@ class MessageWriter:
                 stored += await self.store(guild_id, list(messages))
             if not stored:
                 return
+
+    async def _still_wanted(
+        self, transaction: Transaction, analysed: Sequence[_Analysed]
+    ) -> list[_Analysed]:
+        messages = [each.message for each in analysed]
+        storable_ids = await opt_outs.storable_messages(transaction.session, messages)
+        return [
+            each
+            for each in analysed
+            if each.message.id in storable_ids and self.is_wanted(each.message)
+        ]
+
+    async def _write_places(
+        self, transaction: Transaction, messages: Sequence[Message], progress: Sequence[Progress]
+    ) -> None:
+        """Store the messages' channels and threads, and how far each one's history is read."""
+        erased_since = self._freshness.erased_since
+        steps = [step for step in progress if not erased_since(step.place, step.read_at)]
+        places = [message.place for message in messages]
+        await self._tables.places.write(transaction.session, places, steps)
+
+    async def _compare(
+        self,
+        transaction: Transaction,
+        written: Sequence[Message],
+        emptied: Sequence[Message],
+        untagged_keys: Collection[PartKey],
+    ) -> Differences:
+        """Return how messages differ from what is stored of them, and publish their edits."""
+        edit_times = await _unknown_edit_times(transaction.session, written)
+        gained_parts = await _gained_parts(transaction.session, written)
+        former = await self._note_edits(transaction, [*written, *emptied])
+        return Differences(
+            former=former,
+            edit_times=edit_times,
+            gained_parts=gained_parts,
+            untagged_forum_post_ids=[each.id for each in written if each.key in untagged_keys],
+        )
 
     async def _untagged_titles(self, messages: Sequence[Message]) -> set[PartKey]:
         """Return the titles that were just read with no solved tag, and may have lost one unseen.
@@ -164,10 +181,10 @@ class MessageWriter:
         edited = await self._tables.messages.note_edits(session, messages)
         if not edited:
             return []
-        session.erases = True
+        session.has_erased = True
         texts = {message.id: message.text for message in edited.values()}
         renamed = [message.id for message in edited.values() if message.part == Part.TITLE]
-        await transaction.publish(Edited(texts, seqs=list(edited), renamed_post_ids=renamed))
+        await transaction.publish(Edited(texts, seqs=list(edited), renamed_forum_post_ids=renamed))
         await self._database.ledger.record("edit", list(texts))
         return await conversations.lines(session, texts)
 

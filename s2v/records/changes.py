@@ -1,11 +1,28 @@
 """What can happen to stored messages. Every feature is told of each, and follows it."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from s2v.records.conversation import Line
 from s2v.records.message import Message, PartKey, Place
 from s2v.records.search import Entry
+
+
+@dataclass(frozen=True)
+class Differences:
+    """How the messages that are being stored differ from what was stored of them."""
+
+    former: Sequence[Line]
+    """Those that were edited, as they were before."""
+    edit_times: Mapping[int, float]
+    """When Discord says that each was last edited, by id, where the store didn't know that.
+
+    The text may be the same as before: format 2 stored edits without their time.
+    """
+    gained_parts: Collection[PartKey]
+    """Titles and bodies that were edited into a stored forum post, which had none to match."""
+    untagged_forum_post_ids: Collection[int]
+    """The forum posts that were found without a solved tag, after events were missed."""
 
 
 @dataclass(frozen=True)
@@ -16,17 +33,7 @@ class Stored:
     messages: Sequence[Message]
     entries: Sequence[Entry]
     """What the search index needs of each."""
-    former: Sequence[Line]
-    """Those among them that were edited, as they were before."""
-    edit_times: Mapping[int, float] = field(default_factory=dict)
-    """When Discord says that each was last edited, by id, where the store didn't know that.
-
-    The text may be the same as before: format 2 stored edits without their time.
-    """
-    gained_parts: Collection[PartKey] = ()
-    """Titles and bodies that were edited into a stored forum post, which had none to match."""
-    untagged_post_ids: Collection[int] = ()
-    """The forum posts that were found without a solved tag, after events were missed."""
+    differences: Differences
 
 
 @dataclass(frozen=True)
@@ -37,7 +44,7 @@ class Edited:
     """What each says now, by id."""
     seqs: Collection[int] = ()
     """The rows that held the earlier texts."""
-    renamed_post_ids: Collection[int] = ()
+    renamed_forum_post_ids: Collection[int] = ()
 
 
 @dataclass(frozen=True)
@@ -55,7 +62,7 @@ class Erased:
     message_ids: Collection[int]
     seqs: Mapping[int, Sequence[int]]
     """Their rows, by server."""
-    untitled_post_ids: Collection[int]
+    untitled_forum_post_ids: Collection[int]
     """The forum posts whose titles were among them."""
     former: Sequence[Line]
     """What they were, if their neighbours are left."""

@@ -9,8 +9,8 @@ from s2v.models.vectors import Floats
 from s2v.records.message import Message
 from s2v.records.search import Match, Results, Scope
 from s2v.search import pipeline
-from s2v.search.cache import IndexCache
 from s2v.search.encode_queue import EncodeQueue
+from s2v.search.index_cache import IndexCache
 from s2v.search.quantize import Query
 from s2v.search.ranking import Scored, best_of_repeats
 from s2v.search.rescoring import rescore
@@ -39,19 +39,28 @@ class MessageSearch:
         self.min_score = min_score
         self.on_search: Callable[[float], None] = lambda seconds: None
 
-    async def source(self, guild_id: int, text: str, scope: Scope, page: slice) -> "MessageSource":
+    async def prepare(
+        self, guild_id: int, text: str, scope: Scope, page: slice
+    ) -> "SearchableMessages":
         """Prepare a search for the pipeline, which fills in the scope's channels."""
         await self._tables.opt_outs.reload()
-        return MessageSource(self, guild_id, await self._encode_queue.query(text), scope, page)
+        return SearchableMessages(self, guild_id, await self._encode_queue.query(text), scope, page)
 
     async def nearest(
-        self, guild_id: int, vector: Floats, scope: Scope, count: int = MAX_MATCHES
+        self,
+        guild_id: int,
+        vector: Floats,
+        scope: Scope,
+        count: int = MAX_MATCHES,
+        min_score: float | None = None,
     ) -> Results:
-        """Retrieve and rank in one step."""
-        candidates = await self.retrieve(guild_id, vector, scope, count, self.min_score)
-        return Results(await self.rank(candidates, count), await self.is_partial(guild_id))
+        """Score and rank in one step. Proving access to the scope is left to the caller."""
+        if min_score is None:
+            min_score = self.min_score
+        candidates = await self.score_texts(guild_id, vector, scope, count, min_score)
+        return Results(await self.best_matches(candidates, count), await self.is_partial(guild_id))
 
-    async def retrieve(
+    async def score_texts(
         self, guild_id: int, vector: Floats, scope: Scope, count: int, min_score: float
     ) -> list[Scored]:
         """Return enough scored texts to hold the best `count`."""
@@ -70,7 +79,7 @@ class MessageSearch:
         self.on_search(time.perf_counter() - began)
         return candidates
 
-    async def rank(self, candidates: Sequence[Scored], count: int) -> list[Match]:
+    async def best_matches(self, candidates: Sequence[Scored], count: int) -> list[Match]:
         """Return the best matches, each text and each message once."""
         best = best_of_repeats(candidates, min(count, MAX_MATCHES))
         messages = await self._tables.messages.by_seq(each.row for each in best)
@@ -88,13 +97,13 @@ class MessageSearch:
         self, guild_id: int, vector: Floats, scope: Scope, count: int, min_score: float
     ) -> set[int]:
         """Return the ids of the places that hold the best matches, or copies of them."""
-        candidates = await self.retrieve(guild_id, vector, scope, count, min_score)
-        messages = [match.message for match in await self.rank(candidates, count)]
+        results = await self.nearest(guild_id, vector, scope, count, min_score)
+        messages = [match.message for match in results.matches]
         return await self._tables.messages.places_of_copies(messages) if messages else set()
 
 
 @dataclass(frozen=True)
-class MessageSource(pipeline.Source[Scored, Match]):
+class SearchableMessages(pipeline.Searchable[Scored, Match]):
     """A search for one page of matches. Its hits run from the best to one past that page."""
 
     search: MessageSearch
@@ -109,12 +118,12 @@ class MessageSource(pipeline.Source[Scored, Match]):
 
     async def retrieve(self, access_channel_ids: frozenset[int]) -> list[Scored]:
         scope = replace(self.scope, access_channel_ids=access_channel_ids)
-        return await self.search.retrieve(
+        return await self.search.score_texts(
             self.guild_id, self.vector, scope, self._count, self.search.min_score
         )
 
     async def rank(self, candidates: Sequence[Scored]) -> list[Match]:
-        return await self.search.rank(candidates, self._count)
+        return await self.search.best_matches(candidates, self._count)
 
     async def contenders(self, thread_ids: frozenset[int], hits: Sequence[Match]) -> set[int]:
         to_beat = hits[-1].score if len(hits) == self._count else self.search.min_score

@@ -28,7 +28,7 @@ class TextMatch:
     """Where the best-scoring copy stands among the texts, from 0."""
 
 
-class TextSource(pipeline.Source[Scored, TextMatch]):
+class SearchableTexts(pipeline.Searchable[Scored, TextMatch]):
     """Scores every distinct text against the query."""
 
     def __init__(
@@ -78,4 +78,4 @@ def search_texts(
     model: Sentence2Vec, query: str, texts: Iterable[str], min_score: float = MIN_SCORE
 ) -> list[TextMatch]:
     """Return the texts that match a query, best first."""
-    return asyncio.run(pipeline.search(TextSource(model, query, texts, min_score))).hits
+    return asyncio.run(pipeline.search(SearchableTexts(model, query, texts, min_score))).hits

@@ -18,7 +18,7 @@ Hit = TypeVar("Hit")
 _RECHECK_ROUNDS = 10
 
 
-class Source(ABC, Generic[Candidate, Hit]):
+class Searchable(ABC, Generic[Candidate, Hit]):
     """One query against one collection: stored messages, known answers, or a file's rows."""
 
     @abstractmethod
@@ -72,23 +72,27 @@ class Outcome(Generic[Hit]):
 
 
 async def search(
-    source: Source[Candidate, Hit], access: Access | None = None, recheck: Recheck | None = None
+    searchable: Searchable[Candidate, Hit],
+    access: Access | None = None,
+    recheck: Recheck | None = None,
 ) -> Outcome[Hit]:
     """Run a search. A file needs neither access nor a recheck."""
     rounds_left = _RECHECK_ROUNDS
     while True:
-        candidates = await source.retrieve(access.open if access else frozenset())
-        hits = await source.rank(candidates)
+        candidates = await searchable.retrieve(access.open if access else frozenset())
+        hits = await searchable.rank(candidates)
 
         if access and access.unchecked:
-            contenders = await source.contenders(access.unchecked, hits)
+            contenders = await searchable.contenders(access.unchecked, hits)
             if contenders & access.unchecked:
                 await access.check(contenders)
                 continue
 
         if recheck is None:
             return Outcome(hits, doubtful=set())
-        doubtful = {each for each in source.shown_messages(hits) if not recheck.is_current(each)}
+        doubtful = {
+            each for each in searchable.shown_messages(hits) if not recheck.is_current(each)
+        }
         if not doubtful or not rounds_left:
             return Outcome(hits, doubtful)
         # A recheck may erase or change a hit, which lets another onto the list.

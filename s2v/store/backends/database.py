@@ -39,7 +39,7 @@ def storable(text: str) -> str:
 class Session(ABC):
     """The statements of one transaction, as `Database.write` gives it."""
 
-    erases = False
+    has_erased = False
     """Set this when the transaction removes or replaces someone's text, so that it is wiped."""
 
     @abstractmethod
@@ -70,8 +70,8 @@ class Database(ABC):
         """Something was erased since `wipe` last ran."""
         self.ledger = Ledger(None)
         """Where to list each change that a restore must not undo."""
-        self.after_commit: Callable[[], None] = lambda: None
-        """Called after each transaction that was committed."""
+        self.on_commit: Callable[[], None] = lambda: None
+        """Called after each commit. The plugin sets it to wake its post updater."""
         self._write_lock = asyncio.Lock()
         self._write_refusal: StoreError | None = None
 
@@ -163,9 +163,9 @@ class Database(ABC):
             raise self._write_refusal
         async with self._write_lock, self._transaction(exclusive) as session:
             yield session
-        self.has_erased |= session.erases
-        self.has_traces |= session.erases
-        self.after_commit()
+        self.has_erased |= session.has_erased
+        self.has_traces |= session.has_erased
+        self.on_commit()
 
     async def wipe(self) -> None:
         """Remove what can now be removed of the traces of erased text."""

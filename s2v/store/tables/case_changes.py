@@ -41,7 +41,7 @@ async def edited(session: Session, texts: Mapping[int, str]) -> None:
     )
     if not rows:
         return
-    session.erases = True
+    session.has_erased = True
     await session.run_many(
         f"{DROP_UNCONFIRMED} AND message_id = ? AND evidence != ?",
         [(message_id, storable(texts[message_id])) for _, message_id in rows],
@@ -68,7 +68,7 @@ async def deleted(session: Session, message_ids: Iterable[int]) -> None:
     ids = list(message_ids)
     sql = f"UPDATE copies SET added = '', deleted = 1 WHERE message_id {ANY_OF} RETURNING case_id"
     if rows := await session.run(sql, ids):
-        session.erases = True
+        session.has_erased = True
         await session.run(f"{DROP_UNCONFIRMED} AND message_id {ANY_OF}", ids)
         await mark_outdated(session, case_ids_in(rows))
 
@@ -115,7 +115,7 @@ async def erase_places(
     places = [Place(guild_id, id, parent_id, bool(private)) for id, parent_id, private in rows]
     erased_places = [place for place in places if erase(place)]
     for place in erased_places:
-        session.erases = True
+        session.has_erased = True
         is_public_thread = place.id != place.access_channel_id
         if is_public_thread and place.id == thread_id:
             await session.run(f"{DROP_UNCONFIRMED} AND place_id = ?", place.id)
@@ -139,7 +139,7 @@ async def expire_copies(session: Session, guild_id: int, before_id: int) -> None
         guild_id,
     )
     if rows:
-        session.erases = True
+        session.has_erased = True
         await mark_outdated(session, case_ids_in(rows))
 
 

@@ -42,20 +42,20 @@ async def keep(session: Session, case_id: int) -> None:
         number,
     )
     if replaced:
-        session.erases = True
+        session.has_erased = True
     await session.run("UPDATE copies SET evidence = ? WHERE number = ?", text, number)
 
 
 async def drop_all(session: Session, case_id: int) -> None:
     """Erase every word that a case holds, once it is judged not to be spam."""
-    session.erases = True
+    session.has_erased = True
     await session.run("DELETE FROM copies WHERE case_id = ? AND message_id IS NULL", case_id)
     await session.run("UPDATE copies SET evidence = NULL, added = '' WHERE case_id = ?", case_id)
 
 
 async def drop_kept_by_verdict(session: Session, case_id: int) -> None:
     """Erase the evidence that only a verdict kept, once that is taken back."""
-    session.erases = True
+    session.has_erased = True
     await session.run(
         f"{DROP_UNCONFIRMED} AND case_id = ? AND (deleted = 1 OR edited = 1)", case_id
     )

@@ -312,7 +312,7 @@ class Cases:
                 now,
             )
             await session.run_many("DELETE FROM copies WHERE case_id = ?", rows)
-            session.erases = bool(rows)
+            session.has_erased = bool(rows)
 
 
 async def _remember_as_cleared(session: Session, case_id: int) -> None:

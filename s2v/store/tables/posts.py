@@ -77,16 +77,22 @@ class Posts:
         sql = f"UPDATE quotes SET seq = NULL, line = NULL WHERE seq {ANY_OF}"
         await session.run(sql, list(seqs))
 
-    async def unquote_titles(self, session: Session, post_ids: Collection[int]) -> None:
-        """Erase the lines that spell out these forum posts' titles, as format 2's do."""
-        if not post_ids:
+    async def unquote_spelled_out_titles(
+        self, session: Session, forum_post_ids: Collection[int]
+    ) -> None:
+        """Erase the lines that show these forum posts' titles as text.
+
+        Replies that were recorded in format 2 read "alice · #the title · <t:…>". Later ones
+        mention the post instead, and each reader's client fills in its present title.
+        """
+        if not forum_post_ids:
             return
         rows = await session.run(
             f"""
             SELECT m.seq FROM messages m JOIN quotes q ON q.seq = m.seq
             WHERE place_id {ANY_OF} AND line LIKE '% · #% · <t:%'
             """,
-            list(post_ids),
+            list(forum_post_ids),
         )
         await self.unquote(session, [seq for (seq,) in rows])
 

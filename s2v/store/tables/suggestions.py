@@ -342,7 +342,7 @@ async def _detach_question(session: Session, condition: str, *values: object) ->
     """Part suggestions from their questions, which takes them down."""
     sql = f"{_TOUCH}, asked_id = NULL, asker_id = NULL, asked_text = '' WHERE {condition}"
     if await session.run(f"{sql} RETURNING id", *values):
-        session.erases = True
+        session.has_erased = True
 
 
 def _suggestion(row: Sequence[Any]) -> Suggestion:

@@ -120,7 +120,7 @@ class Sqlite(Database):
         try:
             await session.run("BEGIN IMMEDIATE")
             yield session
-            if session.erases:
+            if session.has_erased:
                 await wiping.note_erasure(session)
             await session.run("COMMIT")
             self._has_written = True
