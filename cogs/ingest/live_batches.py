@@ -24,7 +24,7 @@ class _Arrival(NamedTuple):
 
 
 class LiveBatches:
-    """Whoever gets the turn stores all that has piled up for their server."""
+    """A server's first waiting message takes a turn, and stores all that piled up behind it."""
 
     def __init__(self, writer: MessageWriter, backfill: Backfill, retries: RetryQueue) -> None:
         self._writer = writer
@@ -40,9 +40,12 @@ class LiveBatches:
     async def store(self, message: Extracted, read_at: int) -> None:
         guild_id = message.place.guild_id
         arrival = _Arrival(message, read_at, time.perf_counter())
-        self._waiting.setdefault(guild_id, []).append(arrival)
+        if guild_id in self._waiting:
+            self._waiting[guild_id].append(arrival)
+            return
+        self._waiting[guild_id] = [arrival]
         async with self._turn:
-            waiting = self._waiting.pop(guild_id, [])
+            waiting = self._waiting.pop(guild_id)
             for start in range(0, len(waiting), _MESSAGES_AT_ONCE):
                 batch = waiting[start : start + _MESSAGES_AT_ONCE]
                 # If this fails, the backfill reads them again.
