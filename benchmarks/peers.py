@@ -58,13 +58,14 @@ def plain_word2vec(data):
     return by_vectors(lambda texts: unit(np.array([mean(text) for text in texts])))
 
 
-def bm25(queries, stored):
-    """BM25 over s2v's own stems. Scores are as the library gives them, and have no ceiling."""
+def stems(text):
+    return list(analyze(fold(text)).stems)
+
+
+def bm25(queries, stored, tokenize=stems):
+    """BM25, by default over s2v's own stems. Scores are the library's, and have no ceiling."""
     import bm25s
 
-    def stems(text):
-        return list(analyze(fold(text)).stems)
-
     index = bm25s.BM25()
-    index.index([stems(text) for text in stored], show_progress=False)
-    return np.array([index.get_scores(stems(query) or [""]) for query in queries])
+    index.index([tokenize(text) for text in stored], show_progress=False)
+    return np.array([index.get_scores(tokenize(query) or [""]) for query in queries])

@@ -167,7 +167,7 @@ def _as_json(kind: str, messages: Sequence[Message]) -> list[bytes]:
                 "channel_id": str(message.place.id),
                 "message_id": str(message.id),
                 "sent_at": discord.utils.snowflake_time(message.id).isoformat(),
-                "kind": "title" if message.part == Part.TITLE else kind,
+                "kind": kind if message.part == Part.BODY else message.part.name.lower(),
                 "author_id": str(message.author_id),
                 "author_name": message.author_name,
                 "text": message.text,

@@ -13,6 +13,7 @@ from s2v.answers.subscriber import AnswerSubscriber
 from s2v.archive.change_pipeline import ChangePipeline
 from s2v.archive.erasing import Eraser
 from s2v.archive.freshness import Freshness
+from s2v.archive.segmenting import Segmenter
 from s2v.archive.subscribers import IndexSubscriber, QuoteSubscriber
 from s2v.archive.writing import MessageWriter
 from s2v.config import Config
@@ -41,11 +42,11 @@ class App:
         self, config: Config, database: Database, encode_queue: EncodeQueue, clock: Clock
     ) -> None:
         model = encode_queue.model
-        tables = Tables(database, model.fingerprint)
+        tables = Tables(database, encode_queue.fingerprint)
         freshness = Freshness(database.run_number)
         index_budget = config.index_memory * _MEGABYTE
         code_size = encode_queue.quantizer.size
-        indexes = IndexCache(tables.messages, tables.answers, code_size, index_budget)
+        indexes = IndexCache(tables, code_size, index_budget)
         staff_questions = StaffQuestionIndex(tables.answers, encode_queue.quantizer)
         changes = ChangePipeline(database, on_uncertain_commit=indexes.drop_all)
 
@@ -59,6 +60,7 @@ class App:
         self.writer = MessageWriter(
             database, tables, changes, self.eraser, freshness, encode_queue, act_of, clock
         )
+        self.segmenter = Segmenter(tables, changes, indexes, encode_queue, act_of)
         self.search = MessageSearch(tables, indexes, encode_queue, config.min_score, clock)
         self.review = ReviewService(database, tables, freshness, model.dimensions)
         self.answers = AnswerService(
@@ -69,6 +71,7 @@ class App:
         # A feature that keeps anything about a message or a member belongs in this list.
         changes.subscribers = [
             IndexSubscriber(indexes),
+            self.segmenter,
             QuoteSubscriber(tables.posts),
             ReviewSubscriber(database, tables, self.review),
             AnswerSubscriber(tables, indexes, staff_questions),
@@ -120,7 +123,11 @@ class App:
             guild_ids = await self.tables.guild_ids()
         await self.answers.reread(guild_ids)
         await self.answers.reencode(guild_ids)
+        for guild_id in await self.tables.segments.guild_ids_with_stale() & set(guild_ids):
+            await self.segmenter.drop_stale(guild_id)
         await self.writer.reencode(guild_ids)
+        for guild_id in await self.tables.segments.guild_ids_with_unsegmented() & set(guild_ids):
+            await self.segmenter.catch_up(guild_id)
 
     async def _forgotten_elsewhere(self, user_ids: set[int]) -> None:
         """Clear from memory the members whom another process has erased from the store."""

@@ -1,11 +1,12 @@
 """`s2v search`"""
 
 import argparse
+import sys
 from pathlib import Path
 
 from s2v.files import read_texts
 from s2v.records.search import MIN_SCORE
-from s2v.search.in_texts import search_texts
+from s2v.search.corpus import Corpus
 from s2v_bot.commands.options import Commands, add_column, add_model, one_model, positive, typed
 from s2v_bot.commands.terminal import one_line, show, show_json
 
@@ -36,10 +37,10 @@ def add_to(commands: Commands) -> None:
 def _search(options: argparse.Namespace) -> None:
     # Files first: a mistake in one shouldn't wait for the model's download.
     rows = [(file, row) for file in options.files for row in read_texts(file, options.column)]
-    texts = (row.text for _, row in rows)
-    matches = search_texts(one_model(options), options.text, texts, options.min_score)[
-        : options.top
-    ]
+    corpus = Corpus((row.text for _, row in rows), one_model(options))
+    matches = corpus.search(options.text, options.top, options.min_score)
+    if rereadings := dict.fromkeys(match.reread_as for match in matches if match.reread_as):
+        print(f"Also searched for: {one_line(', '.join(rereadings))}", file=sys.stderr)
     if options.json:
         show_json(
             [

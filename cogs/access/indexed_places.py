@@ -2,7 +2,7 @@
 
 import discord
 
-from s2v.records.message import Place
+from s2v.records.message import Place, Sender
 from s2v.store.tables.settings import Settings
 from s2v_cogs.access import audience, coverage
 
@@ -30,3 +30,9 @@ class IndexedPlaces:
             return False
         is_readable = audience.bot_can_read(guild.get_channel(place.parent_id))
         return is_readable and coverage.covers(rules, guild, place)
+
+    def takes(self, guild: discord.Guild, place: Place, sender: Sender) -> bool:
+        """Whether a place is on, and for this kind of sender."""
+        if sender == Sender.BOT and not self._settings.takes_bots(place):
+            return False
+        return self.is_on(guild, place)

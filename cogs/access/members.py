@@ -9,6 +9,7 @@ from s2v_cogs.refusal import Refusal
 
 AT_ONCE = 100
 """The most members that one request can ask for."""
+_LONGEST_NAME = 32
 
 
 class Rank(NamedTuple):
@@ -30,6 +31,17 @@ async def look_up(guild: discord.Guild, ids: Iterable[int]) -> dict[int, discord
             raise Refusal("discord_failed") from None
         found |= {member.id: member for member in members}
     return found
+
+
+async def named(guild: discord.Guild, name: str) -> list[discord.Member]:
+    """Return the members with a user name, or else with a display name, in any letter case."""
+    try:
+        found = await guild.query_members(query=name[:_LONGEST_NAME], limit=AT_ONCE, cache=False)
+    except TimeoutError:
+        raise Refusal("discord_failed") from None
+    wanted = name.casefold()
+    by_user_name = [member for member in found if member.name.casefold() == wanted]
+    return by_user_name or [member for member in found if member.display_name.casefold() == wanted]
 
 
 def is_moderator(member: discord.Member, channels: Iterable[discord.abc.GuildChannel] = ()) -> bool:

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from typing import NamedTuple
 
 import discord
 
 from s2v.records.answer import Offer, Suggestion, Trust
 from s2v.records.message import Message
+from s2v.records.post import QuotingLine
 from s2v_cogs.access.channels import link_to
 from s2v_cogs.ui.excerpts import escape, excerpt, passage
 from s2v_cogs.ui.language import say
@@ -18,13 +18,6 @@ _NEW_QUESTION_CHARACTERS = 600
 _LISTED_ANSWER_CHARACTERS = 200
 _LISTED_QUESTION_CHARACTERS = 100
 _NAME_CHARACTERS = 32
-
-
-class QuotingLine(NamedTuple):
-    """A line of a reply, which is taken out when the message that it quotes is deleted."""
-
-    quoted: Message | None
-    text: str
 
 
 def post(suggestion: Suggestion, offers: Sequence[Offer], guild: discord.Guild) -> discord.Embed:
@@ -70,8 +63,8 @@ def listed(offer: Offer, label: str, guild: discord.Guild, language: str) -> lis
     question = excerpt(asked.text if asked else offer.question, guild, _LISTED_QUESTION_CHARACTERS)
     answer = excerpt(offer.answer, guild, _LISTED_ANSWER_CHARACTERS)
     return [
-        QuotingLine(asked, f"{' · '.join(facts)}\n{question}"),
-        QuotingLine(offer.answered_in, f"> {answer}{jump_link(offer.answered_in, language)}"),
+        QuotingLine.of(asked, f"{' · '.join(facts)}\n{question}"),
+        QuotingLine.of(offer.answered_in, f"> {answer}{jump_link(offer.answered_in, language)}"),
     ]
 
 

@@ -11,7 +11,7 @@ from s2v.store.tables.messages import Messages
 from s2v_cogs.access import channels
 from s2v_cogs.access.indexed_places import IndexedPlaces
 from s2v_cogs.answers.buttons import AnswerAction, AnswerButton, AnswerClick
-from s2v_cogs.ingest import approvals, extract
+from s2v_cogs.ingest import approvals, senders
 from s2v_cogs.posts.private_views import PrivateViews
 from s2v_cogs.refusal import Refusal
 from s2v_cogs.ui.reply import Reply
@@ -32,9 +32,9 @@ class AnswerMarker:
         source = message.channel
         if not isinstance(source, channels.Source):
             raise Refusal("mark_unindexed")
-        if not await self.messages.get(message.id):
+        if not senders.is_from_member(message) or not await self.messages.get(message.id):
             is_indexed = self.indexed.is_on(guild, channels.place_of(source))
-            if is_indexed and extract.is_from_member(message):
+            if is_indexed and senders.is_from_member(message):
                 raise Refusal("mark_unstored")
             raise Refusal("mark_unindexed")
         if not message.reference and not isinstance(source, discord.Thread):

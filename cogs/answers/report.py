@@ -13,6 +13,7 @@ from s2v.answers.terms import terms_of
 from s2v.isolation import isolated
 from s2v.records.answer import State
 from s2v.records.message import Message
+from s2v.records.post import QuotingLine
 from s2v.records.search import Answered
 from s2v.review.groups import Group
 from s2v.review.service import MAX_HISTORY, ReviewService
@@ -22,7 +23,7 @@ from s2v.store.tables.suggestions import Suggestions
 from s2v_cogs import clock
 from s2v_cogs.access.search_access import AccessProver
 from s2v_cogs.answers import report_chart
-from s2v_cogs.answers.cards import QuotingLine, jump_link
+from s2v_cogs.answers.cards import jump_link
 from s2v_cogs.ingest.recheck import Rechecker
 from s2v_cogs.posts.quotes import Quotes
 from s2v_cogs.ui.excerpts import excerpt
@@ -157,19 +158,19 @@ def _totals(reply: Reply, period: _Period, days: int) -> list[QuotingLine]:
         pending=states["pending"],
         dismissed=states["dismissed"],
     )
-    return [QuotingLine(None, questions), QuotingLine(None, suggestions)]
+    return [QuotingLine.of(None, questions), QuotingLine.of(None, suggestions)]
 
 
 def _section(reply: Reply, heading_key: str, topics: Sequence[Topic]) -> list[QuotingLine]:
     heading = reply.say(heading_key)
     if not topics:
         heading += f" {reply.say('none')}"
-    lines = [QuotingLine(None, heading)]
+    lines = [QuotingLine.of(None, heading)]
     for topic in topics:
         question = topic[0]
         quoted = excerpt(question.text, reply.guild, _QUESTION_CHARACTERS)
         link = jump_link(question, reply.language)
-        lines.append(QuotingLine(question, f"`×{len(topic)}` {quoted}{link}"))
+        lines.append(QuotingLine.of(question, f"`×{len(topic)}` {quoted}{link}"))
     return lines
 
 

@@ -6,7 +6,7 @@ page and what was read before is stored as a gap, and gaps are then filled from 
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -46,7 +46,13 @@ class _Server:
     """When each place's newest page was read. Live messages carry on from there."""
     failed: set[Place] = field(default_factory=set)
     unreadable: set[int] = field(default_factory=set)
+    to_reread: set[int] = field(default_factory=set)
+    """Channels whose history has to be read again from its newest page."""
     watchers: list[Watcher] = field(default_factory=list)
+
+    @property
+    def has_work(self) -> bool:
+        return bool(self.queue or self.watchers or self.to_reread)
 
 
 class Backfill:
@@ -124,6 +130,12 @@ class Backfill:
             server.watchers.append(watcher)
         self._start(guild.id, server)
 
+    def reread(self, guild: discord.Guild, channel_ids: Collection[int]) -> None:
+        """Read some channels' history again, for messages that were passed over."""
+        server = self._servers.setdefault(guild.id, _Server())
+        server.to_reread.update(channel_ids)
+        self._start(guild.id, server)
+
     def notice(self, thread: discord.Thread) -> None:
         """Begin to follow a thread that is new, or new to the bot."""
         if server := self._servers.get(thread.guild.id):
@@ -138,14 +150,17 @@ class Backfill:
             server.queue.setdefault(place, None)
 
     def _start(self, guild_id: int, server: _Server) -> None:
-        if server.queue or server.watchers:
+        if server.has_work:
             self._background.start(("backfill", guild_id), partial(self._run, guild_id))
 
     async def _run(self, guild_id: int) -> None:
         """Give each place one page in turn, so that a large one holds up no other."""
         while (guild := self._bot.get_guild(guild_id)) and (server := self._servers.get(guild_id)):
-            if guild.unavailable or not (server.queue or server.watchers):
+            if guild.unavailable or not server.has_work:
                 return
+            if server.to_reread:
+                await self._start_over(guild, server)
+                continue
             if not server.queue:
                 await server.watchers.pop()(True)
                 continue
@@ -168,6 +183,16 @@ class Backfill:
                 server.queue[place] = source
             for watcher in server.watchers[:]:
                 await watcher(False)
+
+    async def _start_over(self, guild: discord.Guild, server: _Server) -> None:
+        """Reopen channels between two pages, since a page on its way would close them again."""
+        channel_ids = set(server.to_reread)
+        await self._places.reread_channels(channel_ids)
+        server.to_reread -= channel_ids
+        for place in list(server.followed):
+            if place.parent_id in channel_ids:
+                del server.followed[place]
+        self.refresh(guild)
 
     async def _step(self, guild: discord.Guild, server: _Server, place: Place) -> bool:
         """Read one page of a place, and return whether there may be more."""

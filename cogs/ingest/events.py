@@ -12,13 +12,14 @@ from discord.ext import commands
 from s2v.archive.erasing import Eraser
 from s2v.archive.freshness import Freshness
 from s2v.archive.writing import MessageWriter
-from s2v.records.message import Approval, Message, Part
+from s2v.records.message import Approval, Message, Part, Sender
 from s2v.store.tables.messages import Messages
 from s2v_cogs.access.indexed_places import IndexedPlaces
 from s2v_cogs.ingest import approvals
-from s2v_cogs.ingest.extract import Extracted, extract, extract_again, is_from_member
+from s2v_cogs.ingest.extract import Extracted, extract, extract_again
 from s2v_cogs.ingest.live_batches import LiveBatches
 from s2v_cogs.ingest.retry_queue import RetryQueue
+from s2v_cogs.ingest.senders import sender_of
 
 
 class MessageObserver(Protocol):
@@ -61,13 +62,14 @@ class MessageEvents(commands.Cog, name="s2v ingest"):
 
     @commands.Cog.listener()
     async def on_message(self, message: discord.Message) -> None:
-        if not message.guild or not is_from_member(message):
+        sender = sender_of(self._bot, message, message.channel)
+        if not message.guild or sender is None:
             return
         read_at = self._freshness.now()
         if not (extracted := await extract(self._bot, message)):
             return
-        work = [each.sent(message, extracted) for each in self._active(message.guild.id)]
-        if self._indexed.is_on(message.guild, extracted.place):
+        work = [each.sent(message, extracted) for each in self._active(message.guild.id, sender)]
+        if self._indexed.takes(message.guild, extracted.place, sender):
             work.append(self._batches.store(extracted, read_at))
         await asyncio.gather(*work)
 
@@ -76,7 +78,8 @@ class MessageEvents(commands.Cog, name="s2v ingest"):
         """Pins and link previews come as edits too, but leave the text and `edited_at` alone."""
         message = payload.message
         guild_id = payload.guild_id
-        if not guild_id or not is_from_member(message) or not self._indexed.has_intents:
+        sender = sender_of(self._bot, message, message.channel)
+        if not guild_id or sender is None or not self._indexed.has_intents:
             return
         read_at = self._freshness.edited(message.id)
         extracted = await extract(self._bot, message)
@@ -86,7 +89,7 @@ class MessageEvents(commands.Cog, name="s2v ingest"):
         )
         if extracted and extracted.edited_at:
             await asyncio.gather(
-                *(each.edited(message, extracted) for each in self._active(guild_id))
+                *(each.edited(message, extracted) for each in self._active(guild_id, sender))
             )
 
     @commands.Cog.listener()
@@ -124,7 +127,9 @@ class MessageEvents(commands.Cog, name="s2v ingest"):
     async def on_guild_remove(self, guild: discord.Guild) -> None:
         await self._retries.attempt(guild.id, partial(self._eraser.delete_guild, guild.id))
 
-    def _active(self, guild_id: int) -> list[MessageObserver]:
+    def _active(self, guild_id: int, sender: Sender) -> list[MessageObserver]:
+        if sender != Sender.MEMBER:
+            return []
         return [observer for observer in self._observers if observer.is_active_in(guild_id)]
 
     def _solved_tag(
@@ -148,13 +153,14 @@ class MessageEvents(commands.Cog, name="s2v ingest"):
     async def _store_edit(
         self, guild_id: int, message: discord.Message, extracted: Extracted | None, read_at: int
     ) -> None:
-        stored = await self._messages.get(message.id)
-        if not stored and message.edited_at:
+        parts = await self._messages.by_key([message.id])
+        if (message.id, Part.BODY) not in parts and message.edited_at:
             await self._writer.note_unstored_edit(
                 message.id, extracted.content if extracted else ""
             )
-        if extracted and message.guild and self._indexed.is_on(message.guild, extracted.place):
+        guild = message.guild
+        if extracted and guild and self._indexed.takes(guild, extracted.place, extracted.sender):
             await self._writer.store(guild_id, extracted.parts(read_at))
-        elif stored:
-            current = await extract_again(self._bot, stored, message, read_at)
-            await self._writer.store(guild_id, [current])
+        elif stored := [part for part in parts.values() if part.part != Part.TITLE]:
+            current = await extract_again(self._bot, stored[0], message, read_at)
+            await self._writer.store(guild_id, current)

@@ -1,16 +1,15 @@
 """Take from a Discord message all that any feature reads of it. Nothing else reads its content."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import discord
 from discord.ext import commands
 
-from s2v.records.message import Approval, Message, Part, Place
+from s2v.records.message import Approval, Message, Part, Place, Sender
 from s2v_cogs.access.channels import Source, place_of
-from s2v_cogs.ingest import approvals
-
-_WRITTEN_BY_HAND = (discord.MessageType.default, discord.MessageType.reply)
+from s2v_cogs.ingest import approvals, attached_texts
+from s2v_cogs.ingest.senders import sender_of
 
 
 @dataclass(frozen=True)
@@ -21,8 +20,11 @@ class Extracted:
     place: Place
     author_id: int
     author_name: str
+    sender: Sender
     content: str
     """As it was typed."""
+    texts: Mapping[Part, str]
+    """What is to be stored of each part but the title. Most are empty."""
     is_command: bool
     """To this bot or another."""
     title: str | None
@@ -54,12 +56,16 @@ class Extracted:
 
     def with_text(self, text: str, read_at: int) -> Message:
         """Return the record of this message as saying one text."""
-        return Message(self.id, self.place, self.author_id, self.author_name, text, read_at)
+        return Message(
+            self.id, self.place, self.author_id, self.author_name, text, read_at, sender=self.sender
+        )
 
     def parts(self, read_at: int, ticks: tuple[Approval, ...] = ()) -> list[Message]:
         """Return what is to be stored of it."""
-        body = self.with_text(self.body, read_at)
-        parts = [replace(body, reply_to=self.reply_to, approvals=ticks, edited_at=self.edited_at)]
+        body = replace(
+            self.with_text("", read_at), reply_to=self.reply_to, edited_at=self.edited_at
+        )
+        parts = _with_texts(body, self.texts, ticks)
         # Discord keeps the title of a post whose first message is deleted. The store must not.
         if self.opening_title is not None:
             solved = (approvals.FOUND_SOLVED,) if self.is_solved else ()
@@ -68,50 +74,98 @@ class Extracted:
         return parts
 
 
-def is_from_member(message: discord.Message) -> bool:
-    by_machine = message.author.bot or message.author.system or message.webhook_id
-    return message.type in _WRITTEN_BY_HAND and not by_machine
-
-
 async def extract(bot: commands.Bot, message: discord.Message) -> Extracted | None:
     """Return None for a message outside a server, or in a channel that isn't known."""
     if not isinstance(message.channel, Source):
         return None
-    return _extract(bot, message, message.channel, await _prefixes_for(bot, message))
+    sender = sender_of(bot, message, message.channel)
+    prefixes = await _prefixes_for(bot, message)
+    return _extract(
+        bot, message, message.channel, Sender.BOT if sender is None else sender, prefixes
+    )
 
 
 async def extract_page(
     bot: commands.Bot, source: Source, page: Sequence[discord.Message], read_at: int
 ) -> list[Message]:
     """Return what is to be stored of a page of history, with who put a ✅ on each message."""
-    messages = [message for message in page if is_from_member(message)]
-    if not messages:
+    senders = {message.id: sender_of(bot, message, source) for message in page}
+    messages = [message for message in page if senders[message.id] == Sender.MEMBER]
+    if not page:
         return []
-    prefixes = await _prefixes_for(bot, messages[0])
+    prefixes = await _prefixes_for(bot, page[0])
     place = place_of(source)
     ticked = [message for message in messages if approvals.may_be_ticked_answer(message, place)]
     ticks = await approvals.ticks(ticked, source.guild, place)
     parts = []
-    for message in messages:
-        extracted = _extract(bot, message, source, prefixes)
-        parts += extracted.parts(read_at, ticks.get(message.id, ()))
+    for message in page:
+        if (sender := senders[message.id]) is not None:
+            extracted = _extract(bot, message, source, sender, prefixes)
+            parts += extracted.parts(read_at, ticks.get(message.id, ()))
     return parts
 
 
 async def extract_again(
-    bot: commands.Bot, stored: Message, message: discord.Message, read_at: int
-) -> Message:
-    """Return a stored body as Discord now has it. Its channel need not be known."""
+    bot: commands.Bot,
+    stored: Message,
+    message: discord.Message,
+    read_at: int,
+    ticks: tuple[Approval, ...] = (),
+) -> list[Message]:
+    """Return a stored message's parts, but for a title, as Discord now has them.
+
+    Its channel need not be known.
+    """
     is_command = _is_command(bot, message.content, await _prefixes_for(bot, message))
-    text = "" if is_command else message.content
-    return replace(stored, text=text, read_at=read_at, edited_at=_edited_at(message))
+    sender = sender_of(bot, message, bot.get_channel(stored.place.id))
+    sender = Sender.BOT if sender is None else sender
+    body = replace(
+        stored,
+        read_at=read_at,
+        reply_to=_reply_to(message),
+        edited_at=_edited_at(message),
+        sender=sender,
+    )
+    return _with_texts(body, _texts(message, sender, is_command), ticks)
+
+
+def _with_texts(
+    record: Message, texts: Mapping[Part, str], ticks: tuple[Approval, ...]
+) -> list[Message]:
+    return [
+        replace(record, part=part, text=text, approvals=ticks if part == Part.BODY else ())
+        for part, text in texts.items()
+    ]
+
+
+def _texts(message: discord.Message, sender: Sender, is_command: bool) -> dict[Part, str]:
+    texts = {
+        Part.BODY: message.content,
+        # A member's embeds are previews of other people's pages.
+        Part.EMBEDS: "" if sender == Sender.MEMBER else attached_texts.of_embeds(message),
+        Part.POLL: attached_texts.of_poll(message),
+        Part.FILES: attached_texts.of_files(message),
+    }
+    # A followed channel's message stays when its original is deleted, with a notice for a text.
+    if is_command or message.flags.source_message_deleted:
+        return dict.fromkeys(texts, "")
+    return texts
+
+
+def _reply_to(message: discord.Message) -> int | None:
+    is_reply = message.type is discord.MessageType.reply
+    return message.reference.message_id if is_reply and message.reference else None
 
 
 def _extract(
-    bot: commands.Bot, message: discord.Message, source: Source, prefixes: Sequence[str]
+    bot: commands.Bot,
+    message: discord.Message,
+    source: Source,
+    sender: Sender,
+    prefixes: Sequence[str],
 ) -> Extracted:
     post = _own_forum_post(message, source)
-    replied = message.reference if message.type is discord.MessageType.reply else None
+    is_command = _is_command(bot, message.content, prefixes)
     files = [*message.attachments]
     for forward in message.message_snapshots:
         files += forward.attachments
@@ -120,13 +174,15 @@ def _extract(
         place=place_of(source),
         author_id=message.author.id,
         author_name=message.author.display_name,
+        sender=sender,
         content=message.content,
-        is_command=_is_command(bot, message.content, prefixes),
+        texts=_texts(message, sender, is_command),
+        is_command=is_command,
         title=post.name if post else None,
         is_solved=post is not None and approvals.is_solved(post.applied_tags),
         forwards=tuple(forward.content for forward in message.message_snapshots),
         attachments=tuple(f"{f.size} {f.content_type} {f.width} {f.height}" for f in files),
-        reply_to=replied.message_id if replied else None,
+        reply_to=_reply_to(message),
         sent_at=message.created_at.timestamp(),
         edited_at=_edited_at(message),
     )

@@ -14,7 +14,7 @@ from s2v.archive.erasing import Eraser
 from s2v.archive.freshness import Freshness
 from s2v.archive.writing import MessageWriter
 from s2v.records.answer import Offer
-from s2v.records.message import Message, Part, Place
+from s2v.records.message import Message, Part, Place, Sender
 from s2v.store.tables.answers import Answers
 from s2v.store.tables.messages import Messages
 from s2v_cogs.access import members
@@ -57,7 +57,9 @@ class Rechecker:
         """Fetch each of a few messages, and return whether Discord answered at all."""
         if not has_intents(self.bot):
             return False
-        fetches = (self._fetch(message, Budget(math.inf)) for message in messages)
+        # One request brings all of a message's parts but its title.
+        to_fetch = {(each.id, each.part == Part.TITLE): each for each in messages}
+        fetches = (self._fetch(message, Budget(math.inf)) for message in to_fetch.values())
         return any(await asyncio.gather(*fetches))
 
     async def are_current(self, offers: Sequence[Offer]) -> bool:
@@ -89,8 +91,8 @@ class Rechecker:
                 doubtful[message.place].append(message)
         for place, here in doubtful.items():
             try:
-                await self._check_bodies(place, [m for m in here if m.part == Part.BODY], budget)
-                await self._fetch_each([m for m in here if m.part != Part.BODY], budget)
+                await self._check_bodies(place, [m for m in here if m.part != Part.TITLE], budget)
+                await self._fetch_each([m for m in here if m.part == Part.TITLE], budget)
             except discord.Forbidden:
                 pass  # access that comes back makes the server doubtful again
             except (discord.HTTPException, Refusal):  # one channel must not hold up the others
@@ -170,8 +172,9 @@ class Rechecker:
         post = self.bot.get_partial_messageable(title.place.id, guild_id=guild_id)
         message = await post.fetch_message(title.id)
         if message.edited_at:
-            body = await extract_again(self.bot, replace(title, part=Part.BODY), message, read_at)
-            await self.writer.store(guild_id, [body])
+            await self.writer.store(
+                guild_id, await extract_again(self.bot, title, message, read_at)
+            )
 
     async def _take_in_title(self, stored: Message, read_at: int) -> list[Message]:
         """Update a forum post's title and solved tag. Return the title if neither has changed."""
@@ -196,11 +199,10 @@ class Rechecker:
         Any whose ✅ the budget can't cover stays doubtful.
         """
         found = await self.messages.by_key([message.id for message in page])
-        stored = {
-            message.id: message
-            for message in found.values()
-            if message.part == Part.BODY and not self.is_current(message)
-        }
+        stored = defaultdict(list)
+        for part in found.values():
+            if part.part != Part.TITLE and not self.is_current(part):
+                stored[part.id].append(part)
         doubtful = [message for message in page if message.id in stored]
         ticked = [message for message in doubtful if approvals.may_be_ticked_answer(message, place)]
         affordable = _pay_for_ticks(ticked, budget)
@@ -213,12 +215,14 @@ class Rechecker:
         unchanged = []
         changed = []
         for message in checked:
-            old = stored[message.id]
-            new = await extract_again(self.bot, old, message, read_at)
-            if new.text == old.text and not new.edited_at and message.id not in ticks:
-                unchanged.append(old)
+            old_parts = stored[message.id]
+            own_ticks = ticks.get(message.id, ())
+            new_parts = await extract_again(self.bot, old_parts[0], message, read_at, own_ticks)
+            is_same = _contents(new_parts).issuperset(_contents(old_parts))
+            if is_same and not message.edited_at and message.id not in ticks:
+                unchanged += old_parts
             else:
-                changed.append(replace(new, approvals=ticks.get(message.id, ())))
+                changed += new_parts
         if changed:
             await self.writer.store(place.guild_id, changed)
         return unchanged
@@ -227,6 +231,10 @@ class Rechecker:
         if not (guild := self.bot.get_guild(guild_id)):
             raise Refusal("server_only")
         return guild
+
+
+def _contents(parts: Sequence[Message]) -> set[tuple[Part, str, Sender]]:
+    return {(each.part, each.text, each.sender) for each in parts}
 
 
 def _said_by(offers: Sequence[Offer]) -> set[tuple[str, str, int]]:

@@ -6,21 +6,20 @@ from functools import partial
 
 import discord
 
-from s2v.records.message import Message
-from s2v.records.post import OutdatedPost, QuotePost
-from s2v.records.search import Match
+from s2v.records.post import OutdatedPost, QuotePost, QuotingLine
 from s2v.store.tables.posts import Posts
-from s2v_cogs.access.channels import Source, link_to
+from s2v_cogs.access.channels import Source
 from s2v_cogs.posts.kinds import Look, Revision
 from s2v_cogs.posts.private_views import PrivateViews
 from s2v_cogs.posts.writer import PLACEHOLDER, PostWriter, can_find_posts
 from s2v_cogs.refusal import Refusal
-from s2v_cogs.ui.excerpts import DESCRIPTION_LIMIT, escape, excerpt, length
+from s2v_cogs.ui.excerpts import DESCRIPTION_LIMIT, length
 from s2v_cogs.ui.language import say
 from s2v_cogs.ui.member_names import MemberNames
 from s2v_cogs.ui.reply import Reply
 
-_EXCERPT_LIMIT = 240
+ATTACHED = "↳ "
+"""Starts a line that belongs to the one above it."""
 
 
 class Quotes:
@@ -37,42 +36,26 @@ class Quotes:
         self._writer = writer
         self._views = views
 
-    async def show(
-        self,
-        reply: Reply,
-        matches: Sequence[Match],
-        footer: str,
-        view: discord.ui.View | None,
-        labels: Sequence[str],
-    ) -> None:
-        """Each match's line starts with its label."""
-        room = DESCRIPTION_LIMIT // len(matches) - len("\n\n")
-        quoted = [
-            (match.message, _line(match, label, reply.guild, reply.language, room))
-            for match, label in zip(matches, labels, strict=True)
-        ]
-        await self.post(reply, "results", quoted, footer, view)
-
     async def post(
         self,
         reply: Reply,
         title: str,
-        lines: Sequence[tuple[Message | None, str]],
+        lines: Sequence[QuotingLine],
         footer: str,
         view: discord.ui.View | None,
         file: discord.File | None = None,
     ) -> None:
-        """Show lines under the title with this key. Each goes when the message it quotes does."""
+        """Show lines under the title with this key. Each goes with any message that it quotes."""
         channel = reply.origin.channel
         if not isinstance(channel, Source):
             raise Refusal("server_only")
         post = QuotePost(
             0, reply.guild.id, channel.id, reply.private, reply.language, footer, title
         )
-        texts = [text for _, text in lines]
+        texts = [line.text for line in lines]
         room = DESCRIPTION_LIMIT - length("\n\n".join(texts))
         texts = await self._names.fill_in(reply.guild, texts, room)
-        lines = [(message, text) for (message, _), text in zip(lines, texts, strict=True)]
+        lines = [line._replace(text=text) for line, text in zip(lines, texts, strict=True)]
         embed = _embed(post, texts)
         if reply.private:
             post = replace(
@@ -118,29 +101,11 @@ class Quotes:
 
 
 def _embed(post: QuotePost, lines: Sequence[str]) -> discord.Embed:
+    description = ("\n\n" if post.title == "results" else "\n").join(lines)
     embed = discord.Embed(
         title=say(post.language, post.title),
-        description=("\n\n" if post.title == "results" else "\n").join(lines)
+        description=description.replace(f"\n\n{ATTACHED}", f"\n{ATTACHED}")
         or say(post.language, "quotes_gone"),
         colour=discord.Colour.blurple(),
     )
     return embed.set_footer(text=post.footer) if post.footer else embed
-
-
-def _line(match: Match, label: str, guild: discord.Guild, language: str, room: int) -> str:
-    message = match.message
-    member = guild.get_member(message.author_id)
-    channel = guild.get_channel(message.place.id)
-    link = link_to(message.place, message.id)
-    facts = [
-        f"**{label}**",
-        escape((member.display_name if member else message.author_name)[:32]),
-        # A member wrote a thread's name, so each reader's client fills in the present one.
-        f"#{escape(channel.name[:32])}" if channel else f"<#{message.place.id}>",
-        discord.utils.format_dt(discord.utils.snowflake_time(message.id), "d"),
-    ]
-    if match.copies > 1:
-        facts.append(say(language, "copies", count=match.copies))
-    facts.append(f"[{say(language, 'jump')}]({link})")
-    head = " · ".join(facts) + "\n> "
-    return head + excerpt(message.text, guild, min(_EXCERPT_LIMIT, room - length(head)))

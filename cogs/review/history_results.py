@@ -11,8 +11,9 @@ from s2v.files.spreadsheet import as_csv
 from s2v.records.message import Message
 from s2v.records.search import Match
 from s2v_cogs.access import channels
+from s2v_cogs.posts.match_lines import MatchLines
 from s2v_cogs.posts.quotes import Quotes
-from s2v_cogs.ui.excerpts import hide_spoilers
+from s2v_cogs.ui.excerpts import DESCRIPTION_LIMIT, hide_spoilers
 from s2v_cogs.ui.reply import FILE_BYTES, Reply
 
 _CLUSTERS_LISTED = 10
@@ -64,9 +65,15 @@ async def show(
         if not reply.private:
             footer.append(reply.say("note_by_dm"))
     listed = clusters[:_CLUSTERS_LISTED]
-    matches = [Match(each.posts[0].message, score=1, copies=len(each.posts)) for each in listed]
-    labels = [each.label for each in listed]
-    await quotes.show(reply, matches, " ".join(footer), None, labels)
+    room = DESCRIPTION_LIMIT // len(listed) - len("\n\n")
+    writer = MatchLines(reply.guild, reply.language)
+    lines = [
+        writer.match(
+            Match(each.posts[0].message, score=1, copies=len(each.posts)), each.label, room
+        )
+        for each in listed
+    ]
+    await quotes.post(reply, "results", lines, " ".join(footer), None)
 
 
 def _rows(clusters: Sequence[Cluster]) -> Iterator[_Row]:

@@ -1,5 +1,6 @@
 """`/similar` and the `Find similar` menu: search for messages, and page through the results."""
 
+import asyncio
 import re
 from dataclasses import replace
 from functools import partial
@@ -9,13 +10,14 @@ import discord
 from discord import app_commands
 from discord.ext import commands, tasks
 
-from s2v.records.search import Match
 from s2v.store.tables.settings import Settings
-from s2v.text.folding import fold
 from s2v_cogs.ingest.extract import extract
 from s2v_cogs.posts.quotes import Quotes
 from s2v_cogs.refusal import Refusal
-from s2v_cogs.search.pages import DEFAULT_COUNT, MAX_COUNT, Page, PageFinder, Search
+from s2v_cogs.search.autocomplete import EarlierQuestions
+from s2v_cogs.search.filters import with_typed_filters
+from s2v_cogs.search.page_lines import page_lines
+from s2v_cogs.search.pages import DEFAULT_COUNT, MAX_COUNT, MAX_DAYS, PageFinder, Search
 from s2v_cogs.search.recent_searches import RecentSearches
 from s2v_cogs.ui import arguments, option_readers
 from s2v_cogs.ui.menus import Menus
@@ -23,14 +25,9 @@ from s2v_cogs.ui.prefix_commands import PrefixForm, SlashAndPrefixCog
 from s2v_cogs.ui.reply import Origin, Reply
 from s2v_cogs.ui.responder import Responder
 
-_MAX_DAYS = 36_500
-
 _FORM = PrefixForm(
-    read=option_readers.TextWithFilters(
-        out_of_range=lambda: Refusal("bad_filter", most=MAX_COUNT, days=_MAX_DAYS)
-    ),
+    read=option_readers.whole_text,
     aliases=("비슷",),
-    usage_key="similar_usage",
     help_signature="[text] [channel:#name] [author:@name] [days:30] [count:10] [answered:yes]",
 )
 
@@ -66,12 +63,14 @@ class SimilarCommand(SlashAndPrefixCog, name="s2v search"):
         respond: Responder,
         settings: Settings,
         pages: PageFinder,
+        questions: EarlierQuestions,
         quotes: Quotes,
     ) -> None:
         super().__init__(respond)
         self._bot = bot
         self._settings = settings
         self._pages = pages
+        self._questions = questions
         self._quotes = quotes
         self._searches = RecentSearches()
         self._menus = Menus(bot)
@@ -99,14 +98,14 @@ class SimilarCommand(SlashAndPrefixCog, name="s2v search"):
         text: app_commands.Range[str, 1, 4000],
         channel: arguments.ChannelOption | None = None,
         author: discord.User | None = None,
-        days: app_commands.Range[int, 1, _MAX_DAYS] | None = None,
+        days: app_commands.Range[int, 1, MAX_DAYS] | None = None,
         count: app_commands.Range[int, 1, MAX_COUNT] = DEFAULT_COUNT,
         answered: bool = False,
     ) -> None:
         """Find earlier messages that say the same thing
 
         Args:
-            text: What to look for, or a link to a message
+            text: Keywords, a sentence, a "phrase", or a link to a message
             channel: Only in this channel, thread or category
             author: Only by this member
             days: Only from the last so many days
@@ -122,11 +121,19 @@ class SimilarCommand(SlashAndPrefixCog, name="s2v search"):
         )
 
         async def command(reply: Reply) -> None:
-            message = await arguments.message_meant_by(reply, text)
-            chosen = await self._like(message, search) if message else search
-            await self._start(reply, chosen, channel.id if channel else None)
+            reply.take_language_from(text)
+            within = await arguments.channel(reply, channel.id) if channel else None
+            typed = await with_typed_filters(reply, replace(search, within=within))
+            message = await arguments.message_meant_by(reply, typed.text or _replied_to(reply))
+            await self._start(reply, await self._like(message, typed) if message else typed)
 
         await self._respond(origin, command)
+
+    @similar.autocomplete("text")
+    async def _offer_questions(
+        self, interaction: discord.Interaction, typed: str
+    ) -> list[app_commands.Choice[str]]:
+        return await self._questions.choices(interaction, typed)
 
     async def _find_similar(
         self, interaction: discord.Interaction, message: discord.Message
@@ -142,21 +149,25 @@ class SimilarCommand(SlashAndPrefixCog, name="s2v search"):
         await self._respond(interaction, partial(self._show, search_id=search_id, number=number))
 
     async def _like(self, message: discord.Message, search: Search) -> Search:
-        """Return a search for a message's text, which leaves out the message itself."""
+        """Return a search for what a message says, with the rest of its burst, leaving it out."""
         extracted = await extract(self._bot, message)
         if not extracted:
             raise Refusal("server_only")
-        text = extracted.content or extracted.opening_title or ""  # a post may be all title
-        return replace(search, text=text, without_id=message.id)
+        # A post may be all title, and an announcement all embed.
+        texts = [extracted.content, extracted.opening_title, *extracted.texts.values()]
+        search = replace(
+            search, text=next(filter(None, texts), ""), like_ids=frozenset([message.id])
+        )
+        if burst := await self._pages.current_burst(message.id):
+            return replace(
+                search, text=burst.text, like_ids=frozenset(each.id for each in burst.pieces)
+            )
+        return search
 
-    async def _start(self, reply: Reply, search: Search, channel_id: int | None = None) -> None:
+    async def _start(self, reply: Reply, search: Search) -> None:
         reply.take_language_from(search.text)
         if not self._settings.indexes_anything(reply.guild.id):
             raise Refusal("not_indexed")
-        if not fold(search.text):
-            raise Refusal("nothing_to_match")
-        if channel_id:
-            search = replace(search, within=await arguments.channel(reply, channel_id))
         await self._show(reply, self._searches.add(search), number=0)
 
     async def _show(self, reply: Reply, search_id: str, number: int) -> None:
@@ -176,14 +187,12 @@ class SimilarCommand(SlashAndPrefixCog, name="s2v search"):
             buttons.add_item(PageButton(search_id, number - 1, reply.say("back")))
         if page.has_more:
             buttons.add_item(PageButton(search_id, number + 1, reply.say("more")))
-        labels = [_label(reply, page, match) for match in page.matches]
-        await self._quotes.show(reply, page.matches, " ".join(notes), buttons, labels)
+        lines = await asyncio.to_thread(page_lines, page, reply.guild, reply.language)
+        await self._quotes.post(reply, "results", lines, " ".join(notes), buttons)
 
 
-def _label(reply: Reply, page: Page, match: Match) -> str:
-    """Return a match's score, and how far it is answered."""
-    score = f"{match.score:.0%}"
-    answered = page.answered.get(match.message.id)
-    if answered is None:
-        return score
-    return f"{score} · {reply.say(f'answered_{answered:d}')}"
+def _replied_to(reply: Reply) -> str:
+    """Return the link to the message that a command without a text replies to."""
+    if isinstance(reply.origin, commands.Context) and reply.origin.message.reference:
+        return reply.origin.message.reference.jump_url
+    raise Refusal("similar_usage")

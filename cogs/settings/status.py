@@ -53,6 +53,8 @@ class StatusReport:
         if not self.indexed.has_intents:
             lines.append(reply.say("missing_intent"))
         lines += await self._channel_lines(reply) or [reply.say("not_indexed")]
+        if self.settings.indexes_anything(guild_id):
+            lines += await self._sender_lines(reply)
         if await self.messages.has_stale(guild_id):
             lines.append(reply.say("note_rebuilding"))
         if days := self.settings.retention.get(guild_id):
@@ -96,6 +98,14 @@ class StatusReport:
             lines.append(reply.say("status_unviewable", count=unviewable))
         if lost := named_threads.count(None):
             lines.append(reply.say("status_lost_threads", count=lost))
+        return lines
+
+    async def _sender_lines(self, reply: Reply) -> list[str]:
+        """Say which messages are left out, and where bots' are not."""
+        lines = [reply.say("status_left_out")]
+        if channel_ids := self.settings.bot_channels.get(reply.guild.id):
+            mentions = await reply.mentions(channel_ids)
+            lines.append(reply.say("status_bots", channels=", ".join(sorted(mentions.values()))))
         return lines
 
     async def _history(self, guild_id: int, rules: Rules) -> _History:

@@ -1,15 +1,22 @@
 """Quote a member's words so that they stay text: no markup, pings, masked links or spoilers."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 import discord
+
+from s2v.search.keywords.highlights import Highlight
 
 SPOILER = "▒▒▒"
 DESCRIPTION_LIMIT = 4096
 """The longest description of an embed, in UTF-16 units."""
 _SHORTEST_LINE_UNITS = 20
 _LONGEST_HOST_NAME = 40
+_BOLD = "**"
+_SHARE_FOR_WORDS = 0.7
+"""Of an excerpt's room. Escapes and bold take the rest."""
+_MOST_HIGHLIGHTS_TRIED = 200
 
 _FENCE = re.compile(r"```(?:[a-z+]{1,12}\n)?")
 _PAIRED_BARS = re.compile(r"\|\|.+?\|\|", re.DOTALL)
@@ -27,6 +34,15 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _MARKUP = re.compile(r"[\\*_~|`<>\[\]()]|^[#+-]")
+_MENTION_OR_EMOJI = re.compile(r"<(?:@[!&]?|#|t:|a?:\w+:|/[\w -]+:)\d+(?::[a-zA-Z])?>")
+
+
+class _Piece(NamedTuple):
+    """A character, link or mention: where it is in its line, and how it is shown."""
+
+    start: int
+    stop: int
+    text: str
 
 
 def length(text: str) -> int:
@@ -55,17 +71,43 @@ def passage(text: str, guild: discord.Guild, limit: int) -> str:
     return "\n".join(lines)
 
 
-def excerpt(text: str, guild: discord.Guild, limit: int, longest_link: int = 80) -> str:
-    """Return the start of a message as one line of at most `limit` units."""
+def excerpt(
+    text: str,
+    guild: discord.Guild,
+    limit: int,
+    longest_link: int = 80,
+    highlights_in: Callable[[str], Sequence[Highlight]] = lambda line: (),
+) -> str:
+    """Return a message as one line of at most `limit` units.
+
+    That is its start, or else the stretch with the most highlights, which are in bold.
+    """
     line = " ".join(_UNPRINTABLE.sub(" ", hide_spoilers(text)).split())
-    pieces: list[str] = []
-    used = 0
+    marks = highlights_in(line)
+    start = _best_start(line, marks, limit)
+    bold = {position for mark in marks for position in range(mark.start, mark.stop)}
+
+    shown = "…" if start else ""
+    is_in_bold = False
     for piece in _pieces(line, guild, longest_link):
-        used += length(piece)
-        if used >= limit:
-            return "".join(pieces) + "…"
-        pieces.append(piece)
-    return "".join(pieces)
+        if piece.stop <= start:
+            continue
+        is_bold = not piece.text.isspace() and not bold.isdisjoint(range(piece.start, piece.stop))
+        switch = _BOLD if is_bold != is_in_bold else ""
+        if length(shown + switch + piece.text + (_BOLD if is_bold else "")) >= limit:
+            return shown + (_BOLD if is_in_bold else "") + "…"
+        shown += switch + piece.text
+        is_in_bold = is_bold
+    return shown + (_BOLD if is_in_bold else "")
+
+
+def plain(text: str, limit: int) -> str:
+    """Return the start of a message for where Discord shows no markup and fills in no mention."""
+    unmarked = _MENTION_OR_EMOJI.sub(" ", _UNPRINTABLE.sub(" ", hide_spoilers(text)))
+    line = " ".join(unmarked.split())[:limit]
+    while length(line) > limit:
+        line = line[:-1]
+    return line.strip()
 
 
 def hide_spoilers(text: str) -> str:
@@ -78,17 +120,32 @@ def hide_spoilers(text: str) -> str:
     return spoilers.sub(SPOILER, text)
 
 
-def _pieces(line: str, guild: discord.Guild, longest_link: int) -> Iterator[str]:
+def _best_start(line: str, marks: Sequence[Highlight], limit: int) -> int:
+    """Return where an excerpt starts so as to show the most of the query's words."""
+    reach = int(limit * _SHARE_FOR_WORDS)
+
+    def weight_from(start: int) -> float:
+        within = {mark.word: mark.weight for mark in marks if start <= mark.start < start + reach}
+        return sum(within.values())
+
+    leads = [max(mark.start - reach // 4, 0) for mark in marks[:_MOST_HIGHLIGHTS_TRIED]]
+    start = max([0, *leads], key=weight_from)
+    next_space = line.find(" ", start, start + reach // 4)
+    return next_space + 1 if start and next_space >= 0 else start
+
+
+def _pieces(line: str, guild: discord.Guild, longest_link: int) -> Iterator[_Piece]:
     """Yield the line in pieces that must not be cut."""
     for token in _TOKEN.finditer(line):
         if token["url"]:
-            yield _link(token["url"], longest_link)
+            text = _link(token["url"], longest_link)
         elif token["kind"]:
-            yield _mention(token, guild)
+            text = _mention(token, guild)
         elif token[0] in "#+-" and token.start() > 0:
-            yield token[0]  # these are markup only at the start of a line
+            text = token[0]  # these are markup only at the start of a line
         else:
-            yield escape(token["emoji"] or token["command"] or token[0])
+            text = escape(token["emoji"] or token["command"] or token[0])
+        yield _Piece(token.start(), token.end(), text)
 
 
 def _link(url: str, longest: int) -> str:

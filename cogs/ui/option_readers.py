@@ -14,7 +14,6 @@ from discord import AppCommandOptionType as OptionType
 from s2v_cogs.access import channels
 from s2v_cogs.refusal import Refusal
 from s2v_cogs.ui import option_values, text_splitting
-from s2v_cogs.ui.language import KOREAN_NAMES
 from s2v_cogs.ui.option_values import Mistyped, Option, SlashCommand
 from s2v_cogs.ui.reply import Context
 
@@ -23,12 +22,6 @@ Reader = Callable[[Context, SlashCommand, str], Options]
 
 _LONGEST_TEXT = 6000
 """Discord's limit for a text option that sets none."""
-_FILTER_VALUES = {
-    OptionType.channel: r"\s?<#(\d{1,20})>",
-    OptionType.user: r"\s?<@!?(\d{1,20})>",
-    OptionType.integer: r"(\d{1,9})",
-    OptionType.boolean: r"(yes|true|예)",
-}
 
 
 def in_any_order(context: Context, slash: SlashCommand, typed: str) -> Options:
@@ -95,48 +88,21 @@ def pair_of_texts(context: Context, slash: SlashCommand, typed: str) -> Options:
     return {option.name: text for option, text in zip(slash.parameters, pair, strict=True)}
 
 
-@dataclass(frozen=True)
-class TextWithFilters:
-    """Reads a text with `name:value` filters anywhere in it: `!similar refund days:30`.
-
-    The command's first option is the text, and the others are the filters. Without a text, the
-    link to the message that the command replies to stands in for it.
-    """
-
-    out_of_range: Callable[[], Refusal]
-    """Makes the refusal for a number that its option doesn't allow."""
-
-    def __call__(self, context: Context, slash: SlashCommand, typed: str) -> Options:
-        text_option, *filters = slash.parameters
-        options: Options = {}
-        for option in filters:
-            pattern = _filter_pattern(option)
-            if values := pattern.findall(typed):
-                options[option.name] = self._value(option, values[-1])
-                typed = pattern.sub("", typed)
-
-        if text := typed.strip():
-            options[text_option.name] = text
-        elif reference := context.message.reference:
-            options[text_option.name] = reference.jump_url
-        else:
-            raise Mistyped
-        return options
-
-    def _value(self, option: Option, typed: str) -> object:
-        if option.type is OptionType.boolean:
-            return True
-        number = int(typed)
-        if option.type is not OptionType.integer:
-            return discord.Object(number)
-        if not option_values.is_in_range(option, number):
-            raise self.out_of_range()
-        return number
+def whole_text(context: Context, slash: SlashCommand, typed: str) -> Options:
+    """Give the whole line, even an empty one, to the command's first option."""
+    return {slash.parameters[0].name: typed.strip()}
 
 
-def _filter_pattern(option: Option) -> re.Pattern[str]:
-    names = f"{option.name}|{KOREAN_NAMES[option.name]}"
-    return re.compile(rf"(?:^|\s)(?:{names}):{_FILTER_VALUES[option.type]}(?=\s|$)")
+def word_and_meaning(context: Context, slash: SlashCommand, typed: str) -> Options:
+    """Read `word = its meaning`. After a single word, the sign may be left out."""
+    texts = (
+        re.split(r"[=|]", typed, maxsplit=1)
+        if re.search(r"[=|]", typed)
+        else typed.split(maxsplit=1)
+    )
+    if len(texts) != len(slash.parameters):
+        raise Mistyped
+    return {option.name: text.strip() for option, text in zip(slash.parameters, texts, strict=True)}
 
 
 @dataclass(frozen=True)

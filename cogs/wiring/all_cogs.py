@@ -11,9 +11,12 @@ from s2v_cogs.ingest.unstored_questions import UnstoredQuestions
 from s2v_cogs.lifecycle.connection import Connection
 from s2v_cogs.lifecycle.rounds import Rounds
 from s2v_cogs.mydata import MyDataCommands
+from s2v_cogs.search.autocomplete import EarlierQuestions
 from s2v_cogs.search.compare import CompareCommand
 from s2v_cogs.search.pages import PageFinder
 from s2v_cogs.search.similar import SimilarCommand
+from s2v_cogs.search.slang_commands import SlangCommands
+from s2v_cogs.settings.bot_commands import BotCommands
 from s2v_cogs.settings.commands import SettingsCommands
 from s2v_cogs.settings.confirmation import Confirmations
 from s2v_cogs.settings.index_switch import IndexSwitch
@@ -63,8 +66,12 @@ def _search(shared: Shared) -> list[commands.Cog]:
         rechecker=shared.rechecker,
         backfill=shared.backfill,
     )
+    settings = shared.tables.settings
+    questions = EarlierQuestions(
+        settings, app.search, shared.prover, shared.rechecker, shared.background
+    )
     return [
-        SimilarCommand(shared.bot, shared.respond, shared.tables.settings, pages, shared.quotes),
+        SimilarCommand(shared.bot, shared.respond, settings, pages, questions, shared.quotes),
         CompareCommand(shared.bot, shared.respond, app.encode_queue),
     ]
 
@@ -93,6 +100,15 @@ def _settings(shared: Shared) -> commands.Cog:
         indexed=shared.indexed,
         backfill=shared.backfill,
     )
+    bots = BotCommands(
+        respond=shared.respond,
+        settings=tables.settings,
+        messages=tables.messages,
+        eraser=shared.app.eraser,
+        indexed=shared.indexed,
+        backfill=shared.backfill,
+        confirmations=confirmations,
+    )
     return SettingsCommands(
         respond=shared.respond,
         settings=tables.settings,
@@ -101,6 +117,8 @@ def _settings(shared: Shared) -> commands.Cog:
         status=status,
         confirmations=confirmations,
         feature_groups=[
+            bots,
+            SlangCommands(shared.respond, tables.settings),
             review.review_commands(shared),
             answers.suggest_commands(shared),
             answers.answer_commands(shared),

@@ -11,7 +11,7 @@ from pathlib import Path
 import regex
 
 from s2v.records.conversation import Act
-from s2v.text.folding import MAX_CHARACTERS, fold
+from s2v.text.folding import MAX_CHARACTERS, fold, fold_links
 from s2v.text.passages import LONG_MESSAGE_CHARACTERS, own_lines
 from s2v.text.shorthand import spell_out
 
@@ -81,6 +81,8 @@ def act_of(text: str) -> Act:
     written = _written_part(text)
     words = _without_courtesies(written)
     sentences = _sentences(words)
+    if not written and fold_links(text) and not _POINTER.search(text[:MAX_CHARACTERS]):
+        return Act.NO_ANSWER  # a GIF
     if written and not any(sentences):
         is_only_courtesy = words != written
         return Act.NO_ANSWER if is_only_courtesy else Act.SAYS

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from s2v.answers.decision import CANDIDATES, LEAST_SCORE, Candidate, decide
 from s2v.answers.staff_questions import StaffQuestionIndex
+from s2v.answers.to_matches import AnswersToMatches
 from s2v.isolation import isolated
 from s2v.models.vectors import Floats
 from s2v.records.answer import Offer, Trust
@@ -69,18 +70,9 @@ class AnswerFinder:
         ranking = partial(_nearest, self._search.min_score, count, without_id)
         return SearchableAnswers(self, guild_id, await self._vectors(parts), least, ranking)
 
-    async def answered(
-        self, matches: Sequence[Match], access_channel_ids: frozenset[int]
-    ) -> dict[int, Answered]:
-        """Return how far each match is answered, if at all. An answer to any copy of it counts."""
-        answers = self._tables.answers
-        copies = await answers.answered_copies([match.message.id for match in matches])
-        levels = await answers.levels_by_id([copy_id for _, copy_id in copies], access_channel_ids)
-        found: dict[int, Answered] = {}
-        for message_id, copy_id in copies:
-            if copy_id in levels:
-                found[message_id] = Answered(max(levels[copy_id], found.get(message_id, 0)))
-        return found
+    def to_matches(self, matches: Sequence[Match]) -> AnswersToMatches:
+        """Search for the known answer to each match of a member's search."""
+        return AnswersToMatches(self._tables.answers, matches)
 
     async def retrieve(
         self, guild_id: int, vectors: Sequence[Floats], scope: Scope, least: Trust
@@ -115,9 +107,8 @@ class AnswerFinder:
         """Return the ids of the places that hold the nearest answered questions."""
         place_ids: set[int] = set()
         for vector in vectors:
-            place_ids |= await self._search.places_matching(
-                guild_id, vector, scope, CANDIDATES, self._search.min_score
-            )
+            results = await self._search.nearest(guild_id, vector, scope, CANDIDATES)
+            place_ids |= await self._search.places_of(results.matches)
         return place_ids
 
     async def _vectors(self, parts: Sequence[str]) -> list[Floats]:

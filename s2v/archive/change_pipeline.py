@@ -2,7 +2,7 @@
 
 import asyncio
 import inspect
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 from typing import Protocol
 
@@ -25,6 +25,7 @@ class Transaction:
         self.session = session
         self._subscribers = subscribers
         self._after_commit: list[Callable[[], object]] = []
+        self.further_work: list[Callable[[], Awaitable[None]]] = []
 
     async def publish(self, change: Change) -> None:
         for subscriber in self._subscribers:
@@ -33,6 +34,10 @@ class Transaction:
     def after_commit(self, step: Callable[[], object]) -> None:
         """Have a step run, and awaited if need be, once the transaction is committed."""
         self._after_commit.append(step)
+
+    def afterwards(self, work: Callable[[], Awaitable[None]]) -> None:
+        """Have work done once the transaction has given up its turn. It may begin others."""
+        self.further_work.append(work)
 
     async def finish(self) -> None:
         for step in self._after_commit:
@@ -63,3 +68,5 @@ class ChangePipeline:
                 raise
         if self._database.has_erased:
             await self._database.wipe()
+        for work in transaction.further_work:
+            await work()

@@ -117,6 +117,25 @@ class Eraser:
 
         await self.change_rules(guild_id, without_it, is_within, deleted_id=channel_id)
         await self._tables.settings.drop_channel(guild_id, channel_id)
+        if channel_id in self._tables.settings.bot_channels.get(guild_id, ()):
+            await self.take_bots(guild_id, [channel_id], on=False)
+
+    async def take_bots(self, guild_id: int, channel_ids: Collection[int], on: bool) -> int:
+        """Store every bot's messages in some channels, or erase them. Return how many went."""
+        settings = self._tables.settings
+        count = 0
+        async with self._changes.transaction() as transaction:
+            before = settings.bot_channels.get(guild_id, set())
+            after = before.union(channel_ids) if on else before.difference(channel_ids)
+            await settings.write_bot_channels(transaction.session, guild_id, after)
+            transaction.after_commit(partial(settings.bot_channels.update, {guild_id: after}))
+            if on:
+                await self._tables.places.reopen_channels(transaction.session, after - before)
+            else:
+                ids = await self._tables.messages.of_bots(channel_ids)
+                count = await self.erase(transaction, "id", ids)
+            await self._database.ledger.record("bots", guild_id, list(channel_ids), on)
+        return count
 
     async def delete_guild(self, guild_id: int) -> None:
         """Erase everything about a server."""

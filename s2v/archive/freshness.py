@@ -64,7 +64,7 @@ class Freshness:
 
     def deleted(self, message_ids: Iterable[int]) -> None:
         self.erasures += 1
-        for key in itertools.product(message_ids, Part):
+        for key in itertools.product(message_ids, (Part.BODY, Part.TITLE)):
             self._note(key, math.inf)
 
     def erased(self, places: Callable[[Place], bool]) -> None:
@@ -72,11 +72,11 @@ class Freshness:
         self._erasures.append((self.now(), places))
 
     def is_gone(self, message: Message) -> bool:
-        deleted = self._changed.get(message.key) == math.inf
+        deleted = self._changed.get(_read_with(message)) == math.inf
         return deleted or self.erased_since(message.place, message.read_at)
 
     def is_overtaken(self, message: Message) -> bool:
-        changed = self._changed.get(message.key, 0)
+        changed = self._changed.get(_read_with(message), 0)
         return message.read_at < changed or self.erased_since(message.place, message.read_at)
 
     def erased_since(self, place: Place, read_at: int) -> bool:
@@ -87,3 +87,8 @@ class Freshness:
         self._changed[key] = max(time, self._changed.pop(key, 0))
         if len(self._changed) > _MESSAGES_KEPT:
             self._changed.popitem(last=False)
+
+
+def _read_with(message: Message) -> PartKey:
+    """Return the part that stands for a message's reading. Only a title is read on its own."""
+    return message.id, Part.TITLE if message.part == Part.TITLE else Part.BODY

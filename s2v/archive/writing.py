@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
 
@@ -14,10 +15,10 @@ from s2v.records.changes import Differences, Edited, Stored
 from s2v.records.conversation import Act, Line
 from s2v.records.history import Progress
 from s2v.records.ids import id_at
-from s2v.records.message import Message, Part, PartKey
+from s2v.records.message import Message, Part, PartKey, Sender
 from s2v.search.encode_queue import EncodeQueue
 from s2v.store.backends.database import Database, Session
-from s2v.store.tables import Tables, conversations, opt_outs
+from s2v.store.tables import Tables, conversations, message_edits, opt_outs
 from s2v.store.tables.messages import Encoded
 
 log = logging.getLogger(__name__)
@@ -64,7 +65,9 @@ class MessageWriter:
         return self._tables.settings.oldest_id(guild_id, self._clock())
 
     def is_wanted(self, message: Message) -> bool:
-        """Whether a reading is still the latest, and neither too old nor opted out."""
+        """Whether a reading is still the latest, and neither too old nor turned down."""
+        if message.text and self._is_turned_down(message):
+            return False
         if message.id < self.oldest_id(message.place.guild_id):
             return False
         return self._tables.opt_outs.allow(message) and not self._freshness.is_overtaken(message)
@@ -77,6 +80,9 @@ class MessageWriter:
         A message left with nothing to match is erased. Returns how many were still wanted.
         """
         await self._tables.opt_outs.reload()
+        messages = [
+            replace(each, text="") if self._is_turned_down(each) else each for each in messages
+        ]
         latest = {each.key: each for each in sorted(messages, key=lambda each: each.read_at)}
         analysed = await self._analyse_all(guild_id, list(filter(self.is_wanted, latest.values())))
         untagged_keys = await self._untagged_titles([each.message for each in analysed])
@@ -86,7 +92,8 @@ class MessageWriter:
             analysed = await self._still_wanted(transaction, analysed)
             rows = [(each.message, each.encoded, each.act) for each in analysed if each.encoded]
             written = [message for message, _, _ in rows]
-            emptied = [each.message for each in analysed if not each.encoded]
+            empty = [each.message for each in analysed if not each.encoded]
+            emptied = await _stored_among(transaction.session, empty)
 
             await self._write_places(transaction, written, progress)
             differences = await self._compare(transaction, written, emptied, untagged_keys)
@@ -120,6 +127,10 @@ class MessageWriter:
                 stored += await self.store(guild_id, list(messages))
             if not stored:
                 return
+
+    def _is_turned_down(self, message: Message) -> bool:
+        """Whether it is a bot's chatter where that isn't kept, as when it was just unpinned."""
+        return message.sender == Sender.BOT and not self._tables.settings.takes_bots(message.place)
 
     async def _still_wanted(
         self, transaction: Transaction, analysed: Sequence[_Analysed]
@@ -182,10 +193,10 @@ class MessageWriter:
         if not edited:
             return []
         session.has_erased = True
-        texts = {message.id: message.text for message in edited.values()}
+        texts = {each.id: each.text for each in edited.values() if each.part.is_said}
         renamed = [message.id for message in edited.values() if message.part == Part.TITLE]
         await transaction.publish(Edited(texts, seqs=list(edited), renamed_forum_post_ids=renamed))
-        await self._database.ledger.record("edit", list(texts))
+        await self._database.ledger.record("edit", list({each.id for each in edited.values()}))
         return await conversations.lines(session, texts)
 
     async def _erase_emptied(self, transaction: Transaction, emptied: Sequence[Message]) -> None:
@@ -209,23 +220,27 @@ class MessageWriter:
         return first_half + await self._analyse_all(guild_id, messages[middle:])
 
     async def _analyse(self, guild_id: int, messages: Sequence[Message]) -> list[_Analysed]:
-        texts = [message.text for message in messages]
-        digests, acts = await asyncio.to_thread(
-            lambda: (self._encode_queue.digests(texts), [self._act_of(text) for text in texts])
-        )
-        by_digest = {digest: text for digest, text in zip(digests, texts, strict=True) if digest}
-        encoded = await self._tables.messages.cached(guild_id, by_digest)
-        unknown = {digest: text for digest, text in by_digest.items() if digest not in encoded}
-        encoded |= await self._encode_queue.bulk(unknown)
-        return [
-            _Analysed(message, encoded[digest] if digest else None, act)
-            for message, digest, act in zip(messages, digests, acts, strict=True)
-        ]
+        with_text = [message for message in messages if message.text]
+        acts = await asyncio.to_thread(lambda: [self._act_in(message) for message in with_text])
+        texts = [message.text for message in with_text]
+        encoded = await self._encode_queue.for_store(self._tables.messages, guild_id, texts)
+        analysed = list(map(_Analysed, with_text, encoded, acts))
+        return analysed + [_Analysed(each, None, Act.SAYS) for each in messages if not each.text]
+
+    def _act_in(self, message: Message) -> Act:
+        is_a_turn = message.sender == Sender.MEMBER and message.part.is_said
+        return self._act_of(message.text) if is_a_turn else Act.SAYS
+
+
+async def _stored_among(session: Session, messages: Sequence[Message]) -> list[Message]:
+    """Return the parts that are in the store. Most messages have no poll or files to erase."""
+    keys = await message_edits.stored_keys(session, {message.id for message in messages})
+    return [message for message in messages if message.key in keys]
 
 
 async def _unknown_edit_times(session: Session, messages: Sequence[Message]) -> dict[int, float]:
     """Return, by id, the time of each edit that is later than any that the store knows of."""
-    times = {message.id: message.edited_at for message in messages if message.edited_at}
+    times = {each.id: each.edited_at for each in messages if each.edited_at and each.part.is_said}
     known = await conversations.edit_ids(session, times)
     return {id: time for id, time in times.items() if id_at(time) > known.get(id, 0)}
 
@@ -235,7 +250,9 @@ async def _gained_parts(session: Session, messages: Sequence[Message]) -> list[P
 
     A post's parts are read together, so one that comes later had nothing to match at first.
     """
-    post_parts = [message for message in messages if message.id == message.place.id]
+    post_parts = [
+        message for message in messages if message.id == message.place.id and message.part.is_said
+    ]
     stored = await conversations.lines(session, {message.id for message in post_parts})
     stored_ids = {line.id for line in stored}
     stored_keys = {(line.id, line.part) for line in stored}

@@ -69,6 +69,7 @@ def _opt_out_entries(path: Path) -> list[Entry]:
 def _handlers(app: App) -> dict[str, Callable[..., Awaitable[object]]]:
     """Return what redoes each action. It takes the arguments in the order they are listed."""
     return {
+        "bots": app.eraser.take_bots,
         "copies": partial(_erase_copies, app),
         "delete": app.eraser.delete,
         "edit": app.eraser.read_again,

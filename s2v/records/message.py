@@ -1,4 +1,4 @@
-"""A member's message, and where it was written."""
+"""A message, and where it was written."""
 
 from dataclasses import dataclass
 from enum import IntEnum
@@ -11,6 +11,27 @@ class Part(IntEnum):
     BODY = 0
     TITLE = 1
     """Of the forum post that the message opens."""
+    EMBEDS = 2
+    """All the text in a webhook's or a bot's embeds."""
+    POLL = 3
+    """The question and its answers."""
+    FILES = 4
+    """The names of the attached files."""
+
+    @property
+    def is_said(self) -> bool:
+        """Whether it is a turn in the conversation. The other parts are only searched."""
+        return self in (Part.BODY, Part.TITLE)
+
+
+class Sender(IntEnum):
+    """Who sent a message. The values are stored."""
+
+    MEMBER = 0
+    ANNOUNCER = 1
+    """A manager's webhook, a followed channel, or a bot when pinned or in a read-only channel."""
+    BOT = 2
+    """Any other bot or application, which is stored only where a manager has asked for that."""
 
 
 PartKey = tuple[int, Part]
@@ -46,7 +67,7 @@ class Approval:
 
 @dataclass(frozen=True, slots=True)
 class Message:
-    """One part of a member's message. Its parts share an id, and are searched apart."""
+    """One part of a message. Its parts share an id, and are searched apart."""
 
     id: int
     place: Place
@@ -61,6 +82,7 @@ class Message:
     """Those to store with it. They are not read back."""
     edited_at: float | None = None
     """When Discord says that it was last edited. This is not read back either."""
+    sender: Sender = Sender.MEMBER
 
     @property
     def key(self) -> PartKey:

@@ -1,7 +1,22 @@
 """The bot's own messages on Discord, which have to follow the messages that they quote."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Self
+
+from s2v.records.message import Message
+
+
+class QuotingLine(NamedTuple):
+    """A line of a post, which goes when any of the messages that it rests on does."""
+
+    sources: Sequence[Message]
+    text: str
+
+    @classmethod
+    def of(cls, quoted: Message | None, text: str) -> Self:
+        """Return a line that quotes one message, or none."""
+        return cls([quoted] if quoted else [], text)
 
 
 @dataclass(frozen=True, slots=True)

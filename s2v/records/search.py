@@ -4,20 +4,23 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 from s2v.records.message import Message
+from s2v.records.segment import Segment
 
 MIN_SCORE = 0.4
 """Matches below this are dropped. docs/measurements.md shows what the cut keeps and drops."""
 
-Entry = tuple[int, int, int, int, int, int, bytes | None]
-"""What the index holds of a message part, in this order:
+Entry = tuple[int, int, int, int, int, int, bytes | None, bytes | None, int]
+"""What the index holds of a message part or a segment, in this order:
 
-- its seq, which is the store's key for it
-- the message's id
+- its key, which is a message part's seq, or the negative of a segment's id
+- the id of the message, or of a burst's first
 - the id of its channel or thread
 - the id of its access channel
 - its author's id
 - the id of its text, which its copies share
 - its binary code, or None if another model made the vector
+- its keyword terms
+- whether it is a question
 
 These are the database's own rows. Loading an index reads millions, so they are given no names.
 """
@@ -46,6 +49,9 @@ class Scope:
     """Messages to leave out, such as the one whose like is sought."""
     answered: Answered = Answered.NO
     """Only messages that are answered at least this far."""
+    only_questions: bool = False
+    with_segments: bool = False
+    """Bursts and the items of long messages too."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +63,15 @@ class Match:
     score: float
     copies: int
     """How many messages in scope have this text."""
+    segment: Segment | None = None
+    """The burst that the message is in, or the item of it that matched."""
+    reading: int = 0
+    """Which reading of the query it matches. The first is what was typed."""
+
+    @property
+    def sources(self) -> tuple[Message, ...]:
+        """The stored messages that showing this match would quote."""
+        return self.segment.pieces if self.segment else (self.message,)
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,8 +7,11 @@ from typing import TypeVar
 from s2v.models.sentence2vec import Sentence2Vec
 from s2v.models.vectors import Floats
 from s2v.search.quantize import BinaryQuantizer
-from s2v.search.stored_vectors import hash_text, pack
-from s2v.store.tables.messages import Encoded
+from s2v.search.ranking import hash_text
+from s2v.search.stored_vectors import pack
+from s2v.store.tables.messages import Encoded, Messages
+from s2v.text import terms
+from s2v.text.folding import fold_with_links
 
 Result = TypeVar("Result")
 
@@ -23,6 +26,8 @@ class EncodeQueue:
     def __init__(self, model: Sentence2Vec) -> None:
         self.model = model
         self.quantizer = BinaryQuantizer(model.dimensions)
+        self.fingerprint = f"{model.fingerprint}-{terms.RECIPE}"
+        """Stored with each text. One with another is encoded anew."""
         slow = model.parts.keys() - {"words", "spelling"}
         self._turn_size = _TURN_CHARACTERS if slow else _QUICK_TURN_CHARACTERS
         # Bulk work waits for its own lock first, so at most one turn of it is ahead of a query.
@@ -30,11 +35,13 @@ class EncodeQueue:
         self._bulk_turn = asyncio.Lock()
 
     def digests(self, texts: Sequence[str]) -> list[bytes | None]:
-        """Give texts that share a vector the same name. One with nothing to match has no name."""
-        return [
-            hash_text(each, 16) if each else None
-            for each in map(self.model.encoder.identity, texts)
-        ]
+        """Give texts that share a vector and terms one name, if they have anything to match."""
+        digests: list[bytes | None] = []
+        for text in texts:
+            words = fold_with_links(text)
+            identity = f"{words}\0{self.model.encoder.identity(text)}"
+            digests.append(hash_text(identity, 16) if words else None)
+        return digests
 
     async def run(self, work: Callable[[Sentence2Vec], Result]) -> Result:
         """Use the model for a member who is waiting, ahead of any bulk work."""
@@ -52,6 +59,17 @@ class EncodeQueue:
                 encoded |= await asyncio.to_thread(self._encode, turn)
         return encoded
 
+    async def for_store(
+        self, messages: Messages, guild_id: int, texts: Sequence[str]
+    ) -> list[Encoded | None]:
+        """Encode the texts that a server doesn't have yet. One with nothing to match gives None."""
+        digests = await asyncio.to_thread(self.digests, texts)
+        by_digest = {digest: text for digest, text in zip(digests, texts, strict=True) if digest}
+        encoded = await messages.cached(guild_id, by_digest)
+        unknown = {digest: text for digest, text in by_digest.items() if digest not in encoded}
+        encoded |= await self.bulk(unknown)
+        return [encoded[digest] if digest else None for digest in digests]
+
     async def each(self, texts: Sequence[str]) -> list[Encoded]:
         """Encode texts in order, even those with nothing to match."""
         keys = [hash_text(text, 16) for text in texts]
@@ -63,7 +81,10 @@ class EncodeQueue:
         rows = zip(
             texts, pack(vectors, texts.values()), self.quantizer.encode(vectors), strict=True
         )
-        return {key: Encoded(key, code, vector) for key, vector, code in rows}
+        return {
+            key: Encoded(key, code, vector, terms.terms_of(texts[key]))
+            for key, vector, code in rows
+        }
 
 
 def _turns(texts: Mapping[bytes, str], limit: int) -> Iterator[dict[bytes, str]]:

@@ -4,17 +4,20 @@ import asyncio
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from s2v.models.vectors import Floats
-from s2v.records.message import Message
+from s2v.records.message import Message, Part
 from s2v.records.search import Match, Results, Scope
+from s2v.records.segment import Segment
 from s2v.search import pipeline
 from s2v.search.encode_queue import EncodeQueue
 from s2v.search.index_cache import IndexCache
-from s2v.search.quantize import Query
+from s2v.search.keywords.highlights import highlights
 from s2v.search.ranking import Scored, best_of_repeats
-from s2v.search.rescoring import rescore
-from s2v.search.vector_index import Shortlist
+from s2v.search.readings import Reading, TypedQuery, Wording, encode_wordings
+from s2v.search.rescoring import rescore, texts_of
+from s2v.search.server_index import Shortlist
 from s2v.store.tables import Tables
 
 MAX_MATCHES = 50
@@ -22,7 +25,7 @@ _SHORTLISTED_TEXTS = 1300
 
 
 class MessageSearch:
-    """Finds the stored messages nearest to a query, among those that a scope allows."""
+    """Finds the stored messages that match a query, among those that a scope allows."""
 
     def __init__(
         self,
@@ -40,11 +43,39 @@ class MessageSearch:
         self.on_search: Callable[[float], None] = lambda seconds: None
 
     async def prepare(
-        self, guild_id: int, text: str, scope: Scope, page: slice
+        self, guild_id: int, query: TypedQuery, scope: Scope, page: slice
     ) -> "SearchableMessages":
-        """Prepare a search for the pipeline, which fills in the scope's channels."""
+        """Prepare a search for the pipeline, which may then add private threads to its scope.
+
+        The words are weighed once, by the channels in the scope now. So nothing that is found out
+        about a private thread can change a score.
+        """
         await self._tables.opt_outs.reload()
-        return SearchableMessages(self, guild_id, await self._encode_queue.query(text), scope, page)
+        wordings = await self.wordings(guild_id, query, scope.access_channel_ids)
+        readings = await self._encode_queue.run(partial(encode_wordings, wordings=wordings))
+        scope = replace(scope, with_segments=True)
+        return SearchableMessages(self, guild_id, readings, scope, page)
+
+    async def wordings(
+        self, guild_id: int, query: TypedQuery, access_channel_ids: frozenset[int]
+    ) -> list[Wording]:
+        """Return the ways to read a query, going by the words in some channels."""
+        index = await self._indexes.get(guild_id)
+        slang = self._tables.settings.slang.get(guild_id, {})
+
+        def keys_to_consult() -> list[int]:
+            with index.lexicon(access_channel_ids) as lexicon:
+                rows = query.rows_to_consult(lexicon)
+            return index.keys(rows)
+
+        def read(consulted: Sequence[str]) -> list[Wording]:
+            with index.lexicon(access_channel_ids) as lexicon:
+                return query.wordings(lexicon, slang, consulted)
+
+        texts = {}
+        if query.may_need_texts:
+            texts = await texts_of(self._tables, await asyncio.to_thread(keys_to_consult))
+        return await asyncio.to_thread(read, list(texts.values()))
 
     async def nearest(
         self,
@@ -54,52 +85,96 @@ class MessageSearch:
         count: int = MAX_MATCHES,
         min_score: float | None = None,
     ) -> Results:
-        """Score and rank in one step. Proving access to the scope is left to the caller."""
+        """Score and rank by the vectors alone. Proving access is left to the caller."""
         if min_score is None:
             min_score = self.min_score
         candidates = await self.score_texts(guild_id, vector, scope, count, min_score)
         return Results(await self.best_matches(candidates, count), await self.is_partial(guild_id))
 
     async def score_texts(
-        self, guild_id: int, vector: Floats, scope: Scope, count: int, min_score: float
+        self,
+        guild_id: int,
+        vector: Floats,
+        scope: Scope,
+        count: int,
+        min_score: float,
+        reading: Reading | None = None,
     ) -> list[Scored]:
-        """Return enough scored texts to hold the best `count`."""
+        """Return enough scored texts to hold the best `count`. With a reading, its words count."""
         began = time.perf_counter()
-        oldest_id = self._tables.settings.oldest_id(guild_id, self._clock())
-        scope = replace(scope, after_id=max(scope.after_id, oldest_id))
+        scope = self._within_retention(guild_id, scope)
         index = await self._indexes.get(guild_id)
 
-        def shortlist() -> tuple[Query, Shortlist]:
+        def shortlist() -> Shortlist:
             query = self._encode_queue.quantizer.query(vector)
-            return query, index.shortlist(query, scope, _SHORTLISTED_TEXTS)
+            return index.shortlist(query, scope, _SHORTLISTED_TEXTS, reading)
 
-        query, shortlisted = await asyncio.to_thread(shortlist)
+        shortlisted = await asyncio.to_thread(shortlist)
         count = min(count, MAX_MATCHES)
-        candidates = await rescore(self._tables.messages, query, shortlisted, min_score, count)
+        candidates = await rescore(self._tables, vector, reading, shortlisted, min_score, count)
         self.on_search(time.perf_counter() - began)
         return candidates
 
-    async def best_matches(self, candidates: Sequence[Scored], count: int) -> list[Match]:
+    async def best_matches(
+        self, candidates: Sequence[Scored], count: int, readings: Sequence[Reading] = ()
+    ) -> list[Match]:
         """Return the best matches, each text and each message once."""
         best = best_of_repeats(candidates, min(count, MAX_MATCHES))
-        messages = await self._tables.messages.by_seq(each.row for each in best)
-        return [
-            Match(messages[each.row], each.score, each.copies)
-            for each in best
-            if each.row in messages
-        ]
+        messages = await self._tables.messages.by_seq(each.row for each in best if each.row > 0)
+        segments = await self._tables.segments.by_key([each.row for each in best if each.row < 0])
+        matches = []
+        for each in best:
+            segment = segments.get(each.row)
+            message = (
+                _main_piece(segment, readings[each.reading]) if segment else messages.get(each.row)
+            )
+            if message:
+                matches.append(Match(message, each.score, each.copies, segment, each.reading))
+        return matches
+
+    async def with_bursts(self, guild_id: int, matches: Sequence[Match]) -> list[Match]:
+        """Give each match that is a piece of a burst the rest of it, unless that is listed too."""
+        if not matches or not (await self._indexes.get(guild_id)).has_segments:
+            return list(matches)
+        listed_ids = {source.id for match in matches for source in match.sources}
+        bursts = await self._tables.segments.bursts_with(listed_ids)
+        found = []
+        for match in matches:
+            burst = bursts.get(match.message.id)
+            is_lone_body = not match.segment and match.message.part == Part.BODY
+            if (
+                burst
+                and is_lone_body
+                and sum(piece.id in listed_ids for piece in burst.pieces) == 1
+            ):
+                match = replace(match, segment=burst)
+            found.append(match)
+        return found
+
+    async def load(self, guild_id: int) -> None:
+        """Have a server's index in memory."""
+        await self._indexes.get(guild_id)
+
+    async def burst_with(self, message_id: int) -> Segment | None:
+        return (await self._tables.segments.bursts_with([message_id])).get(message_id)
+
+    async def has_any(self, guild_id: int, scope: Scope) -> bool:
+        """Whether anything at all is stored in a scope."""
+        index = await self._indexes.get(guild_id)
+        return await asyncio.to_thread(index.has_any, self._within_retention(guild_id, scope))
 
     async def is_partial(self, guild_id: int) -> bool:
         """Whether some messages can't be searched yet, as their vectors are being rebuilt."""
         return (await self._indexes.get(guild_id)).stale > 0
 
-    async def places_matching(
-        self, guild_id: int, vector: Floats, scope: Scope, count: int, min_score: float
-    ) -> set[int]:
-        """Return the ids of the places that hold the best matches, or copies of them."""
-        results = await self.nearest(guild_id, vector, scope, count, min_score)
-        messages = [match.message for match in results.matches]
+    async def places_of(self, matches: Sequence[Match]) -> set[int]:
+        """Return the ids of the places that hold some matches, or copies of them."""
+        messages = [match.message for match in matches]
         return await self._tables.messages.places_of_copies(messages) if messages else set()
+
+    def _within_retention(self, guild_id: int, scope: Scope) -> Scope:
+        oldest_id = self._tables.settings.oldest_id(guild_id, self._clock())
+        return replace(scope, after_id=max(scope.after_id, oldest_id))
 
 
 @dataclass(frozen=True)
@@ -108,7 +183,7 @@ class SearchableMessages(pipeline.Searchable[Scored, Match]):
 
     search: MessageSearch
     guild_id: int
-    vector: Floats
+    readings: Sequence[Reading]
     scope: Scope
     page: slice
 
@@ -117,20 +192,38 @@ class SearchableMessages(pipeline.Searchable[Scored, Match]):
         return min(int(self.page.stop) + 1, MAX_MATCHES)
 
     async def retrieve(self, access_channel_ids: frozenset[int]) -> list[Scored]:
-        scope = replace(self.scope, access_channel_ids=access_channel_ids)
-        return await self.search.score_texts(
-            self.guild_id, self.vector, scope, self._count, self.search.min_score
-        )
+        return await self._score(access_channel_ids, self.search.min_score)
 
     async def rank(self, candidates: Sequence[Scored]) -> list[Match]:
-        return await self.search.best_matches(candidates, self._count)
+        matches = await self.search.best_matches(candidates, self._count, self.readings)
+        return await self.search.with_bursts(self.guild_id, matches)
 
     async def contenders(self, thread_ids: frozenset[int], hits: Sequence[Match]) -> set[int]:
         to_beat = hits[-1].score if len(hits) == self._count else self.search.min_score
-        scope = replace(self.scope, access_channel_ids=thread_ids)
-        return await self.search.places_matching(
-            self.guild_id, self.vector, scope, self._count, to_beat
-        )
+        candidates = await self._score(thread_ids, to_beat)
+        matches = await self.search.best_matches(candidates, self._count, self.readings)
+        return await self.search.places_of(matches)
 
     def shown_messages(self, hits: Sequence[Match]) -> list[Message]:
-        return [match.message for match in hits[self.page]]
+        return [source for match in hits[self.page] for source in match.sources]
+
+    async def _score(self, access_channel_ids: frozenset[int], min_score: float) -> list[Scored]:
+        scope = replace(self.scope, access_channel_ids=access_channel_ids)
+        candidates = []
+        for reading in self.readings:
+            candidates += await self.search.score_texts(
+                self.guild_id, reading.vector, scope, self._count, min_score, reading
+            )
+        return candidates
+
+
+def _main_piece(segment: Segment, reading: Reading) -> Message:
+    """Return the message to link to: the one with most of the query's words, or the longest."""
+
+    def merit(piece: Message) -> tuple[float, int]:
+        weights = {
+            mark.word: mark.weight for mark in highlights(reading.wording.keywords, piece.text)
+        }
+        return sum(weights.values()), len(piece.text)
+
+    return max(segment.pieces, key=merit) if len(segment.pieces) > 1 else segment.pieces[0]

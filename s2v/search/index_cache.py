@@ -11,22 +11,22 @@ from concurrent.futures import ThreadPoolExecutor
 from weakref import WeakValueDictionary
 
 from s2v.records.search import Entry
-from s2v.search.vector_index import Index
-from s2v.store.tables.answers import Answers
-from s2v.store.tables.messages import Messages
+from s2v.search.server_index import ServerIndex
+from s2v.store.tables import Tables
 
-Update = Callable[[Index], None]
+Update = Callable[[ServerIndex], None]
 
 
 class IndexCache:
     """The loaded indexes, within a budget of bytes. The one in use stays, however large it is."""
 
-    def __init__(self, messages: Messages, answers: Answers, code_size: int, budget: int) -> None:
-        self._messages = messages
-        self._answers = answers
+    def __init__(self, tables: Tables, code_size: int, budget: int) -> None:
+        self._messages = tables.messages
+        self._segments = tables.segments
+        self._answers = tables.answers
         self._code_size = code_size
         self.budget = budget
-        self._loaded: OrderedDict[int, Index] = OrderedDict()
+        self._loaded: OrderedDict[int, ServerIndex] = OrderedDict()
         """The longest unused first."""
         self._backlogs: dict[int, deque[Update]] = {}
         """For each index that is being loaded."""
@@ -42,7 +42,7 @@ class IndexCache:
         """In bytes."""
         return sum(index.size for index in self._loaded.values())
 
-    async def get(self, guild_id: int) -> Index:
+    async def get(self, guild_id: int) -> ServerIndex:
         self._used.add(guild_id)
         while guild_id not in self._loaded:
             async with self._load_locks.setdefault(guild_id, asyncio.Lock()):
@@ -52,10 +52,11 @@ class IndexCache:
         return self._loaded[guild_id]
 
     async def put(self, guild_id: int, entries: Sequence[Entry]) -> None:
-        await self._update(guild_id, lambda index: index.put(entries))
+        if entries:
+            await self._update(guild_id, lambda index: index.put(entries))
 
-    async def remove(self, guild_id: int, seqs: Sequence[int]) -> None:
-        await self._update(guild_id, lambda index: index.remove(seqs))
+    async def remove(self, guild_id: int, keys: Sequence[int]) -> None:
+        await self._update(guild_id, lambda index: index.remove(keys))
         if (index := self._loaded.get(guild_id)) and index.mostly_waste:
             self.drop(guild_id)
 
@@ -95,11 +96,14 @@ class IndexCache:
 
     async def _load(self, guild_id: int) -> None:
         """Read an index from the store. It is thrown away if it is dropped meanwhile."""
-        index = Index(self._code_size, self._scanner)
+        index = ServerIndex(self._code_size, self._scanner)
         backlog = self._backlogs[guild_id] = deque[Update]()
         try:
             async for entries in self._messages.entries(guild_id):
                 await asyncio.to_thread(index.put, entries)
+            async for entries in self._segments.entries(guild_id):
+                await asyncio.to_thread(index.put, entries)
+            await asyncio.to_thread(index.settle)
             async for levels in self._answers.all_levels(guild_id):
                 await asyncio.to_thread(index.set_answered, levels)
             while backlog:

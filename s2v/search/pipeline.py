@@ -97,3 +97,13 @@ async def search(
             return Outcome(hits, doubtful)
         # A recheck may erase or change a hit, which lets another onto the list.
         rounds_left = rounds_left - 1 if await recheck.refresh(doubtful) else 0
+
+
+def search_at_once(searchable: Searchable[Candidate, Hit]) -> list[Hit]:
+    """Run a search that waits for nothing. Unlike `asyncio.run`, this works inside a loop too."""
+    try:
+        search(searchable).send(None)
+    except StopIteration as finished:
+        outcome: Outcome[Hit] = finished.value
+        return outcome.hits
+    raise RuntimeError("The search has to wait, so it needs an event loop.")

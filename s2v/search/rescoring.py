@@ -1,45 +1,100 @@
 """Turn an index's shortlist into exact scores, reading as few stored vectors as will do."""
 
+import asyncio
+from collections.abc import Collection
+
 import numpy as np
 
+from s2v.models.vectors import Floats
 from s2v.search import stored_vectors
-from s2v.search.quantize import Query
+from s2v.search.keywords.phrases import Phrases
 from s2v.search.ranking import Scored, best_of_repeats
-from s2v.search.vector_index import Shortlist
-from s2v.store.tables.messages import Messages
+from s2v.search.readings import Reading
+from s2v.search.server_index import TEXTS_FOR_A_PHRASE, Shortlist
+from s2v.store.tables import Tables
 
 _FIRST_READ = 48
 _MOST_READ = 1000
 _GROWTH = 3
-_STANDARD_ERRORS = 1.7
-"""A text is read if its estimate is within this many of making the list."""
 
 
 async def rescore(
-    messages: Messages, query: Query, shortlist: Shortlist, min_score: float, count: int
+    tables: Tables,
+    vector: Floats,
+    reading: Reading | None,
+    shortlist: Shortlist,
+    min_score: float,
+    count: int,
 ) -> list[Scored]:
     """Score the likeliest texts, until no other could be among the best `count`."""
-    text_ids = shortlist.text_ids[:_MOST_READ].tolist()
-    message_ids = shortlist.message_ids[:_MOST_READ].tolist()
-    seqs = shortlist.seqs[:_MOST_READ].tolist()
-    copies = shortlist.copies[:_MOST_READ].tolist()
-    upper_bounds = shortlist.estimates[:_MOST_READ] + _STANDARD_ERRORS * query.error
-
+    has_phrase = reading is not None and bool(reading.wording.phrases)
+    upper_bounds = shortlist.upper_bounds[: TEXTS_FOR_A_PHRASE if has_phrase else _MOST_READ]
     candidates: list[Scored] = []
     start = 0
-    stop = min(max(_FIRST_READ, 2 * count), len(text_ids))
+    stop = min(max(_FIRST_READ, 2 * count), len(upper_bounds))
     while start < stop:
-        vectors = await messages.vectors(text_ids[start:stop])
-        rows = [row for row in range(start, stop) if text_ids[row] in vectors]
-        scores, repeats = stored_vectors.scores(query.vector, [vectors[text_ids[r]] for r in rows])
-        candidates += [
-            Scored(score, message_ids[row], seqs[row], repeat, copies[row])
-            for row, score, repeat in zip(rows, scores, repeats, strict=True)
-            if score >= min_score
-        ]
+        rows = list(range(start, stop))
+        if reading and has_phrase:
+            keys = shortlist.keys[rows].tolist()
+            holding = await _holding(tables, keys, reading.wording.phrases)
+            rows = [row for row, key in zip(rows, keys, strict=True) if key in holding]
+        candidates += await _score(tables, vector, reading, shortlist, rows, min_score)
+
         best = best_of_repeats(candidates, count)
         to_beat = best[-1].score if len(best) == count else min_score
         still_possible = int(np.count_nonzero(upper_bounds >= to_beat))
         start = stop
-        stop = min(still_possible, _GROWTH * stop)
+        stop = min(still_possible, _GROWTH * stop, stop + _MOST_READ)
     return candidates
+
+
+async def texts_of(tables: Tables, keys: Collection[int]) -> dict[int, str]:
+    """Return the texts of the index's rows, by key."""
+    messages = await tables.messages.by_seq(key for key in keys if key > 0)
+    segments = await tables.segments.by_key([key for key in keys if key < 0])
+    texts = {key: message.text for key, message in messages.items()}
+    return texts | {key: segment.text for key, segment in segments.items()}
+
+
+async def _holding(tables: Tables, keys: Collection[int], phrases: Phrases) -> set[int]:
+    texts = await texts_of(tables, keys)
+    return await asyncio.to_thread(lambda: {key for key in texts if phrases.are_in(texts[key])})
+
+
+async def _score(
+    tables: Tables,
+    vector: Floats,
+    reading: Reading | None,
+    shortlist: Shortlist,
+    rows: list[int],
+    min_score: float,
+) -> list[Scored]:
+    """Return those of the shortlist's rows that are still stored and score high enough."""
+    text_ids = shortlist.text_ids[rows].tolist()
+    stored = await tables.messages.vectors(text_ids)
+    rows = [row for row, text_id in zip(rows, text_ids, strict=True) if text_id in stored]
+    vectors = [stored[text_id] for text_id in text_ids if text_id in stored]
+    repeats = list(map(stored_vectors.repeat_of, vectors))
+    cosines = stored_vectors.cosines(vector, vectors)
+    if reading and not vector.any():
+        cosines[np.array(repeats) == np.array(reading.repeat)] = 1
+    scores = shortlist.lines.take(np.array(rows, np.intp)).at(cosines).tolist()
+
+    keys = shortlist.keys[rows].tolist()
+    owners = [(message_id,) for message_id in shortlist.message_ids[rows].tolist()]
+    copies = shortlist.copies[rows].tolist()
+    number = reading.number if reading else 0
+    passing = [
+        Scored(min(score, 1), owner, key, repeat, copy_count, number)
+        for score, owner, key, repeat, copy_count in zip(
+            scores, owners, keys, repeats, copies, strict=True
+        )
+        if score >= min_score
+    ]
+    segments = await tables.segments.by_key([each.row for each in passing if each.row < 0])
+    return [
+        each._replace(owners=tuple(piece.id for piece in segments[each.row].pieces))
+        if each.row in segments
+        else each
+        for each in passing
+    ]

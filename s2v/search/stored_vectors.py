@@ -1,12 +1,11 @@
 """The form in which a vector is stored."""
 
-import hashlib
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from s2v.models.vectors import Floats
-from s2v.search.ranking import repeat_key
+from s2v.search.ranking import REPEAT_BYTES, repeat_hash
 
 
 def _record(dimensions: int) -> np.dtype[np.void]:
@@ -16,13 +15,18 @@ def _record(dimensions: int) -> np.dtype[np.void]:
     """
     halves = -(-dimensions // 2)
     return np.dtype(
-        [("repeat", "S8"), ("step", "<f4"), ("high", "i1", 2 * halves), ("low", "u1", halves)]
+        [
+            ("repeat", f"S{REPEAT_BYTES}"),
+            ("step", "<f4"),
+            ("high", "i1", 2 * halves),
+            ("low", "u1", halves),
+        ]
     )
 
 
 def pack(vectors: Floats, texts: Iterable[str]) -> list[bytes]:
     records = np.zeros(len(vectors), _record(vectors.shape[1]))
-    records["repeat"] = [hash_text(repeat_key(text), 8) for text in texts]
+    records["repeat"] = [repeat_hash(text) for text in texts]
     records["step"] = np.maximum(np.abs(vectors).max(axis=1), 1e-9) / 2047
     steps = np.zeros(records["high"].shape, np.int16)
     steps[:, : vectors.shape[1]] = np.rint(vectors / records["step"][:, None])
@@ -38,11 +42,10 @@ def unpack(stored: Sequence[bytes], dimensions: int) -> Floats:
     return np.asarray(steps[:, :dimensions] * records["step"][:, None])
 
 
-def scores(query: Floats, stored: Sequence[bytes]) -> tuple[list[float], list[bytes]]:
-    """Return each stored vector's score, and its hash as a repeat."""
-    found = np.einsum("ij,j->i", unpack(stored, len(query)), query)
-    return np.minimum(found, 1).tolist(), [each[:8] for each in stored]
+def cosines(query: Floats, stored: Sequence[bytes]) -> Floats:
+    return np.asarray(np.einsum("ij,j->i", unpack(stored, len(query)), query))
 
 
-def hash_text(text: str, size: int) -> bytes:
-    return hashlib.blake2b(text.encode(errors="replace"), digest_size=size).digest()
+def repeat_of(stored: bytes) -> bytes:
+    """Return the hash that a stored vector shares with those of its text's repeats."""
+    return stored[:REPEAT_BYTES]

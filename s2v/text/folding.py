@@ -2,6 +2,7 @@
 
 import unicodedata
 from itertools import chain
+from urllib.parse import unquote
 
 import regex
 
@@ -27,6 +28,10 @@ _MARKUP = regex.compile(
     | [\p{So}\p{Cc}\p{Co}\p{Emoji_Modifier}\p{Me}]    # emoji, symbols and control characters
     """,
     regex.VERBOSE | regex.MULTILINE,
+)
+LINK = regex.compile(
+    r"(?:https?://(?:www\.)?|\bwww\.|\b(?=discord\.gg/))(?P<address>[^\s<>|)\]`*\"]+)",
+    regex.IGNORECASE,
 )
 _EMPHASIS = regex.compile(r"\|\||~~|__|`|\*+")
 _LONG_RUN = regex.compile(
@@ -73,6 +78,20 @@ def fold(text: str) -> str:
         return ""
     text = _LONG_RUN.sub(_SHORTENED_RUN, text)
     return " ".join(text.split())
+
+
+def fold_links(text: str) -> list[str]:
+    """Return the addresses of a text's links, which `fold` leaves out, without their schemes."""
+    if "/" not in text and "www." not in text.casefold():
+        return []
+    addresses = (link["address"] for link in LINK.finditer(text[:MAX_CHARACTERS]))
+    folded = (_normalize_unicode(unquote(address)).casefold() for address in addresses)
+    return [address.rstrip("/.,!?") for address in folded if _LETTER_OR_DIGIT.search(address)]
+
+
+def fold_with_links(text: str) -> str:
+    """Return all that a search can find in a text: its folded words, then its links."""
+    return " ".join([fold(text), *fold_links(text)]).strip()
 
 
 def _is_plain(text: str) -> bool:

@@ -86,7 +86,7 @@ def own_lines(text: str, length: int) -> list[str]:
         return []
     lines = _split_off_paste(lines[0], length) + lines[1:]
     prose_flags = _prose_flags(lines)
-    pasted = [line for line, is_prose in zip(lines, prose_flags, strict=True) if not is_prose]
+    pasted = [line for line, is_own in zip(lines, prose_flags, strict=True) if not is_own]
     if sum(map(len, pasted)) < length * _MIN_PASTED_SHARE:
         return lines
     return _lines_around_paste(lines, prose_flags)
@@ -104,7 +104,7 @@ def _split_off_paste(first_line: str, message_length: int) -> list[str]:
     if not paste:
         return [first_line]
     written = first_line[: paste.start()]
-    if not _is_prose(written):
+    if not is_prose(written):
         return [first_line]
     return _folded_lines([written, first_line[paste.start() :]])
 
@@ -114,12 +114,13 @@ def _prose_flags(lines: list[str]) -> list[bool]:
     templates = [_DIGITS.sub("", line) for line in lines]
     repeats = Counter(templates)
     return [
-        repeats[template] < _MIN_LOG_REPEATS and _is_prose(line)
+        repeats[template] < _MIN_LOG_REPEATS and is_prose(line)
         for template, line in zip(templates, lines, strict=True)
     ]
 
 
-def _is_prose(line: str) -> bool:
+def is_prose(line: str) -> bool:
+    """Whether a folded line reads as if a person wrote it."""
     if LOG_MARK.match(line):
         return False
     words = line.split()

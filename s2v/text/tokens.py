@@ -4,7 +4,7 @@ import re
 import threading
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import mecab_ko
 import regex
@@ -30,6 +30,12 @@ _GRAMMAR_TAGS = ("J", "E", "XS", "VCP")
 _ADVERB_TAG = "MA"
 _NEGATIONS = ("안", "못")
 _ADVERB_WEIGHT = 0.35
+_NOUN_SUFFIX_TAG = "XSN"
+_NOUN_TAGS = ("NNG", "NNP", "XPN", "XSN", "XR", "UNKNOWN")
+_LINKING_TAGS = ("JK", "JC", "ETM", "MAJ")
+_LINKING_ENDINGS = ("는데", "은데", "인데", "면", "서", "고", "니까", "지만", "잖아요", "은", "는")
+_FULL_STOP_TAG = "SF"
+_PLAIN_SUFFIXES = ("들", "님")
 
 _english_stemmer = Stemmer.Stemmer("english")
 _lock = threading.Lock()
@@ -55,6 +61,17 @@ Morpheme = tuple[str, str]
 """A dictionary form and mecab's part-of-speech tag. A named tuple would slow tagging by a tenth."""
 
 
+class Located(NamedTuple):
+    """A piece of a text as mecab splits it."""
+
+    start: int
+    stop: int
+    stems: list[str]
+    """Its Korean stems. Particles and endings have none."""
+    is_suffix: bool
+    """It makes another noun of the one before it, as 권 does in 보호권."""
+
+
 def analyze(folded: str) -> Sentence:
     """Spell out a folded text's shorthand, and find its stems."""
     text = spell_out(folded.replace("’", "'"))
@@ -62,7 +79,7 @@ def analyze(folded: str) -> Sentence:
     stems = _korean_stems(text) if share else {}
     other_words = _OTHER_WORD.findall(text)
     if other_words:
-        stems |= dict.fromkeys(_english_stems(other_words), 1.0)
+        stems |= dict.fromkeys(english_stems(other_words), 1.0)
     return Sentence(text, stems, share)
 
 
@@ -74,7 +91,7 @@ def stems_of(text: str) -> list[str]:
 def typed_forms(sentence: Sentence) -> dict[str, str]:
     """Map each stem to a form that can be shown: Snowball's "messag" to the typed "messages"."""
     words = _OTHER_WORD.findall(sentence.text)
-    typed = dict(zip(_english_stems(words), words, strict=True))
+    typed = dict(zip(english_stems(words), words, strict=True))
     return {stem: typed.get(stem, stem) for stem in sentence.stems}
 
 
@@ -97,6 +114,47 @@ def tagged(text: str) -> list[Morpheme]:
     return found
 
 
+def located(text: str) -> list[Located]:
+    """Return each typed piece of a text with its place, and the stems that it holds."""
+    found = []
+    stop = 0
+    for line in _mecab_lines(_with_full_stop(text)):
+        surface, tab, features = line.partition("\t")
+        start = text.find(surface, stop)
+        if tab and start >= 0:
+            stop = start + len(surface)
+            stems = [stem for stem, _ in _weighted_stems_in(line)]
+            is_suffix = features.startswith(_NOUN_SUFFIX_TAG) and surface not in _PLAIN_SUFFIXES
+            found.append(Located(start, stop, stems, is_suffix))
+    return found
+
+
+def is_dictionary_word(word: str) -> bool:
+    """Whether mecab knows a Korean word as a whole."""
+    first_line = _mecab_lines(word)[0]
+    return first_line.startswith(f"{word}\t") and not word.isascii() and "UNKNOWN" not in first_line
+
+
+def is_dictionary_noun(word: str) -> bool:
+    """Whether mecab knows a Korean word, standing alone, as a noun."""
+    return _mecab_lines(word)[0].startswith((f"{word}\tNNG,", f"{word}\tNNP,"))
+
+
+def is_noun(word: str) -> bool:
+    """Whether mecab reads a Korean word as a noun, alone or made of several."""
+    return all(tag.startswith(_NOUN_TAGS) for _, tag in tagged(word) if tag != _FULL_STOP_TAG)
+
+
+def ends_a_sentence(folded: str) -> bool:
+    """Whether a text may end here. After a comma, a particle or a linking ending, more is due."""
+    if folded.endswith(","):
+        return False
+    if not "가" <= folded[-1:] <= "힣":
+        return True
+    *_, (_, last_tag), _full_stop = [("", ""), *tagged(folded)]
+    return not last_tag.startswith(_LINKING_TAGS) and not folded.endswith(_LINKING_ENDINGS)
+
+
 def korean_share(text: str) -> float:
     """Return the share of Hangul among the letters, from 0 to 1."""
     hangul = _LETTERS_PER_SYLLABLE * sum(map(len, _HANGUL.findall(text)))
@@ -112,7 +170,8 @@ def english_stem(word: str) -> str:
         return str(_english_stemmer.stemWord(_encodable(word)))
 
 
-def _english_stems(words: list[str]) -> list[str]:
+def english_stems(words: list[str]) -> list[str]:
+    """Return Snowball's stem of each word."""
     with _lock:
         stems: list[str] = _english_stemmer.stemWords(words)
     return stems

@@ -7,6 +7,7 @@ from s2v.store.tables.messages import Messages
 from s2v.store.tables.opt_outs import OptOuts
 from s2v.store.tables.places import Places
 from s2v.store.tables.posts import Posts
+from s2v.store.tables.segments import Segments
 from s2v.store.tables.settings import Settings
 from s2v.store.tables.suggestions import Suggestions
 
@@ -22,6 +23,7 @@ class Tables:
         self.opt_outs = OptOuts(database)
         self.places = Places(database)
         self.posts = Posts(database)
+        self.segments = Segments(database, model_fingerprint)
         self.settings = Settings(database)
         self.suggestions = Suggestions(database)
 

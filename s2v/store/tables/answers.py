@@ -13,6 +13,7 @@ from s2v.records.ids import time_of
 from s2v.records.message import Message, Part, PartKey
 from s2v.records.search import Answered
 from s2v.store.backends.database import ANY_OF, Database, Session, storable
+from s2v.store.tables.message_rows import IS_SAID_BY_MEMBER
 from s2v.store.tables.messages import Encoded, Messages
 from s2v.store.tables.opt_outs import storable_id
 from s2v.store.tables.places import access_channel_of
@@ -141,14 +142,23 @@ class Answers:
         )
 
     async def levels(self, message_ids: Iterable[int]) -> list[tuple[int, int]]:
-        """Return the seq of each part of some messages, with its level of `Answered`."""
+        """Return the index's keys of some messages and their bursts, each with its level."""
+        ids = list(message_ids)
         return await self._read(
             f"""
             SELECT seq, {_LEVEL} FROM messages m LEFT JOIN questions q ON q.message_id = m.id
                 LEFT JOIN answers a ON a.id = answer_id
-            WHERE m.id {ANY_OF} GROUP BY seq
+            WHERE m.id {ANY_OF} AND {IS_SAID_BY_MEMBER} GROUP BY seq
+            UNION ALL
+            SELECT -own.segment_id, {_LEVEL} FROM messages changed
+                JOIN pieces own ON own.seq = changed.seq
+                JOIN pieces other ON other.segment_id = own.segment_id
+                JOIN messages m ON m.seq = other.seq
+                LEFT JOIN questions q ON q.message_id = m.id LEFT JOIN answers a ON a.id = answer_id
+            WHERE changed.id {ANY_OF} GROUP BY own.segment_id
             """,
-            list(message_ids),
+            ids,
+            ids,
         )
 
     async def answered_copies(self, message_ids: Sequence[int]) -> list[tuple[int, int]]:
@@ -181,6 +191,26 @@ class Answers:
                 list(access_channel_ids),
             )
         return found
+
+    async def best_to(
+        self, message_ids: Sequence[int], access_channel_ids: Iterable[int]
+    ) -> list[Offer]:
+        """Return each message's most trusted answer in one of these access channels, if any."""
+        best: dict[int, int] = {}
+        for start in range(0, len(message_ids), _IDS_A_QUERY):
+            # The rows come worst first, so the last of each message stays.
+            best |= await self._read(
+                f"""
+                SELECT q.message_id, q.id FROM questions q JOIN answers a ON a.id = answer_id
+                    JOIN messages m ON m.id = a.message_id JOIN places p ON p.id = place_id
+                WHERE q.message_id {ANY_OF} AND retired = 0 AND {IS_SAID_BY_MEMBER}
+                    AND {access_channel_of()} {ANY_OF}
+                ORDER BY trust, length(m.text), m.id DESC
+                """,
+                list(message_ids[start : start + _IDS_A_QUERY]),
+                list(access_channel_ids),
+            )
+        return await self.offers(best.values())
 
     async def all_levels(self, guild_id: int) -> AsyncIterator[list[tuple[int, int]]]:
         """Yield `levels` for all of a server's questions, a batch at a time."""
@@ -352,7 +382,8 @@ class Answers:
         Of a retired answer that may be stored again, the id stays, so that it is still retired.
         """
         # A forum post's title and body share an id, and one may be left.
-        left = await session.run(f"SELECT id FROM messages WHERE id {ANY_OF}", list(message_ids))
+        sql = f"SELECT id FROM messages WHERE id {ANY_OF} AND {IS_SAID_BY_MEMBER}"
+        left = await session.run(sql, list(message_ids))
         ids = list(set(message_ids) - {id for (id,) in left})
         rows = await session.run(
             f"""

@@ -10,6 +10,7 @@ from collections.abc import Collection, Iterable, Sequence
 from s2v.records.message import Approval
 from s2v.store.backends.database import ANY_OF, Session
 from s2v.store.tables import opt_outs
+from s2v.store.tables.message_rows import IS_SAID_BY_MEMBER
 
 _ANONYMOUS = 0
 """Stands for the id of a moderator who has opted out."""
@@ -33,11 +34,11 @@ async def approve(session: Session, approvals: Sequence[tuple[int, Approval]]) -
         rows.append((user_id, approval.kind, approval.by_moderator, approval.witnessed, message_id))
     # Selecting from `messages` leaves out the approvals of messages that aren't stored.
     await session.run_many(
-        """
+        f"""
         INSERT INTO approvals (message_id, user_id, kind, by_moderator, witnessed)
         SELECT DISTINCT id, CAST(? AS INTEGER), CAST(? AS TEXT), CAST(? AS INTEGER),
             CAST(? AS INTEGER)
-        FROM messages WHERE id = ?
+        FROM messages WHERE id = ? AND {IS_SAID_BY_MEMBER}
         ON CONFLICT (message_id, user_id, kind) DO UPDATE SET by_moderator = excluded.by_moderator,
             witnessed = max(approvals.witnessed, excluded.witnessed)
         WHERE approvals.kind != 'solved'

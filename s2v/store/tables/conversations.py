@@ -7,6 +7,7 @@ from s2v.records.answer import Trust
 from s2v.records.conversation import Act, Line
 from s2v.records.message import Part
 from s2v.store.backends.database import ANY_OF, Session
+from s2v.store.tables.message_rows import IS_SAID_BY_MEMBER
 
 _LINES = """
     SELECT m.id, place_id, parent_id != place_id, author_id, reply_to, act, length(text), part
@@ -144,4 +145,5 @@ async def _stored_pairs(session: Session, answer_ids: Iterable[int]) -> dict[Pai
 
 
 async def _where(session: Session, condition: str, *values: object) -> list[Line]:
-    return [Line(*row) for row in await session.run(f"{_LINES} WHERE {condition}", *values)]
+    sql = f"{_LINES} WHERE {IS_SAID_BY_MEMBER} AND {condition}"
+    return [Line(*row) for row in await session.run(sql, *values)]

@@ -3,10 +3,10 @@
 The column `edit_id` holds that place, to tell whether a thank-you came before an edit or after.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from s2v.records.ids import IDS_A_MILLISECOND, id_at
-from s2v.records.message import Message
+from s2v.records.message import Message, Part, PartKey
 from s2v.store.backends.database import ANY_OF, Session, storable
 
 _NEVER_EDITED = 0
@@ -28,6 +28,14 @@ async def note_edits(session: Session, messages: Sequence[Message]) -> dict[int,
         edit_id = await _id_of_edit(session, message)
         await session.run("UPDATE messages SET edit_id = ? WHERE seq = ?", edit_id, seq)
     return edited
+
+
+async def stored_keys(session: Session, message_ids: Collection[int]) -> set[PartKey]:
+    """Return which parts of some messages are stored."""
+    if not message_ids:
+        return set()
+    rows = await session.run(f"SELECT id, part FROM messages WHERE id {ANY_OF}", list(message_ids))
+    return {(id, Part(part)) for id, part in rows}
 
 
 def last_id_of_edit(message: Message) -> int:

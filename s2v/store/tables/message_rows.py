@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from s2v.records.message import Message, Part, Place
+from s2v.records.message import Message, Part, Place, Sender
 
 MESSAGE_COLUMNS = """
     m.id, m.guild_id, place_id, parent_id, private_thread,
-    author_id, author_name, text, seen, part, reply_to
+    author_id, author_name, text, seen, part, reply_to, sender
 """
 MESSAGES_WITH_PLACES = "messages m JOIN places p ON p.id = place_id"
+IS_SAID_BY_MEMBER = f"(sender = {Sender.MEMBER:d} AND part IN ({Part.BODY:d}, {Part.TITLE:d}))"
+"""Holds for a turn in a conversation, which is all that answers and review go by."""
 
 
 class ErasedRow(NamedTuple):
@@ -60,6 +62,17 @@ def message_from(row: Sequence[Any]) -> Message:
         read_at,
         part,
         reply_to,
+        sender,
     ) = row
     place = Place(guild_id, place_id, parent_id, bool(private_thread))
-    return Message(id, place, author_id, author_name, text, read_at, Part(part), reply_to)
+    return Message(
+        id=id,
+        place=place,
+        author_id=author_id,
+        author_name=author_name,
+        text=text,
+        read_at=read_at,
+        part=Part(part),
+        reply_to=reply_to,
+        sender=Sender(sender),
+    )

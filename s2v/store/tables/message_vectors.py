@@ -1,7 +1,7 @@
 """The vectors of stored messages, which all copies of a text in one server share.
 
-`texts` has a row with a digest and a binary code for each distinct text. The vectors are apart,
-in `vectors`, so that loading an index decrypts only the codes.
+`texts` has a row with a digest, a binary code and keyword terms for each distinct text. The vectors
+are apart, in `vectors`, so that loading an index doesn't decrypt them.
 """
 
 from collections.abc import Collection, Iterable, Sequence
@@ -20,10 +20,12 @@ class Encoded:
     code: bytes
     """The short binary form of the vector, which the index holds."""
     vector: bytes
+    terms: bytes
+    """For the keyword index."""
 
 
 class MessageVectors:
-    """Reads and writes the vectors of one model, for `Messages`."""
+    """Reads and writes the vectors of one model, for `Messages` and `Segments`."""
 
     def __init__(self, database: Database, model: str) -> None:
         self._read = database.read
@@ -35,10 +37,13 @@ class MessageVectors:
         ((last_id_before,),) = await session.run("SELECT coalesce(max(id), 0) FROM texts")
         await session.run_many(
             """
-            INSERT INTO texts (guild_id, model, digest, code) VALUES (?, ?, ?, ?)
+            INSERT INTO texts (guild_id, model, digest, code, terms) VALUES (?, ?, ?, ?, ?)
             ON CONFLICT DO NOTHING
             """,
-            [(guild_id, self._model, text.digest, text.code) for text in by_digest.values()],
+            [
+                (guild_id, self._model, text.digest, text.code, text.terms)
+                for text in by_digest.values()
+            ],
         )
         added = await session.run(
             "SELECT id, digest FROM texts WHERE id > ? AND guild_id = ? ORDER BY 1",
@@ -51,10 +56,16 @@ class MessageVectors:
         )
 
     async def drop_unused(self, session: Session, text_ids: list[int]) -> None:
-        """Erase those of the texts that no message has any more, with their vectors."""
+        """Erase those of the texts that no message or segment has any more, with their vectors."""
         if text_ids:
-            unused = "NOT EXISTS (SELECT 1 FROM messages WHERE text_id = texts.id)"
-            await session.run(f"DELETE FROM texts WHERE id {ANY_OF} AND {unused}", text_ids)
+            await session.run(
+                f"""
+                DELETE FROM texts WHERE id {ANY_OF}
+                    AND NOT EXISTS (SELECT 1 FROM messages WHERE text_id = texts.id)
+                    AND NOT EXISTS (SELECT 1 FROM segments WHERE text_id = texts.id)
+                """,
+                text_ids,
+            )
 
     async def by_digest(self, guild_id: int, digests: Collection[bytes]) -> dict[bytes, Encoded]:
         if not digests:
@@ -63,14 +74,14 @@ class MessageVectors:
         placeholders = ",".join("?" * len(padded))
         rows = await self._read(
             f"""
-            SELECT digest, code, vector FROM texts JOIN vectors ON text_id = id
+            SELECT digest, code, vector, terms FROM texts JOIN vectors ON text_id = id
             WHERE model = ? AND guild_id = ? AND digest IN ({placeholders})
             """,
             self._model,
             guild_id,
             *padded,
         )
-        return {digest: Encoded(digest, code, vector) for digest, code, vector in rows}
+        return {row[0]: Encoded(*row) for row in rows}
 
     async def by_text_id(self, text_ids: Iterable[int]) -> dict[int, bytes]:
         sql = f"SELECT text_id, vector FROM vectors WHERE text_id {ANY_OF}"

@@ -9,11 +9,12 @@ from typing import Any, Literal
 
 from s2v.records.conversation import ASKING
 from s2v.records.ids import IDS_A_MILLISECOND
-from s2v.records.message import Message, Part, PartKey, Place
+from s2v.records.message import Message, Part, PartKey, Place, Sender
 from s2v.records.search import Entry
 from s2v.store.backends.database import ANY_OF, Database, Session, storable
 from s2v.store.tables import message_edits
 from s2v.store.tables.message_rows import (
+    IS_SAID_BY_MEMBER,
     MESSAGE_COLUMNS,
     MESSAGES_WITH_PLACES,
     CodedMessage,
@@ -33,18 +34,19 @@ _EXPIRED_AT_ONCE = 1000
 
 _SELECT = f"SELECT {MESSAGE_COLUMNS} FROM {MESSAGES_WITH_PLACES}"
 _SELECT_WITH_SEQ = f"SELECT seq, {MESSAGE_COLUMNS} FROM {MESSAGES_WITH_PLACES}"
+_ASKING_ACTS = ", ".join(f"{act:d}" for act in ASKING)
 _SELECT_ENTRIES = f"""
     SELECT seq, m.id, place_id, {access_channel_of()}, author_id, text_id,
-        iif(model = ?, code, NULL)
+        iif(model = ?, code, NULL), terms,
+        iif({IS_SAID_BY_MEMBER} AND (part = {Part.TITLE:d} OR act IN ({_ASKING_ACTS})), 1, 0)
     FROM {MESSAGES_WITH_PLACES} JOIN texts t ON t.id = text_id
 """
 # Two ranges can use the index on model, and "!=" can't. The sum keeps SQLite off the other index.
 _STALE_TEXTS = f"SELECT id FROM texts WHERE (model < ? OR model > ?) AND guild_id + 0 {ANY_OF}"
 _FROM_OLDER = "FROM places p JOIN messages m ON place_id = p.id WHERE p.guild_id = ? AND m.id < ?"
 
-_ASKING_ACTS = ", ".join(f"{act:d}" for act in ASKING)
-_IS_BODY = f"part = {Part.BODY:d}"
-_IS_QUESTION = f"""(
+_IS_BODY = f"{IS_SAID_BY_MEMBER} AND part = {Part.BODY:d}"
+_IS_QUESTION = f"""{IS_SAID_BY_MEMBER} AND (
     part = {Part.TITLE:d}
     OR act IN ({_ASKING_ACTS}) AND reply_to IS NULL
         AND place_id = (SELECT parent_id FROM places WHERE id = place_id)
@@ -55,12 +57,13 @@ _IS_QUESTION = f"""(
 _UPSERT = f"""
     INSERT INTO messages
         (id, part, guild_id, place_id, author_id, seen, author_name, text,
-            reply_to, act, edit_id, text_id)
-    VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11,
+            reply_to, act, edit_id, sender, text_id)
+    VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?14,
         (SELECT id FROM texts WHERE guild_id = ?3 AND model = ?12 AND digest = ?13))
     ON CONFLICT (id, part) DO UPDATE
     SET seen = excluded.seen, author_name = excluded.author_name, text = excluded.text,
         reply_to = excluded.reply_to, act = excluded.act, text_id = excluded.text_id,
+        sender = excluded.sender,
         edit_id = CASE WHEN excluded.edit_id - messages.edit_id >= {IDS_A_MILLISECOND}
             THEN excluded.edit_id ELSE messages.edit_id END
 """
@@ -76,6 +79,7 @@ class Messages:
 
     def __init__(self, database: Database, model: str) -> None:
         self._read = database.read
+        self._read_in_bulk = database.read_in_bulk
         self._pages = partial(database.read_pages, key="seq", size=_PAGE_ROWS)
         self._model = model
         self._vectors = MessageVectors(database, model)
@@ -106,6 +110,7 @@ class Messages:
                     message_edits.last_id_of_edit(message),
                     self._model,
                     encoded.digest,
+                    message.sender,
                 )
                 for message, encoded, act in rows
             ],
@@ -219,6 +224,17 @@ class Messages:
         sql = f"{_STALE_TEXTS} LIMIT 1"
         return bool(await self._read(sql, self._model, self._model, [guild_id]))
 
+    async def of_bots(self, channel_ids: Collection[int]) -> list[int]:
+        """Return the ids of the messages that some channels have only by `/s2v bots on`."""
+        rows = await self._read_in_bulk(
+            f"""
+            SELECT DISTINCT m.id FROM places p JOIN messages m ON place_id = p.id
+            WHERE parent_id {ANY_OF} AND sender = {Sender.BOT:d}
+            """,
+            list(channel_ids),
+        )
+        return [id for (id,) in rows]
+
     async def older(self, guild_id: int, before_id: int) -> list[int]:
         """Return the ids of some of a server's messages before one."""
         sql = f"SELECT m.id {_FROM_OLDER} LIMIT {_EXPIRED_AT_ONCE}"
@@ -258,6 +274,9 @@ class Messages:
                 SELECT q.seq FROM quotes q JOIN posts ON posts.id = post_id
                 WHERE posts.guild_id = ?1 AND private = 0
                 UNION
+                SELECT f.seq FROM further_sources f JOIN posts ON posts.id = post_id
+                WHERE posts.guild_id = ?1 AND private = 0
+                UNION
                 SELECT shown.seq FROM suggestions s JOIN offers ON suggestion_id = s.id
                     JOIN messages shown ON shown.id IN (offers.asked_id, answered_id)
                 WHERE s.guild_id = ?1
@@ -278,9 +297,10 @@ class Messages:
     async def long_texts(
         self, guild_id: int, after_seq: int, after_id: int, least_bytes: int
     ) -> AsyncIterator[LongTextPage]:
-        """Yield the long texts that were stored after `after_seq` and posted after `after_id`."""
-        sql = """
-            SELECT seq, id, iif(id > ? AND octet_length(text) >= ?, text, NULL)
+        """Yield members' long texts, stored after `after_seq` and posted after `after_id`."""
+        sql = f"""
+            SELECT seq, id,
+                iif(id > ? AND octet_length(text) >= ? AND {IS_SAID_BY_MEMBER}, text, NULL)
             FROM messages WHERE guild_id = ?
         """
         async for rows in self._pages(sql, after_id, least_bytes, guild_id, after=after_seq):
@@ -290,7 +310,7 @@ class Messages:
     async def latest(
         self, places: Iterable[Place], after_id: int, limit: int, *, asking: bool = False
     ) -> list[CodedMessage]:
-        """Return the latest messages of some places, earliest first, with their codes.
+        """Return members' latest messages in some places, earliest first, with their codes.
 
         With `asking`, only the questions that reply to nothing, and of a forum post its title.
         """

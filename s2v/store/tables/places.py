@@ -56,6 +56,20 @@ class Places:
             list(message_ids),
         )
 
+    async def reopen_channels(self, session: Session, channel_ids: Collection[int]) -> None:
+        """Mark all the history of some channels, with their threads, as still to be read."""
+        within = f"FROM places WHERE parent_id {ANY_OF}"
+        await session.run(
+            f"DELETE FROM gaps WHERE place_id IN (SELECT id {within})", [*channel_ids]
+        )
+        sql = f"INSERT INTO gaps SELECT id, 0, newest_id + 1 {within} AND newest_id > 0"
+        await session.run(sql, [*channel_ids])
+
+    async def reread_channels(self, channel_ids: Collection[int]) -> None:
+        """Do as `reopen_channels`, in a transaction of its own."""
+        async with self._database.write() as session:
+            await self.reopen_channels(session, channel_ids)
+
     async def swept(self, guild_id: int) -> tuple[int, int] | None:
         """Return the place and message id at which an unfinished check of a server stopped."""
         sql = "SELECT place_id, message_id FROM sweeps WHERE guild_id = ?"

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 
 from s2v.records.message import Message
-from s2v.records.post import OutdatedPost, QuotePost
+from s2v.records.post import OutdatedPost, QuotePost, QuotingLine
 from s2v.store.backends.database import ANY_OF, Database, Session, storable
 
 _NO_MESSAGE_SEQ = 0
@@ -11,7 +11,7 @@ _NO_MESSAGE_SEQ = 0
 
 
 class Posts:
-    """Reads and writes the tables `posts`, `quotes` and `strays`.
+    """Reads and writes the tables `posts`, `quotes`, `further_sources` and `strays`.
 
     A stray is a post of the bot's whose content is unknown, so that it has to be deleted.
     """
@@ -19,8 +19,8 @@ class Posts:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    async def record(self, post: QuotePost, quotes: Sequence[tuple[Message | None, str]]) -> None:
-        """Note each line that a post shows. One whose message has changed since is outdated."""
+    async def record(self, post: QuotePost, quotes: Sequence[QuotingLine]) -> None:
+        """Note each line that a post shows. One with a source that has changed is outdated."""
         async with self._database.write() as session:
             await self.erase(session, [post.id])
             await session.run(
@@ -33,11 +33,8 @@ class Posts:
                 post.footer,
                 post.title,
             )
-            for position, (message, line) in enumerate(quotes):
-                seq = await _seq_if_unchanged(session, message) if message else _NO_MESSAGE_SEQ
-                kept_line = None if seq is None else storable(line)
-                sql = "INSERT INTO quotes VALUES (?, ?, ?, ?)"
-                await session.run(sql, post.id, position, seq, kept_line)
+            for position, line in enumerate(quotes):
+                await _record_line(session, post.id, position, line)
             if not post.private:
                 await self._database.ledger.record("post", post.guild_id, post.channel_id, post.id)
 
@@ -74,8 +71,12 @@ class Posts:
 
     async def unquote(self, session: Session, seqs: Iterable[int]) -> None:
         """Erase the lines that quote these messages, which marks their posts as outdated."""
-        sql = f"UPDATE quotes SET seq = NULL, line = NULL WHERE seq {ANY_OF}"
-        await session.run(sql, list(seqs))
+        seqs = list(seqs)
+        erase = "UPDATE quotes SET seq = NULL, line = NULL"
+        await session.run(f"{erase} WHERE seq {ANY_OF}", seqs)
+        sql = f"DELETE FROM further_sources WHERE seq {ANY_OF} RETURNING post_id, position"
+        if lines := await session.run(sql, seqs):
+            await session.run_many(f"{erase} WHERE post_id = ? AND position = ?", lines)
 
     async def unquote_spelled_out_titles(
         self, session: Session, forum_post_ids: Collection[int]
@@ -182,6 +183,18 @@ class Posts:
             OutdatedPost(id, guild_id, version=0, channel_id=channel_id, message_id=id)
             for id, guild_id, channel_id in rows
         ]
+
+
+async def _record_line(session: Session, post_id: int, position: int, line: QuotingLine) -> None:
+    seqs = [await _seq_if_unchanged(session, source) for source in line.sources]
+    sql = "INSERT INTO quotes VALUES (?, ?, ?, ?)"
+    if None in seqs:
+        await session.run(sql, post_id, position, None, None)
+        return
+    first_seq, *further_seqs = dict.fromkeys(seqs or [_NO_MESSAGE_SEQ])
+    await session.run(sql, post_id, position, first_seq, storable(line.text))
+    for seq in further_seqs:
+        await session.run("INSERT INTO further_sources VALUES (?, ?, ?)", post_id, position, seq)
 
 
 async def _seq_if_unchanged(session: Session, message: Message) -> int | None:

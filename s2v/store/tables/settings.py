@@ -1,15 +1,16 @@
 """Each server's settings: what is indexed, reviewed and suggested, and for how long it is kept."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from datetime import timedelta
 from typing import Any
 
 from s2v.records.case import Level
 from s2v.records.history import Rule
 from s2v.records.ids import id_at
+from s2v.records.message import Place
 from s2v.store.backends.database import Database, Session
 
-_PROGRESS_TABLES = ["sweeps", "absences", "rereadings"]
+_PROGRESS_TABLES = ["sweeps", "absences", "rereadings", "unsegmented"]
 """These say how far the upkeep of each server has come, and are erased with its settings."""
 
 
@@ -29,6 +30,10 @@ class Settings:
         """Review's sensitivity: by server, then by role, category, channel, thread or server."""
         self.help_channels: dict[int, dict[int, int | None]] = {}
         """By server: the channels with suggestions on, each with where they go for approval."""
+        self.slang: dict[int, dict[str, str]] = {}
+        """By server: what each of its own words means. Both are folded."""
+        self.bot_channels: dict[int, set[int]] = {}
+        """By server: the channels in which every bot's messages are stored."""
 
     async def load(self) -> None:
         """Read every server's settings into memory."""
@@ -44,6 +49,10 @@ class Settings:
             self.levels.setdefault(guild_id, {})[target_id] = level
         for channel_id, guild_id, staff_id in await read("SELECT * FROM help_channels"):
             self.help_channels.setdefault(guild_id, {})[channel_id] = staff_id
+        for guild_id, word, meaning in await read("SELECT * FROM slang"):
+            self.slang.setdefault(guild_id, {})[word] = meaning
+        for channel_id, guild_id in await read("SELECT * FROM bot_channels"):
+            self.bot_channels.setdefault(guild_id, set()).add(channel_id)
 
     def guild_ids(self) -> set[int]:
         """Return the servers that have any setting."""
@@ -107,6 +116,28 @@ class Settings:
                 await self._database.ledger.record("stop suggesting", guild_id, [channel_id])
             self.help_channels.get(guild_id, {}).pop(channel_id, None)
 
+    async def set_slang(self, guild_id: int, word: str, meaning: str | None) -> None:
+        """Teach a server's word, or with None forget it."""
+        async with self._database.write() as session:
+            await session.run("DELETE FROM slang WHERE guild_id = ? AND word = ?", guild_id, word)
+            if meaning:
+                await session.run("INSERT INTO slang VALUES (?, ?, ?)", guild_id, word, meaning)
+        # A new dictionary, since a search may be reading the old one in another thread.
+        slang = {**self.slang.get(guild_id, {}), word: meaning or ""}
+        self.slang[guild_id] = {word: meaning for word, meaning in slang.items() if meaning}
+
+    async def write_bot_channels(
+        self, session: Session, guild_id: int, channel_ids: Collection[int]
+    ) -> None:
+        """Replace the channels that take every bot's messages. Update `bot_channels` on commit."""
+        await session.run("DELETE FROM bot_channels WHERE guild_id = ?", guild_id)
+        rows = [(channel_id, guild_id) for channel_id in channel_ids]
+        await session.run_many("INSERT INTO bot_channels VALUES (?, ?)", rows)
+
+    def takes_bots(self, place: Place) -> bool:
+        """Whether a place's channel takes every bot's and application's messages."""
+        return place.parent_id in self.bot_channels.get(place.guild_id, ())
+
     async def drop_channel(self, guild_id: int, channel_id: int) -> None:
         """Remove the settings that name a deleted channel."""
         affected_ids = [
@@ -144,6 +175,8 @@ class Settings:
             "review_levels": self.levels,
             "help_channels": self.help_channels,
             "retention": self.retention,
+            "slang": self.slang,
+            "bot_channels": self.bot_channels,
         }
 
     async def _set(self, table: str, values: dict[int, Any], guild_id: int, value: object) -> None:

@@ -1,0 +1,91 @@
+"""Offer earlier questions to a member who is still typing `/similar`."""
+
+import asyncio
+from contextlib import suppress
+from functools import partial
+
+import discord
+from discord import app_commands
+
+from s2v.errors import InputError, StoreError
+from s2v.records.search import Match, Scope
+from s2v.search import pipeline
+from s2v.search.in_store import MessageSearch
+from s2v.search.readings import TypedQuery
+from s2v.store.tables.settings import Settings
+from s2v_cogs.access.audience import Audience
+from s2v_cogs.access.search_access import AccessProver
+from s2v_cogs.background import Background
+from s2v_cogs.ingest.recheck import Rechecker
+from s2v_cogs.posts.match_lines import matching_text
+from s2v_cogs.refusal import Refusal
+from s2v_cogs.ui.excerpts import plain
+from s2v_cogs.ui.rate_limits import Cooldown
+
+_CHOICE_UNITS = 100
+_QUESTIONS = 5
+_SECONDS = 1.5
+"""Discord waits three, and the way there and back takes some."""
+_USES_A_MINUTE = 120
+
+
+class EarlierQuestions:
+    """Searches the questions that a member may read, in the time that Discord allows."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        messages: MessageSearch,
+        prover: AccessProver,
+        rechecker: Rechecker,
+        background: Background,
+    ) -> None:
+        self._settings = settings
+        self._messages = messages
+        self._prover = prover
+        self._rechecker = rechecker
+        self._background = background
+        self._cooldown = Cooldown(uses=_USES_A_MINUTE, seconds=60)
+
+    async def choices(
+        self, interaction: discord.Interaction, typed: str
+    ) -> list[app_commands.Choice[str]]:
+        """Return what was typed, which Enter then keeps, and the questions. Or nothing."""
+        member = interaction.user
+        if not isinstance(member, discord.Member) or member.guild.unavailable:
+            return []
+        if not self._settings.indexes_anything(member.guild.id):
+            return []
+        typed = typed.strip()
+        questions: list[str] = []
+        # A large index takes longer to load, which goes on for the next keystroke.
+        self._background.start(
+            ("loading an index", member.guild.id), partial(self._messages.load, member.guild.id)
+        )
+        if not typed or plain(typed, _CHOICE_UNITS) != typed:
+            return []
+        with suppress(TimeoutError, Refusal, InputError, StoreError, discord.HTTPException):
+            self._cooldown.spend(member.id)
+            async with asyncio.timeout(_SECONDS):
+                questions = await self._find(Audience.private(member, interaction.channel), typed)
+        texts = dict.fromkeys([typed, *filter(None, questions)]) if questions else ()
+        return [app_commands.Choice(name=text, value=text) for text in texts]
+
+    async def _find(self, audience: Audience, typed: str) -> list[str]:
+        access = await self._prover.for_audience(audience)
+        # Asking who is in a private thread would take a request for each keystroke.
+        access.narrow(access.open)
+        query = await asyncio.to_thread(TypedQuery, typed, is_unfinished=True)
+        scope = Scope(access.open, only_questions=True)
+        page = slice(0, _QUESTIONS)
+        searchable = await self._messages.prepare(audience.guild.id, query, scope, page)
+        found = await pipeline.search(searchable, access, self._rechecker)
+        return [
+            plain(_question_in(match), _CHOICE_UNITS)
+            for match in found.hits[page]
+            if found.doubtful.isdisjoint(match.sources)
+        ]
+
+
+def _question_in(match: Match) -> str:
+    return matching_text(match, between_pieces=" ").removeprefix("… ")

@@ -1,0 +1,201 @@
+"""Keep bursts and items true to their messages.
+
+A change erases the segments that it touches in its own transaction, and marks their messages.
+Encoding takes a while, so new segments are made afterwards. The marks outlast a crash.
+"""
+
+import asyncio
+import logging
+from collections import defaultdict
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from s2v.archive.bursts import LONGEST_PAUSE_SECONDS, bursts
+from s2v.archive.change_pipeline import ChangePipeline, Transaction
+from s2v.errors import StoreError
+from s2v.isolation import isolated
+from s2v.records.changes import Change, Edited, Erased, Stored
+from s2v.records.conversation import ASKING, Act
+from s2v.records.ids import IDS_A_MILLISECOND
+from s2v.records.message import Part
+from s2v.records.segment import Segment
+from s2v.search.encode_queue import EncodeQueue
+from s2v.search.index_cache import IndexCache
+from s2v.store.tables import Tables
+from s2v.store.tables.segments import Dropped, NewSegment, StoredMessage
+from s2v.text.items import Span, items
+
+log = logging.getLogger(__name__)
+
+_MESSAGES_AT_ONCE = 500
+_NEIGHBOURS = 40
+"""How many messages before and after a new one are looked at for the rest of its burst."""
+_REACH_IDS = 6 * LONGEST_PAUSE_SECONDS * 1000 * IDS_A_MILLISECOND
+
+
+class _Draft(NamedTuple):
+    """A segment that has yet to be encoded."""
+
+    pieces: Sequence[StoredMessage]
+    span: tuple[int, int] | None = None
+
+    @property
+    def text(self) -> str:
+        return Segment(tuple(piece.message for piece in self.pieces), self.span).text
+
+
+class Segmenter:
+    """Follows each change, and then makes the segments that are missing."""
+
+    def __init__(
+        self,
+        tables: Tables,
+        changes: ChangePipeline,
+        indexes: IndexCache,
+        encode_queue: EncodeQueue,
+        act_of: Callable[[str], Act],
+    ) -> None:
+        self._tables = tables
+        self._segments = tables.segments
+        self._changes = changes
+        self._indexes = indexes
+        self._encode_queue = encode_queue
+        self._act_of = act_of
+        self._running: set[int] = set()
+        self._wanted: set[int] = set()
+
+    async def follow(self, change: Change, transaction: Transaction) -> None:
+        match change:
+            case Stored():
+                await self._mark(transaction, [entry[0] for entry in change.entries])
+            case Edited():
+                await self._take_apart(transaction, change.seqs)
+            case Erased():
+                seqs = [seq for of_guild in change.seqs.values() for seq in of_guild]
+                await self._segments.unmark_erased(transaction.session, seqs)
+                await self._take_apart(transaction, seqs)
+
+    async def catch_up(self, guild_id: int) -> None:
+        """Make a server's missing segments, or leave that to the call that is already at it."""
+        self._wanted.add(guild_id)
+        if guild_id in self._running:
+            return
+        self._running.add(guild_id)
+        try:
+            while guild_id in self._wanted:
+                self._wanted.discard(guild_id)
+                if await self._make_some(guild_id):
+                    self._wanted.add(guild_id)
+        except StoreError as error:  # the change itself is committed, and the marks stay
+            log.warning("Bursts and items will be indexed later: %s", error)
+        finally:
+            self._running.discard(guild_id)
+
+    async def drop_stale(self, guild_id: int) -> None:
+        """Erase the segments that another model encoded. Their messages bring them back."""
+        while True:
+            async with self._changes.transaction() as transaction:
+                dropped = await self._segments.drop_stale(transaction.session, guild_id)
+                self._unindex(transaction, dropped)
+            if not dropped.keys:
+                return
+
+    async def _take_apart(self, transaction: Transaction, seqs: Collection[int]) -> None:
+        if seqs:
+            dropped = await self._segments.drop(transaction.session, seqs, seqs)
+            self._unindex(transaction, dropped)
+            await self._mark(transaction, dropped.seqs)
+
+    async def _mark(self, transaction: Transaction, seqs: Collection[int]) -> None:
+        if seqs:
+            for guild_id in await self._segments.mark(transaction.session, seqs):
+                transaction.afterwards(partial(self.catch_up, guild_id))
+
+    def _unindex(self, transaction: Transaction, dropped: Dropped) -> None:
+        for guild_id, keys in dropped.keys.items():
+            transaction.after_commit(partial(self._indexes.remove, guild_id, keys))
+
+    async def _make_some(self, guild_id: int) -> bool:
+        """Make the segments of a batch of marked messages. Return whether more may be marked."""
+        row_ids, marked = await self._segments.unsegmented(guild_id, _MESSAGES_AT_ONCE)
+        if not row_ids:
+            return False
+        stretches = await self._stretches_around(marked)
+        utterances, drafts = await asyncio.to_thread(_draft, marked, stretches)
+        new = await self._encode(guild_id, drafts)
+
+        async with self._changes.transaction() as transaction:
+            session = transaction.session
+            spoken = [piece for utterance in utterances for piece in utterance]
+            unchanged = await self._segments.unchanged(session, [*marked, *spoken])
+            dropped = await self._segments.drop(
+                session, [each.seq for each in spoken], [each.seq for each in marked]
+            )
+            self._unindex(transaction, dropped)
+            current = [each for each in new if unchanged.issuperset(each.seqs)]
+            entries = await self._segments.write(session, guild_id, current)
+            await self._segments.unmark(session, row_ids)
+            # A piece changed while its burst was encoded, so the others need another look.
+            overtaken = [each for each in new if not unchanged.issuperset(each.seqs)]
+            await self._mark(transaction, {seq for each in overtaken for seq in each.seqs})
+
+            transaction.after_commit(partial(self._indexes.put, guild_id, entries))
+            first_ids = {entry[1] for entry in entries}
+            transaction.after_commit(partial(self._indexes.note_answers, guild_id, first_ids))
+        return len(row_ids) == _MESSAGES_AT_ONCE
+
+    async def _stretches_around(self, marked: Sequence[StoredMessage]) -> list[list[StoredMessage]]:
+        """Read runs of consecutive messages, which hold each marked one with its neighbours."""
+        ids_by_place = defaultdict(list)
+        for each in marked:
+            if each.message.part == Part.BODY:
+                ids_by_place[each.message.place.id].append(each.message.id)
+        stretches = []
+        read = self._segments.bodies_from
+        for place_id, ids in ids_by_place.items():
+            left = sorted(ids)
+            while left:
+                first_id = left[0]
+                earliest_id = max(first_id - _REACH_IDS, 0)
+                before = await read(place_id, first_id - 1, earliest_id, _NEIGHBOURS)
+                limit = len(left) + 2 * _NEIGHBOURS
+                after = await read(place_id, first_id, left[-1] + _REACH_IDS, limit)
+                stretches.append(before[::-1] + after)
+                if len(after) < limit:
+                    break
+                left = [id for id in left if id > after[-_NEIGHBOURS].message.id]
+        return stretches
+
+    async def _encode(self, guild_id: int, drafts: Sequence[_Draft]) -> list[NewSegment]:
+        if not drafts:
+            return []
+        texts = [draft.text for draft in drafts]
+        act_of = isolated(self._act_of, Act.SAYS)
+        acts = await asyncio.to_thread(lambda: [act_of(text) for text in texts])
+        encoded = await self._encode_queue.for_store(self._tables.messages, guild_id, texts)
+        return [
+            NewSegment(tuple(piece.seq for piece in draft.pieces), draft.span, act in ASKING, each)
+            for draft, act, each in zip(drafts, acts, encoded, strict=True)
+            if each
+        ]
+
+
+def _draft(
+    marked: Sequence[StoredMessage], stretches: Sequence[Sequence[StoredMessage]]
+) -> tuple[list[list[StoredMessage]], list[_Draft]]:
+    """Return the utterances that marked messages are in, and the segments that they should have."""
+    left = {each.seq for each in marked}
+    taken: set[int] = set()
+    utterances = []
+    for stretch in stretches:
+        for utterance in bursts(stretch):
+            seqs = {piece.seq for piece in utterance}
+            if not seqs.isdisjoint(left) and seqs.isdisjoint(taken):
+                taken |= seqs
+                utterances.append(utterance)
+    drafts = [_Draft(utterance) for utterance in utterances if len(utterance) > 1]
+    items_in = isolated(items, list[Span]())
+    for each in marked:
+        drafts += [_Draft([each], span) for span in items_in(each.message.text)]
+    return utterances, drafts

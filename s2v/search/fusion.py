@@ -1,0 +1,89 @@
+"""Join a text's cosine and the query words that it holds into one score.
+
+A cosine punishes a text for every word that the query lacks. So the words that it does hold close
+part of the gap between its cosine and 1: score = lift + (1 - lift) × cosine.
+`python -m s2v.training.fusion` fits how large a part.
+"""
+
+import json
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from s2v.models.blend.weights import BUNDLED
+from s2v.models.sentence2vec import Sentence2Vec
+from s2v.models.vectors import Floats
+from s2v.records.search import MIN_SCORE
+from s2v.search.keywords.query import Evidence
+
+FUSION_FILE = "fusion.json"
+LENGTH_RATIOS = (1, 2, 5, 30)
+"""A lift is fitted for texts that are this many times as long as the query."""
+ALL_WORDS_LIFT = MIN_SCORE + 0.05
+"""The least for a text with all of a short query's words, or with an exact phrase."""
+_LACKING_CODE_FACTOR = 0.5
+"""To a vector, 30005 is much like 30. To whoever searches for an error code, it is not."""
+
+
+class Curve(NamedTuple):
+    """How the lift grows with the share of a query's words that a text holds."""
+
+    full_lifts: list[float]
+    """With all of them, at each of the `LENGTH_RATIOS`."""
+    power: float
+    """Of the share."""
+    rarity_scale: float
+    """Words that many texts have tell little. Those of this much rarity give 63% of the lift."""
+
+    def lifts(self, evidence: Evidence) -> Floats:
+        log_ratios = np.log(np.maximum(evidence.length_ratio, 1))
+        full_lifts = np.interp(log_ratios, np.log(LENGTH_RATIOS), self.full_lifts)
+        telling = -np.expm1(evidence.rarity / -self.rarity_scale)
+        return np.asarray(full_lifts * evidence.coverage**self.power * telling, np.float32)
+
+
+class Lines(NamedTuple):
+    """Each of some texts' score, as a straight line in its cosine."""
+
+    intercepts: Floats
+    slopes: Floats
+
+    def at(self, cosines: Floats) -> Floats:
+        return self.intercepts + self.slopes * np.clip(cosines, 0, 1)
+
+    def take(self, which: NDArray[np.intp] | slice) -> Self:
+        return type(self)(self.intercepts[which], self.slopes[which])
+
+
+@dataclass(frozen=True)
+class Fusion:
+    """A model's curves, for queries of a few words and for sentences."""
+
+    short: Curve
+    long: Curve
+
+    def lines(self, evidence: Evidence, *, is_short: bool, has_phrase: bool = False) -> Lines:
+        curve = self.short if is_short else self.long
+        lifts = curve.lifts(evidence)
+        if has_phrase:
+            lifts = np.maximum(lifts, ALL_WORDS_LIFT)
+        elif is_short:
+            lifts = np.maximum(lifts, (evidence.coverage == 1) * np.float32(ALL_WORDS_LIFT))
+        factors = np.ones_like(lifts)
+        if is_short:
+            factors[evidence.lacks_code] = _LACKING_CODE_FACTOR
+        return Lines(intercepts=factors * lifts, slopes=factors * (1 - lifts))
+
+
+def fusion_for(model: Sentence2Vec) -> Fusion:
+    """Return the fusion of the built-in model that this one is more like."""
+    return _bundled("default" if "transformer" in model.parts else "light")
+
+
+@cache
+def _bundled(name: str) -> Fusion:
+    curves = json.loads((BUNDLED / FUSION_FILE).read_bytes())[name]
+    return Fusion(short=Curve(**curves["short"]), long=Curve(**curves["long"]))

@@ -1,0 +1,205 @@
+"""Find what else a query may mean: another keyboard layout, initial consonants, or a typo.
+
+A query is always searched as typed too. A guess is made only if the readable messages bear it out.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from s2v.search.columns import Rows
+from s2v.search.keywords.lexicon import Lexicon, telling_words
+from s2v.search.keywords.public_shares import is_in_public_text
+from s2v.search.keywords.words import SHORT_QUERY_PARTS, Part, Word, parts_of
+from s2v.text import keyboard, terms
+from s2v.text.folding import fold
+from s2v.text.shorthand import spell_out
+from s2v.text.tokens import is_dictionary_word, is_noun
+
+_MOST_RELAID_PARTS = 12
+_ROWS_FOR_INITIALS = 300
+_WORDS_FOR_INITIALS = 3
+_SHORTEST_ENGLISH_TYPO = 4
+_SHORTEST_ENGLISH_TYPO_ALONE = 5
+_LONGEST_TYPO = 20
+
+_SYLLABLES = re.compile("[가-힣]+")
+_INITIALS = re.compile(f"[{terms.INITIALS}]{{2,8}}")
+_LAUGHTER = re.compile("[ㅋㅎ]+")
+_ENGLISH_WORD = re.compile("[a-z]+")
+_ENGLISH_KEYS = re.compile("[a-zA-Z]+")
+_KOREAN_KEYS = re.compile("[가-힣ㄱ-ㅣ]+")
+_WHOLE_SYLLABLES = re.compile(r"[가-힣\d\W]+(?:[ㅋㅎㅠㅜ]{2,}\W*)?")
+
+
+def guesses(
+    query: str, parts: Sequence[Part], lexicon: Lexicon, texts_with_initials: Sequence[str]
+) -> list[str]:
+    """Return what a query may be a slip for. The texts are those of `rows_with_initials`."""
+    found = _with_initials_spelled_out(parts, texts_with_initials) if texts_with_initials else []
+    if len(parts) <= _MOST_RELAID_PARTS and (relaid := _on_the_other_layout(query, lexicon)):
+        found.append(relaid)
+    if not found and len(parts) <= SHORT_QUERY_PARTS and (mended := _without_typos(parts, lexicon)):
+        found.append(mended)
+    return found
+
+
+def has_initials(parts: Sequence[Part]) -> bool:
+    return bool(_abbreviated(parts))
+
+
+def rows_with_initials(parts: Sequence[Part], lexicon: Lexicon) -> Rows:
+    """Return some rows that may have the words that a query gives only the initials of."""
+    abbreviated = _abbreviated(parts)
+    if not abbreviated:
+        return np.zeros(0, np.intp)
+    ranges = [each for part in abbreviated for each in terms.initials_ranges(part.typed)]
+    others = [part for part in parts if part not in abbreviated]
+    rows = lexicon.holders(telling_words(others)) if others else np.zeros(0, np.intp)
+    if not len(rows):
+        rows = lexicon.with_any(ranges[:1])
+    return rows[lexicon.index.presence(ranges, rows).all(axis=0)][-_ROWS_FOR_INITIALS:]
+
+
+def _on_the_other_layout(query: str, lexicon: Lexicon) -> str | None:
+    """Retype what is in no message, if some message has it on the other keyboard layout."""
+    retyped = []
+    is_borne_out = False
+    for typed in query.split():
+        other = _relaid(typed)
+        if other is None or _is_found(typed, lexicon):
+            retyped.append(typed)
+        elif _is_found(other, lexicon):
+            retyped.append(other)
+            is_borne_out = True
+        else:
+            retyped.append(other if typed.isascii() else typed)
+    if not is_borne_out:
+        return None
+    whole = _relaid(query) if query.isascii() else None
+    return whole or " ".join(retyped)
+
+
+def _relaid(typed: str) -> str | None:
+    """Return a text as the other layout types it, if that is the likelier of the two."""
+    if typed.isascii() and _ENGLISH_KEYS.search(typed):
+        korean = keyboard.to_korean(typed)
+        is_english = is_in_public_text(terms.word_terms([typed.lower()])[0])
+        return korean if _WHOLE_SYLLABLES.fullmatch(korean) and not is_english else None
+    letters = "".join(_KOREAN_KEYS.findall(typed))
+    if len(letters) < 2 or is_dictionary_word(letters):
+        return None
+    return keyboard.to_english(typed).lower()
+
+
+def _is_found(text: str, lexicon: Lexicon) -> bool:
+    parts = parts_of(text)
+    return bool(parts) and len(lexicon.holders(telling_words(parts))) > 0
+
+
+def _abbreviated(parts: Sequence[Part]) -> list[Part]:
+    """Return the parts that are initial consonants, and not chat's own words such as ㄱㅅ."""
+    if len(parts) > SHORT_QUERY_PARTS:
+        return []
+    return [
+        part
+        for part in parts
+        if _INITIALS.fullmatch(part.typed)
+        and not _LAUGHTER.fullmatch(part.typed)
+        and (len(parts) == 1 or spell_out(part.typed) == part.typed)
+    ]
+
+
+def _with_initials_spelled_out(parts: Sequence[Part], texts: Sequence[str]) -> list[str]:
+    """Put the nouns that these texts use most in place of their initials."""
+    folded = [fold(text) for text in texts]
+    nouns = {part.typed: _commonest_nouns(part.typed, folded) for part in _abbreviated(parts)}
+    if not all(nouns.values()):
+        return []
+    readings = []
+    for rank in range(max(map(len, nouns.values()))):
+        choices = [nouns.get(part.typed, [part.typed]) for part in parts]
+        readings.append(" ".join(words[min(rank, len(words) - 1)] for words in choices))
+    return readings
+
+
+def _commonest_nouns(initials: str, folded_texts: Sequence[str]) -> list[str]:
+    syllables = ""
+    for initial in initials:
+        first = ord("가") + terms.INITIALS.index(initial) * terms.SYLLABLES_PER_INITIAL
+        syllables += f"[{chr(first)}-{chr(first + terms.SYLLABLES_PER_INITIAL - 1)}]"
+    at_start_of_word = re.compile(f"(?<![가-힣]){syllables}")
+    counts = Counter(word for text in folded_texts for word in {*at_start_of_word.findall(text)})
+    ranked = sorted(counts, key=lambda word: (-counts[word], word))
+    # mecab may not know a name, but a longer run of initials seldom fits by chance.
+    nouns = ranked if len(initials) > 2 else list(filter(is_noun, ranked))
+    return nouns[:_WORDS_FOR_INITIALS]
+
+
+def _without_typos(parts: Sequence[Part], lexicon: Lexicon) -> str | None:
+    """Mend a short query that no message has all the words of."""
+    if len(lexicon.holders(telling_words(parts))):
+        return None
+    mended = [part.typed for part in parts]
+    for position, part in enumerate(parts):
+        others = [*parts[:position], *parts[position + 1 :]]
+        context = lexicon.holders(telling_words(others)) if others else np.zeros(0, np.intp)
+        if len(context) and (meant := _meant_among(part, context, lexicon)):
+            mended = [part.typed for part in parts]
+            mended[position] = meant + part.typed.removeprefix(part.core)
+            return " ".join(mended)
+        if meant := _meant_alone(part, lexicon):
+            mended[position] = meant + part.typed.removeprefix(part.core)
+    return " ".join(mended) if mended != [part.typed for part in parts] else None
+
+
+def _meant_among(part: Part, rows: Rows, lexicon: Lexicon) -> str | None:
+    """Return a near word that stands in the same messages as the rest of the query."""
+    return _commonest(_near_words(part.core), lambda words: rows, lexicon)
+
+
+def _meant_alone(part: Part, lexicon: Lexicon) -> str | None:
+    """Return a near word for one that neither a dictionary nor any message has."""
+    is_too_short = part.core.isascii() and len(part.core) < _SHORTEST_ENGLISH_TYPO_ALONE
+    if is_too_short or is_dictionary_word(part.core) or len(lexicon.holders(telling_words([part]))):
+        return None
+    return _commonest(
+        _near_words(part.core),
+        lambda words: lexicon.with_any([word.forms[0][-1] for word in words]),
+        lexicon,
+    )
+
+
+def _commonest(
+    words: Sequence[Word], rows_to_try: Callable[[Sequence[Word]], Rows], lexicon: Lexicon
+) -> str | None:
+    """Return the word that most rows hold. Of equals, the shortest has no stray ending."""
+    # This only spares work: whether a term is anywhere at all decides nothing by itself.
+    known = lexicon.index.known({term for word in words for term in word.forms[0]})
+    words = [word for word in words if known.issuperset(word.forms[0])]
+    if not words:
+        return None
+    counts = [int(held.sum()) for held in lexicon.held(words, rows_to_try(words))]
+    best, count = max(
+        zip(words, counts, strict=True), key=lambda each: (each[1], -len(each[0].text))
+    )
+    return best.text if count else None
+
+
+def _near_words(typed: str) -> list[Word]:
+    """Return what a typo may stand for. Numbers, codes and plain English are never typos."""
+    if not 1 < len(typed) <= _LONGEST_TYPO:
+        return []
+    if _SYLLABLES.fullmatch(typed):
+        slips = keyboard.korean_slips(typed)
+        return [Word(slip, [tuple(terms.syllable_terms(slip))]) for slip in slips]
+    if not _ENGLISH_WORD.fullmatch(typed) or len(typed) < _SHORTEST_ENGLISH_TYPO:
+        return []
+    if is_in_public_text(terms.word_terms([typed])[0]):
+        return []
+    slips = keyboard.english_slips(typed)
+    slips += [f"{typed[:cut]} {typed[cut:]}" for cut in range(3, len(typed) - 2)]
+    stems = iter(terms.word_terms(word for slip in slips for word in slip.split()))
+    return [Word(slip, [tuple(next(stems) for _ in slip.split())]) for slip in slips]

@@ -1,0 +1,139 @@
+"""Fit how much a query's words add to a text's cosine. Run it whenever the vectors change.
+
+python -m s2v.training.fusion --data DIR
+"""
+
+import argparse
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize
+from scipy.special import logsumexp
+
+from s2v.models.blend.weights import BUNDLED
+from s2v.models.sentence2vec import Sentence2Vec
+from s2v.models.vectors import Floats
+from s2v.records.model_names import BUILT_IN
+from s2v.records.search import MIN_SCORE
+from s2v.search.corpus import Corpus
+from s2v.search.fusion import FUSION_FILE, LENGTH_RATIOS, Curve, Fusion
+from s2v.search.keywords.query import Evidence
+from s2v.search.keywords.words import parts_of
+from s2v.training.search_tasks import Task, read_tasks
+
+_RIVALS = 20
+"""A query's right text competes with this many by cosine, and as many by words."""
+_TEMPERATURE = 0.03
+"""Scores that differ by about this much count as a close call."""
+_CUT_WEIGHT = 0.25
+"""How much falling on the wrong side of `min_score` counts, beside being ranked wrongly."""
+_MOST_LIFT = 0.9
+_POWERS = (1.0, 6.0)
+_RARITY_SCALES = (0.1, 20.0)
+
+
+class Searches(NamedTuple):
+    """Each search's candidates, as a row. The right one is first, if there is one."""
+
+    cosines: Floats
+    evidence: Evidence
+    is_answerable: NDArray[np.bool_]
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True, help="holds corpus/ and train/")
+    parser.add_argument("--out", type=Path, default=BUNDLED, help="the folder to write to")
+    options = parser.parse_args(arguments)
+    tasks = read_tasks(options.data)
+    fitted = {}
+    for name in BUILT_IN:
+        fusion = fit_fusion(Sentence2Vec(name), tasks)
+        fitted[name] = {"short": fusion.short._asdict(), "long": fusion.long._asdict()}
+        print(name, fusion)
+    (options.out / FUSION_FILE).write_text(json.dumps(fitted, indent=2) + "\n", encoding="utf-8")
+
+
+def fit_fusion(model: Sentence2Vec, tasks: Sequence[Task]) -> Fusion:
+    """Return the curves that best put right texts first and above the cut, and others below."""
+    searches = run_searches(model, tasks)
+    return Fusion(
+        short=_fit_curve(searches[True], is_short=True),
+        long=_fit_curve(searches[False], is_short=False),
+    )
+
+
+def run_searches(model: Sentence2Vec, tasks: Sequence[Task]) -> dict[bool, Searches]:
+    """Return the tasks' candidates, by whether their query is short."""
+    found: dict[bool, list[tuple[Floats, Evidence, bool]]] = {True: [], False: []}
+    for task in tasks:
+        corpus = Corpus(task.stored, model)
+        lexicon = corpus.lexicon
+        positions = np.array([row.position for row in corpus.rows])
+        position_of = {corpus.texts[position]: position for position in positions}
+        queries = [
+            query for query in task.queries if all(map(position_of.__contains__, query.right))
+        ]
+        for query, vector in zip(queries, model.encode(q.text for q in queries), strict=True):
+            if not (parts := parts_of(query.text)):
+                continue
+            keywords = lexicon.query(parts)
+            cosines = corpus.vectors @ vector
+            evidence = keywords.evidence(lexicon.index, np.arange(len(positions)))
+            is_right = np.isin(positions, [position_of[text] for text in query.right])
+            rows = _candidates(cosines, evidence.coverage, is_right)
+            chosen = Evidence._make(column[rows] for column in evidence)
+            found[keywords.is_short].append((cosines[rows], chosen, bool(query.right)))
+    return {is_short: _stacked(searches) for is_short, searches in found.items()}
+
+
+def _candidates(cosines: Floats, coverage: Floats, is_right: NDArray[np.bool_]) -> NDArray[np.intp]:
+    """Return the right text's best row, if it has any, and then the likeliest wrong rows."""
+    right = np.flatnonzero(is_right)
+    right = right[np.argsort(-(cosines + coverage)[right])[:1]]
+    wrong = np.flatnonzero(~is_right)
+    by_cosine = wrong[np.argsort(-cosines[wrong])[:_RIVALS]]
+    rest = np.setdiff1d(wrong, by_cosine)
+    by_words = rest[np.argsort(-(cosines + coverage)[rest])[: _RIVALS + 1]]
+    return np.concatenate([right, by_cosine, by_words])[: 2 * _RIVALS + 1]
+
+
+def _stacked(searches: Sequence[tuple[Floats, Evidence, bool]]) -> Searches:
+    cosines, evidence, is_answerable = zip(*searches, strict=True)
+    columns = map(np.stack, zip(*evidence, strict=True))
+    return Searches(np.stack(cosines), Evidence._make(columns), np.array(is_answerable))
+
+
+def _fit_curve(searches: Searches, *, is_short: bool) -> Curve:
+    def curve_of(values: NDArray[np.float64]) -> Curve:
+        *full_lifts, power, rarity_scale = values.tolist()
+        return Curve(full_lifts, power, rarity_scale)
+
+    def loss(values: NDArray[np.float64]) -> float:
+        curve = curve_of(values)
+        lines = Fusion(curve, curve).lines(searches.evidence, is_short=is_short)
+        return _loss(lines.at(searches.cosines), searches.is_answerable)
+
+    start = [_MOST_LIFT / 2] * len(LENGTH_RATIOS) + [2.0, 2.0]
+    bounds = [(0.0, _MOST_LIFT)] * len(LENGTH_RATIOS) + [_POWERS, _RARITY_SCALES]
+    best = minimize(loss, start, method="L-BFGS-B", bounds=bounds, options={"eps": 1e-3})
+    return curve_of(best.x.round(3))
+
+
+def _loss(scores: Floats, is_answerable: NDArray[np.bool_]) -> float:
+    """Return a smooth count of mistakes. Each counts once, since some of the labels are wrong."""
+    logits = scores.astype(np.float64) / _TEMPERATURE
+    cut = MIN_SCORE / _TEMPERATURE
+    answerable = logits[is_answerable]
+    is_first = np.exp(answerable[:, 0] - logsumexp(answerable, axis=1))
+    is_shown = 1 / (1 + np.exp(cut - answerable[:, 0]))
+    is_quiet = 1 / (1 + np.exp(logits[~is_answerable].max(axis=1) - cut))
+    return -float(is_first.mean() + _CUT_WEIGHT * (is_shown.mean() + is_quiet.mean()))
+
+
+if __name__ == "__main__":
+    main()
