@@ -153,7 +153,7 @@ async def check(config, phase, state, finished):
 async def _check_index(app, stored):
     entries = [entry async for page in app.tables.messages.entries(GUILD) for entry in page]
     assert {entry[1] for entry in entries} == stored.keys()
-    for _, id, _, _, _, text_id, _ in random.Random(0).sample(entries, min(20, len(entries))):
+    for _, id, _, _, _, text_id, *_ in random.Random(0).sample(entries, min(20, len(entries))):
         vector = await app.encode_queue.query(stored[id])
         (kept,) = stored_vectors.unpack(
             [(await app.tables.messages.vectors([text_id]))[text_id]], len(vector)

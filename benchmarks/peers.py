@@ -1,5 +1,6 @@
 """What people would use instead of s2v. Each scores every query against every stored text."""
 
+import importlib.util
 import re
 from functools import partial
 
@@ -69,3 +70,23 @@ def bm25(queries, stored, tokenize=stems):
     index = bm25s.BM25()
     index.index([tokenize(text) for text in stored], show_progress=False)
     return np.array([index.get_scores(tokenize(query) or [""]) for query in queries])
+
+
+def bm25_retrievers(texts):
+    """Return a function from a query to its best ten, for each installed backend of bm25s."""
+    if not importlib.util.find_spec("bm25s"):
+        return {}
+    import bm25s
+
+    tokens = [stems(text) for text in texts]
+    retrievers = {}
+    for backend in filter(importlib.util.find_spec, ["numpy", "numba"]):
+        index = bm25s.BM25(backend=backend)
+        index.index(tokens, show_progress=False)
+
+        def retrieve(query, index=index):
+            return index.retrieve([stems(query) or [""]], k=10, show_progress=False)
+
+        retrieve(texts[0])  # numba compiles on the first call
+        retrievers[f"bm25s on {backend}"] = retrieve
+    return retrievers

@@ -1,158 +1,170 @@
-"""Search one large server through the bot's archive, beside a numpy scan of the same vectors.
+"""Search one large server through the bot's archive, beside a numpy scan and bm25s.
 
     python -m benchmarks.search --data DIR --messages 1000000 --json
 
-A search is timed from the query's vector to ten rows read from the encrypted store. No score is
-too low to count, which is the hardest case. Queries are corpus lines that are not stored.
+A search is timed from the typed text to ten rows read from the encrypted store. The scan is given
+its vector. No score is too low to count, which is the hardest case. Sentences are corpus lines
+that are not stored, and keywords are from lines that are.
 """
 
 import argparse
 import asyncio
 import json
-import random
 import tempfile
 import time
 from collections import defaultdict
-from contextlib import asynccontextmanager
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from tqdm import tqdm
 
-from benchmarks.lines import SHARES, read_source
+from benchmarks import peers
+from benchmarks.large_server import (
+    CHANNELS,
+    GUILD,
+    fill,
+    keyword_queries,
+    message,
+    opened,
+    read_texts,
+)
 from benchmarks.measuring import in_new_process, megabytes, milliseconds, show, timed, timed_async
 from s2v import Sentence2Vec
-from s2v.app import App
 from s2v.config import load_config
-from s2v.records.message import Message, Place
 from s2v.records.search import Scope
-from s2v.search import stored_vectors
-from s2v.search.ranking import repeat_key
-from s2v.store.backends.opening import open_database
-from s2v.store.tables.messages import Messages
+from s2v.search import pipeline, stored_vectors
+from s2v.search.encode_queue import EncodeQueue
+from s2v.search.fusion import fusion_for
+from s2v.search.keywords.words import parts_of
+from s2v.search.readings import TypedQuery
 
-GUILD, QUERIES, TURN, PAGE = 1, 300, 30, 2000
-CHANNELS = range(1, 41)
-"""Channel n holds 1/n as many messages as the first, which has 23% of them."""
+TURN = 30
 FILTERED = (1, 7, 40)
-EVERYWHERE = Scope(frozenset(CHANNELS))
+EVERYWHERE = frozenset(CHANNELS)
 
 
-def read_texts(data, count):
-    """Return texts that are no repeats of each other, and more as queries."""
-    rng = random.Random(0)
-    lines = [line for name in SHARES for line in read_source(data, name)]
-    rng.shuffle(lines)
-    distinct = {}
-    for line in lines:
-        if len(distinct) < count + QUERIES and (key := repeat_key(line)):
-            distinct.setdefault(key, line)
-    real = list(distinct.values())[QUERIES:]
-    while len(distinct) < count + QUERIES:
-        joined = " ".join(rng.sample(real, 2))
-        distinct.setdefault(repeat_key(joined), joined)
-    texts = list(distinct.values())
-    return texts[QUERIES:], texts[:QUERIES], len(real)
+class Open:
+    """The access of a member who may read some channels."""
+
+    unchecked = frozenset()
+
+    def __init__(self, channels):
+        self.open = channels
 
 
-@asynccontextmanager
-async def opened(config):
-    async with await App.open(config) as app:
-        await app.database.claim(1)
-        yield app
+class Exhaustive:
+    """Every row of the index with its stored vector as float32, in the index's order."""
+
+    async def read(self, app):
+        entries = []
+        for table in (app.tables.messages, app.tables.segments):
+            entries += [entry[:6] async for page in table.entries(GUILD) for entry in page]
+        _, self.ids, self.channels, _, _, text_ids = np.array(entries).T
+        self.vectors = np.zeros((len(entries), app.encode_queue.model.dimensions), np.float32)
+        for start in range(0, len(entries), 2000):
+            page = text_ids[start : start + 2000].tolist()
+            stored = await app.tables.messages.vectors(page)
+            self.vectors[start : start + 2000] = stored_vectors.unpack(
+                [stored[id] for id in page], self.vectors.shape[1]
+            )
+        return self
+
+    def scan(self, vector):
+        return np.argpartition(self.vectors @ vector, -10)[-10:]
+
+    def tenth_score(self, index, readings, channels):
+        """Return the score that a message needs to be among the true best ten."""
+        rows = np.flatnonzero(np.isin(self.channels, list(channels)))
+        scores = np.zeros(len(rows), np.float32)
+        with index.lexicon(channels) as lexicon:
+            for reading in readings:
+                boosts, can_match = reading.boosts(lexicon.index, rows)
+                cosines = (self.vectors @ reading.vector)[rows]
+                scores = np.maximum(scores, boosts.scores(cosines) * can_match)
+        best = np.argsort(-scores)[:200]
+        by_message = dict(zip(self.ids[rows[best[::-1]]], scores[best[::-1]], strict=True))
+        return sorted(by_message.values(), reverse=True)[:10][-1]
 
 
-def message(app, id, channel, text):
-    place = Place(GUILD, channel, channel)
-    return Message(id, place, 1 + id % 5000, "member", text, app.freshness.now())
+async def search(app, text, channels):
+    """Search as `/similar` does, and return the readings with the best ten matches."""
+    searchable = await app.search.prepare(GUILD, TypedQuery(text), Scope(channels), slice(0, 9))
+    return searchable.readings, (await pipeline.search(searchable, Open(channels))).hits
 
 
-async def fill(config, texts):
-    channels = random.Random(0).choices(CHANNELS, [1 / n for n in CHANNELS], k=len(texts))
-    starts = iter(tqdm(range(0, len(texts), PAGE), "Storing", disable=None))
-    async with opened(config) as app:
-
-        async def add_pages():
-            for start in starts:
-                rows = range(start, min(start + PAGE, len(texts)))
-                page = [message(app, row + 1, channels[row], texts[row]) for row in rows]
-                await app.writer.store(GUILD, page)
-
-        if not await app.tables.messages.get(len(texts)):
-            await asyncio.gather(add_pages(), add_pages())
+def by_words_alone(index, fusion, text):
+    """Do what bm25s does: return the ten rows that a query's words score highest."""
+    with index.lexicon(EVERYWHERE) as lexicon:
+        query = lexicon.query(parts_of(text))
+        rows = lexicon.with_any(query.leading_terms)
+        boosts = fusion.boosts(query.evidence(lexicon.index, rows), is_short=query.is_short)
+    return rows[np.argpartition(boosts.lifts, -10)[-10:]] if len(rows) > 10 else rows
 
 
-async def read_vectors(config, model, count):
-    """Return the stored vectors as float32, and their channels. Row n is message n + 1."""
-    database = await open_database(config)
-    store = Messages(database, model.fingerprint)
-    vectors, channels = np.zeros((count, model.dimensions), np.float32), np.zeros(count, int)
-    async for entries in store.entries(GUILD):
-        _, ids, places, _, _, text_ids, _ = zip(*entries, strict=True)
-        stored, rows = await store.vectors(text_ids), np.array(ids) - 1
-        vectors[rows] = stored_vectors.unpack([stored[id] for id in text_ids], model.dimensions)
-        channels[rows] = places
-    await database.close()
-    return vectors, channels
+async def take_turns(app, exhaustive, bm25, sentences, keywords):
+    """Time each method a few queries at a time, so that a busy moment slows them alike.
 
-
-def top_ten(vectors, query):
-    scores = vectors @ query
-    return np.argpartition(scores, -10)[-10:], scores
-
-
-async def take_turns(app, vectors, rows_in, queries):
-    """Time the scan and the search in each channel, a few queries at a time, so that a busy
-    moment slows them alike. Return the times, the ids found, and the true ids."""
-    times, found, truth = (defaultdict(list) for _ in range(3))
-    for start in range(0, len(queries), TURN):
-        for query in queries[start : start + TURN]:
-            seconds, (best, scores) = timed(top_ten, vectors, query)
-            times["scan"].append(seconds)
-            truth[None].append(set(best + 1))
-            for channel, rows in rows_in.items():
-                truth[channel].append(set(rows[np.argsort(-scores[rows])[:10]] + 1))
+    Return the times, and for a few of the searches the share of the true ten that was found.
+    """
+    times = defaultdict(list)
+    recalls = defaultdict(list)
+    index = await app.indexes.get(GUILD)
+    fusion = fusion_for(app.encode_queue.model)
+    for start in range(0, len(sentences), TURN):
+        turn = slice(start, start + TURN)
+        for vector in app.encode_queue.model.encode(sentences[turn]):
+            times["scan"].append(timed(exhaustive.scan, vector)[0])
         await asyncio.sleep(0.2)  # until numpy's threads stop spinning
-        for channel in (None, *rows_in):
-            scope = Scope(frozenset([channel])) if channel else EVERYWHERE
-            for query in queries[start : start + TURN]:
-                seconds, results = await timed_async(app.search.nearest(GUILD, query, scope, 10))
-                times[channel].append(seconds)
-                found[channel].append({match.message.id for match in results.matches})
-    return times, found, truth
+        for text in keywords[turn]:
+            times["words alone"].append(timed(by_words_alone, index, fusion, text)[0])
+        for name, retrieve in bm25.items():
+            times[name] += [timed(retrieve, text)[0] for text in keywords[turn]]
+
+        searches = [("keywords", keywords, EVERYWHERE), ("sentences", sentences, EVERYWHERE)]
+        searches += [(channel, sentences, frozenset([channel])) for channel in FILTERED]
+        to_check = []
+        for name, texts, channels in searches:
+            for number, text in enumerate(texts[turn]):
+                seconds, (readings, matches) = await timed_async(search(app, text, channels))
+                times[name].append(seconds)
+                if number % 3 == 0:
+                    to_check.append((name, channels, readings, matches))
+        for name, channels, readings, matches in to_check:
+            if not readings[0].wording.phrases:  # the scan reads no texts
+                needed = exhaustive.tenth_score(index, readings, channels) - 1e-5
+                recalls[name].append(sum(match.score >= needed for match in matches) / 10)
+    return times, {name: round(float(np.mean(each)), 3) for name, each in recalls.items()}
 
 
-def recall(found, truth):
-    hits = sum(len(ids & true) for ids, true in zip(found, truth, strict=True))
-    return round(hits / sum(map(len, truth)), 4)
-
-
-async def measure(config, count, texts):
-    model = Sentence2Vec(config.model)
-    queries = model.encode(texts)
-    vectors, channels = await read_vectors(config, model, count)
-    rows_in = {channel: np.flatnonzero(channels == channel) for channel in FILTERED}
-    async with opened(replace(config, min_score=-1)) as app:
-        await app.search.nearest(GUILD, await app.encode_queue.query("load the index"), EVERYWHERE)
-        times, found, truth = await take_turns(app, vectors, rows_in, queries)
+async def measure(config, texts, sentences):
+    keywords = keyword_queries(texts)
+    bm25 = peers.bm25_retrievers(texts)
+    async with opened(replace(config, min_score=0)) as app:
+        exhaustive = await Exhaustive().read(app)
+        await search(app, "load the index", EVERYWHERE)
+        times, recalls = await take_turns(app, exhaustive, bm25, sentences, keywords)
         report = {
-            "p50_ms": milliseconds(times[None]),
-            "p95_ms": milliseconds(times[None], 95),
+            "p50_ms": milliseconds(times["sentences"]),
+            "p95_ms": milliseconds(times["sentences"], 95),
             "baseline_p50_ms": milliseconds(times["scan"]),
-            "speedup": round(milliseconds(times["scan"]) / milliseconds(times[None]), 1),
-            "recall_at_10": recall(found[None], truth[None]),
+            "speedup": round(milliseconds(times["scan"]) / milliseconds(times["sentences"]), 1),
+            "recall_at_10": recalls["sentences"],
+            "keywords_recall_at_10": recalls["keywords"],
         }
-        for channel, rows in rows_in.items():
-            name = f"channel_of_{100 * len(rows) / count:.1f}%"
+        for name in ("keywords", "words alone", *bm25):
+            report[f"{name}_p50_ms"] = milliseconds(times[name])
+            report[f"{name}_p95_ms"] = milliseconds(times[name], 95)
+        for channel in FILTERED:
+            name = f"channel_of_{100 * np.mean(exhaustive.channels == channel):.1f}%"
             report[f"{name}_p50_ms"] = milliseconds(times[channel])
-            report[f"{name}_recall_at_10"] = recall(found[channel], truth[channel])
-        new = [message(app, count + n, 1, text) for n, text in enumerate(texts, start=1)]
+            report[f"{name}_recall_at_10"] = recalls[channel]
+
+        new = [message(app, n, 1, text) for n, text in enumerate(sentences, start=len(texts))]
         added = [(await timed_async(app.writer.store(GUILD, [each])))[0] for each in new]
         deleted = [(await timed_async(app.eraser.delete([each.id])))[0] for each in new]
         report |= {"add_p50_ms": milliseconds(added), "delete_p50_ms": milliseconds(deleted)}
         report["add_most_ms"] = milliseconds(added, 100)
-    return report | {"baseline_mb": round(vectors.nbytes / 1e6)}
+    return report | {"baseline_mb": round(exhaustive.vectors.nbytes / 1e6)}
 
 
 def start_up(config, text):
@@ -161,8 +173,9 @@ def start_up(config, text):
 
     async def first_answer():
         async with opened(config) as app:
-            vector, before = await app.encode_queue.query(text), megabytes()
-            await app.search.nearest(GUILD, vector, EVERYWHERE, 10)
+            await app.encode_queue.query(text)
+            before = megabytes()
+            await search(app, text, EVERYWHERE)
             return time.time(), megabytes() - before, megabytes()
 
     return asyncio.run(first_answer())
@@ -171,16 +184,15 @@ def start_up(config, text):
 def run(folder, options):
     (folder / "config.toml").write_text(f"model = {json.dumps(options.model)}")
     config = load_config(folder / "config.toml")
-    texts, queries, real = read_texts(options.data, options.messages)
+    texts, sentences, real = read_texts(options.data, options.messages)
     asyncio.run(fill(config, texts))
-    del texts
     began = time.time()
-    answered, index_mb, process_mb = in_new_process(start_up, config, queries[0])
+    answered, index_mb, process_mb = in_new_process(start_up, config, sentences[0])
     return {
         "messages": options.messages,
         "real_lines": real,
         "model": options.model,
-        **asyncio.run(measure(config, options.messages, queries)),
+        **asyncio.run(measure(config, texts, sentences)),
         "first_answer_s": round(answered - began, 1),
         "index_mb": index_mb,
         "process_mb": process_mb,
@@ -199,7 +211,7 @@ def main():
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        fingerprint = Sentence2Vec(options.model).fingerprint
+        fingerprint = EncodeQueue(Sentence2Vec(options.model)).fingerprint
         folder = (options.keep or Path(scratch)) / f"{fingerprint}-{options.messages}"
         folder.mkdir(parents=True, exist_ok=True)
         show(run(folder, options), options.json)

@@ -9,8 +9,8 @@ from s2v.models.transformer.pytorch import EVERYDAY
 from s2v.models.vectors import unit
 from s2v.records.search import Scope
 from s2v.search.quantize import BinaryQuantizer
+from s2v.search.server_index import ServerIndex
 from s2v.search.stored_vectors import pack, unpack
-from s2v.search.vector_index import Index
 
 
 class Entry(NamedTuple):
@@ -21,6 +21,8 @@ class Entry(NamedTuple):
     author_id: int
     text_id: int
     code: bytes | None
+    terms: bytes = b""
+    asks: int = 0
 
 
 @pytest.fixture
@@ -37,7 +39,7 @@ def test_the_shortlist_is_the_nearest_distinct_texts_in_scope_after_any_changes(
     monkeypatch.setattr("s2v.search.quantize._BLOCK_CODES", sample)
     monkeypatch.setattr("s2v.search.vector_index._SAMPLE_ROWS", sample)
     rng, quantizer = random.Random(seed), BinaryQuantizer(128)
-    index, codes, entries = Index(quantizer.size, helper), {}, {}
+    index, codes, entries = ServerIndex(quantizer.size, helper), {}, {}
     for seq in range(1, 900):
         in_use = [entry.text_id for entry in entries.values()]
         if entries and rng.random() < 0.25:
@@ -81,9 +83,9 @@ def test_the_shortlist_is_the_nearest_distinct_texts_in_scope_after_any_changes(
         assert len(found.text_ids) == min(8, len(copies))
         nearest = sorted(distance.values())[: len(found.text_ids)]
         assert sorted(distance[id] for id in found.text_ids) == nearest
-        assert list(found.seqs) == [copies[id][0] for id in found.text_ids]
+        assert list(found.keys) == [copies[id][0] for id in found.text_ids]
         assert list(found.copies) == [len(copies[id]) for id in found.text_ids]
-        assert list(found.estimates) == sorted(found.estimates, reverse=True)
+        assert list(found.upper_bounds) == sorted(found.upper_bounds, reverse=True)
 
 
 def test_an_estimate_is_as_near_to_the_score_as_its_stated_error():

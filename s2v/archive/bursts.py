@@ -13,7 +13,7 @@ from s2v.text.tokens import ends_a_sentence, korean_share
 LONGEST_PAUSE_SECONDS = 30
 _LONGEST_INTERRUPTED_PAUSE_SECONDS = 10
 """If someone else has written meanwhile, what comes later than this may be an answer to them."""
-_MOST_PIECES = 6
+MOST_PIECES = 6
 _FRAGMENT_WORDS = {"ko": 2, "en": 4}
 _AFTERTHOUGHT_WORDS = {"ko": 3, "en": 4}
 
@@ -41,7 +41,7 @@ def _continues(
     pause = time_of(new.message.id) - time_of(last.message.id)
     if pause > (_LONGEST_INTERRUPTED_PAUSE_SECONDS if was_interrupted else LONGEST_PAUSE_SECONDS):
         return False
-    if len(burst) == _MOST_PIECES or new.message.sender != Sender.MEMBER:
+    if len(burst) == MOST_PIECES or new.message.sender != Sender.MEMBER:
         return False
     if new.message.reply_to not in (None, *(piece.message.reply_to for piece in burst)):
         return False

@@ -9,29 +9,32 @@ import logging
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
-from s2v.archive.bursts import LONGEST_PAUSE_SECONDS, bursts
+from s2v.archive.bursts import LONGEST_PAUSE_SECONDS, MOST_PIECES, bursts
 from s2v.archive.change_pipeline import ChangePipeline, Transaction
 from s2v.errors import StoreError
 from s2v.isolation import isolated
 from s2v.records.changes import Change, Edited, Erased, Stored
 from s2v.records.conversation import ASKING, Act
 from s2v.records.ids import IDS_A_MILLISECOND
-from s2v.records.message import Part
+from s2v.records.message import Message, Part
 from s2v.records.segment import Segment
 from s2v.search.encode_queue import EncodeQueue
 from s2v.search.index_cache import IndexCache
+from s2v.store.backends.database import Session
 from s2v.store.tables import Tables
 from s2v.store.tables.segments import Dropped, NewSegment, StoredMessage
-from s2v.text.items import Span, items
+from s2v.text.items import Span, items, may_have_items
 
 log = logging.getLogger(__name__)
 
 _MESSAGES_AT_ONCE = 500
 _NEIGHBOURS = 40
 """How many messages before and after a new one are looked at for the rest of its burst."""
-_REACH_IDS = 6 * LONGEST_PAUSE_SECONDS * 1000 * IDS_A_MILLISECOND
+_PAUSE_IDS = (LONGEST_PAUSE_SECONDS * 1000 + 1) * IDS_A_MILLISECOND
+_REACH_IDS = MOST_PIECES * _PAUSE_IDS
 
 
 class _Draft(NamedTuple):
@@ -68,7 +71,9 @@ class Segmenter:
     async def follow(self, change: Change, transaction: Transaction) -> None:
         match change:
             case Stored():
-                await self._mark(transaction, [entry[0] for entry in change.entries])
+                ids = await self._may_have_segments(transaction.session, change.messages)
+                seqs = [seq for seq, message_id, *_ in change.entries if message_id in ids]
+                await self._mark(transaction, seqs)
             case Edited():
                 await self._take_apart(transaction, change.seqs)
             case Erased():
@@ -100,6 +105,24 @@ class Segmenter:
                 self._unindex(transaction, dropped)
             if not dropped.keys:
                 return
+
+    async def _may_have_segments(self, session: Session, messages: Sequence[Message]) -> set[int]:
+        """Pick out long messages, and those close to another by their author. Most are neither."""
+        found = {message.id for message in messages if may_have_items(message.text)}
+        ids_by_place = defaultdict(set)
+        for message in messages:
+            ids_by_place[message.place.id].add(message.id)
+        for place_id, ids in ids_by_place.items():
+            limit = len(ids) + 2 * _NEIGHBOURS
+            around = await self._segments.authors_between(
+                session, place_id, min(ids) - _PAUSE_IDS, max(ids) + _PAUSE_IDS, limit
+            )
+            if len(around) == limit:
+                found |= ids
+            for (author_id, id), (next_author_id, next_id) in pairwise(sorted(around)):
+                if author_id == next_author_id and next_id - id <= _PAUSE_IDS:
+                    found |= {id, next_id}
+        return found
 
     async def _take_apart(self, transaction: Transaction, seqs: Collection[int]) -> None:
         if seqs:

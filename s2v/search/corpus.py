@@ -94,11 +94,11 @@ class Corpus:
     def candidates(self, reading: Reading, top: int, min_score: float) -> list[Scored]:
         """Score every row against a reading, and return enough for the list."""
         with self._keywords_lock:
-            lines, can_match = reading.lines(self._keywords, self._every_row)
+            boosts, can_match = reading.boosts(self._keywords, self._every_row)
         cosines = self.vectors @ reading.vector
         if not reading.vector.any():
             cosines[self._rows_by_repeat.get(reading.repeat, [])] = 1
-        scores = lines.at(cosines)
+        scores = boosts.scores(cosines)
         passing = np.flatnonzero(can_match & (scores >= min_score))
 
         phrases = reading.wording.phrases

@@ -12,6 +12,7 @@ from s2v.search.stored_vectors import pack
 from s2v.store.tables.messages import Encoded, Messages
 from s2v.text import terms
 from s2v.text.folding import fold_with_links
+from s2v.text.tokens import analysing_once
 
 Result = TypeVar("Result")
 
@@ -77,14 +78,12 @@ class EncodeQueue:
         return [encoded[key] for key in keys]
 
     def _encode(self, texts: dict[bytes, str]) -> dict[bytes, Encoded]:
-        vectors = self.model.encode(list(texts.values()))
-        rows = zip(
-            texts, pack(vectors, texts.values()), self.quantizer.encode(vectors), strict=True
-        )
-        return {
-            key: Encoded(key, code, vector, terms.terms_of(texts[key]))
-            for key, vector, code in rows
-        }
+        with analysing_once():
+            vectors = self.model.encode(list(texts.values()))
+            all_terms = [terms.terms_of(text) for text in texts.values()]
+        codes = self.quantizer.encode(vectors)
+        rows = zip(texts, codes, pack(vectors, texts.values()), all_terms, strict=True)
+        return {row[0]: Encoded(*row) for row in rows}
 
 
 def _turns(texts: Mapping[bytes, str], limit: int) -> Iterator[dict[bytes, str]]:

@@ -22,8 +22,10 @@ from s2v.search.keywords.query import Evidence
 FUSION_FILE = "fusion.json"
 LENGTH_RATIOS = (1, 2, 5, 30)
 """A lift is fitted for texts that are this many times as long as the query."""
-ALL_WORDS_LIFT = MIN_SCORE + 0.05
+_ALL_WORDS_SCORE = MIN_SCORE + 0.03
 """The least for a text with all of a short query's words, or with an exact phrase."""
+_ALL_WORDS_SLOPE = 0.3
+"""Texts that score less by themselves keep their order, within this much above that."""
 _LACKING_CODE_FACTOR = 0.5
 """To a vector, 30005 is much like 30. To whoever searches for an error code, it is not."""
 
@@ -45,17 +47,26 @@ class Curve(NamedTuple):
         return np.asarray(full_lifts * evidence.coverage**self.power * telling, np.float32)
 
 
-class Lines(NamedTuple):
-    """Each of some texts' score, as a straight line in its cosine."""
+class Boosts(NamedTuple):
+    """What a query's words do to the cosines of some texts."""
 
-    intercepts: Floats
-    slopes: Floats
+    lifts: Floats
+    floors: Floats
+    factors: Floats
 
-    def at(self, cosines: Floats) -> Floats:
-        return self.intercepts + self.slopes * np.clip(cosines, 0, 1)
+    @classmethod
+    def none(cls, count: int) -> Self:
+        """Return the boosts that leave cosines as they are."""
+        zeros = np.zeros(count, np.float32)
+        return cls(lifts=zeros, floors=zeros, factors=zeros + 1)
 
-    def take(self, which: NDArray[np.intp] | slice) -> Self:
-        return type(self)(self.intercepts[which], self.slopes[which])
+    def scores(self, cosines: Floats | float) -> Floats:
+        lifted = self.lifts + (1 - self.lifts) * np.clip(cosines, 0, 1, dtype=np.float32)
+        floored = np.maximum(lifted, self.floors + _ALL_WORDS_SLOPE * lifted)
+        return np.asarray(self.factors * floored)
+
+    def take(self, rows: NDArray[np.intp]) -> Self:
+        return type(self)(self.lifts[rows], self.floors[rows], self.factors[rows])
 
 
 @dataclass(frozen=True)
@@ -65,17 +76,14 @@ class Fusion:
     short: Curve
     long: Curve
 
-    def lines(self, evidence: Evidence, *, is_short: bool, has_phrase: bool = False) -> Lines:
-        curve = self.short if is_short else self.long
-        lifts = curve.lifts(evidence)
-        if has_phrase:
-            lifts = np.maximum(lifts, ALL_WORDS_LIFT)
-        elif is_short:
-            lifts = np.maximum(lifts, (evidence.coverage == 1) * np.float32(ALL_WORDS_LIFT))
+    def boosts(self, evidence: Evidence, *, is_short: bool, has_phrase: bool = False) -> Boosts:
+        lifts = (self.short if is_short else self.long).lifts(evidence)
+        floors = np.full_like(lifts, _ALL_WORDS_SCORE if has_phrase else 0)
         factors = np.ones_like(lifts)
-        if is_short:
+        if is_short and not has_phrase:
+            floors[evidence.coverage == 1] = _ALL_WORDS_SCORE
             factors[evidence.lacks_code] = _LACKING_CODE_FACTOR
-        return Lines(intercepts=factors * lifts, slopes=factors * (1 - lifts))
+        return Boosts(lifts, floors, factors)
 
 
 def fusion_for(model: Sentence2Vec) -> Fusion:

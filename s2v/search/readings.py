@@ -8,7 +8,7 @@ from s2v.errors import InputError
 from s2v.models.sentence2vec import Sentence2Vec
 from s2v.models.vectors import Floats
 from s2v.search.columns import Mask, Rows
-from s2v.search.fusion import Fusion, Lines, fusion_for
+from s2v.search.fusion import Boosts, Fusion, fusion_for
 from s2v.search.keywords import rereading
 from s2v.search.keywords.index import KeywordIndex
 from s2v.search.keywords.lexicon import Lexicon
@@ -90,14 +90,14 @@ class Reading:
         """What the query shares with its own repeats among the texts."""
         return repeat_hash(self.wording.text)
 
-    def lines(self, index: KeywordIndex, rows: Rows) -> tuple[Lines, Mask]:
-        """Return how some rising rows' scores follow from their cosines, and which can match."""
+    def boosts(self, index: KeywordIndex, rows: Rows) -> tuple[Boosts, Mask]:
+        """Return what the words do for some rising rows, and which of those can match."""
         _, keywords, phrases, is_reread = self.wording
         evidence = keywords.evidence(index, rows)
-        lines = self.fusion.lines(evidence, is_short=keywords.is_short, has_phrase=bool(phrases))
+        boosts = self.fusion.boosts(evidence, is_short=keywords.is_short, has_phrase=bool(phrases))
         if is_reread:
-            lines = Lines(lines.intercepts * _REREADING_FACTOR, lines.slopes * _REREADING_FACTOR)
-        return lines, evidence.has_phrase_terms
+            boosts = boosts._replace(factors=boosts.factors * _REREADING_FACTOR)
+        return boosts, evidence.has_phrase_terms
 
 
 def encode_wordings(model: Sentence2Vec, wordings: Sequence[Wording]) -> list[Reading]:

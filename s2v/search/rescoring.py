@@ -78,7 +78,7 @@ async def _score(
     cosines = stored_vectors.cosines(vector, vectors)
     if reading and not vector.any():
         cosines[np.array(repeats) == np.array(reading.repeat)] = 1
-    scores = shortlist.lines.take(np.array(rows, np.intp)).at(cosines).tolist()
+    scores = shortlist.boosts.take(np.array(rows, np.intp)).scores(cosines).tolist()
 
     keys = shortlist.keys[rows].tolist()
     owners = [(message_id,) for message_id in shortlist.message_ids[rows].tolist()]

@@ -148,7 +148,10 @@ class RowTable:
 
     def filter(self, scope: Scope) -> "RowFilter":
         place_ids, access_channel_ids = self._places.values.T
-        is_open = np.isin(access_channel_ids, list(scope.access_channel_ids))
+        # `np.isin` takes longer to set up than this takes. No id is -1.
+        open_ids = np.array([-1, *sorted(scope.access_channel_ids)], np.int64)
+        nearest = open_ids.take(open_ids.searchsorted(access_channel_ids), mode="clip")
+        is_open = nearest == access_channel_ids
         if scope.thread_id is not None:
             is_open &= place_ids == scope.thread_id
         is_open[:_RESERVED_PLACES] = False

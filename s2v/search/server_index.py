@@ -15,7 +15,7 @@ import numpy as np
 from s2v.models.vectors import Floats
 from s2v.records.search import Entry, Scope
 from s2v.search.columns import Ids, Rows, distinct
-from s2v.search.fusion import Lines
+from s2v.search.fusion import Boosts
 from s2v.search.keywords.index import KeywordIndex
 from s2v.search.keywords.lexicon import SAMPLE_ROWS, Lexicon
 from s2v.search.quantize import Query
@@ -39,7 +39,7 @@ class Shortlist(NamedTuple):
 
     upper_bounds: Floats
     """Of the score."""
-    lines: Lines
+    boosts: Boosts
     text_ids: Ids
     keys: Ids
     """Of the earliest row in scope with the text."""
@@ -125,20 +125,20 @@ class ServerIndex:
             in_scope = self._table.filter(scope)
             rows = self._nearest(query, in_scope, size)
             if reading:
-                rows, lines = self._with_words(rows, in_scope, reading)
+                rows, boosts = self._with_words(rows, in_scope, reading)
             else:
-                lines = Lines(np.zeros(len(rows), np.float32), np.ones(len(rows), np.float32))
+                boosts = Boosts.none(len(rows))
 
             texts = self._group_by_text(rows)
             earliest = self._earliest_rows(texts)
-            lines = lines.take(rows.searchsorted(earliest))
+            boosts = boosts.take(rows.searchsorted(earliest))
             margin = _STANDARD_ERRORS * query.error if query.vector.any() else 0
-            upper_bounds = lines.at(query.estimates(self._vectors.codes(earliest)) + margin)
+            upper_bounds = boosts.scores(query.estimates(self._vectors.codes(earliest)) + margin)
             best_first = np.argsort(-upper_bounds, kind="stable")
             earliest = earliest[best_first]
             return Shortlist(
                 upper_bounds=upper_bounds[best_first],
-                lines=lines.take(best_first),
+                boosts=boosts.take(best_first),
                 text_ids=self._table.text_ids.values.take(earliest),
                 keys=self._table.keys.values.take(earliest),
                 message_ids=self._table.message_ids.values.take(earliest),
@@ -158,20 +158,20 @@ class ServerIndex:
         is_near[np.argpartition(distances, size)[:size]] = True
         return distinct(texts.rows[np.repeat(is_near, texts.counts)])
 
-    def _with_words(self, near: Rows, in_scope: RowFilter, reading: Reading) -> tuple[Rows, Lines]:
-        """Add the rows that a reading's words lift most. Return all, rising, with their lines."""
+    def _with_words(self, near: Rows, in_scope: RowFilter, reading: Reading) -> tuple[Rows, Boosts]:
+        """Add the rows that a reading's words lift most. Return all, rising, with their boosts."""
         holders = self._keywords.holders(reading.wording.keywords.leading_terms)
         rows = distinct(np.concatenate([near, holders[in_scope(holders)]]))
-        lines, can_match = reading.lines(self._keywords, rows)
+        boosts, can_match = reading.boosts(self._keywords, rows)
 
         # Of texts that are lifted alike, the shorter is likelier to have the higher cosine.
         lengths = self._keywords.lengths(rows).astype(np.float32)
-        merits = np.where(can_match, lines.intercepts + 1 / (1 + lengths), -np.inf)
+        merits = np.where(can_match, boosts.scores(0) + 1 / (1 + lengths), -np.inf)
         wanted = TEXTS_FOR_A_PHRASE if reading.wording.phrases else _TEXTS_BY_WORDS
         is_chosen = merits >= self._least_merit(rows, merits, wanted)
         is_chosen[rows.searchsorted(near)] = True
         chosen = np.flatnonzero(is_chosen & can_match)
-        return rows[chosen], lines.take(chosen)
+        return rows[chosen], boosts.take(chosen)
 
     def _least_merit(self, rows: Rows, merits: Floats, wanted_texts: int) -> float:
         """Return the merit that lets in enough distinct texts, however many copies they have."""

@@ -10,7 +10,7 @@ import regex
 from s2v.text.folding import MAX_CHARACTERS, fold
 from s2v.text.passages import LONG_MESSAGE_CHARACTERS, is_prose
 
-SHORTEST_LIST_BYTES = 120
+_SHORTEST_LIST_BYTES = 120
 """One vector does justice to a shorter text, whatever its shape."""
 _SHORTEST_ITEM_BYTES = 16
 """A shorter line is a heading, and goes with what follows it."""
@@ -38,9 +38,17 @@ class Span(NamedTuple):
         return text[self.start : self.stop]
 
 
+def may_have_items(text: str) -> bool:
+    """Rule out at a glance the texts that are short, or one line with nothing to divide it."""
+    if _size(text) < _SHORTEST_LIST_BYTES:
+        return False
+    is_long = len(text) > LONG_MESSAGE_CHARACTERS
+    return is_long or "\n" in text or bool(_NUMBER_IN_A_LINE.search(text))
+
+
 def items(text: str) -> list[Span]:
     """Return a text's items, or none if it is all one. Code and logs are in no item."""
-    if _size(text) < SHORTEST_LIST_BYTES:
+    if not may_have_items(text):
         return []
     text = _CODE_BLOCK.sub(lambda block: "\n" * len(block[0]), text[:MAX_CHARACTERS])
     pieces = []

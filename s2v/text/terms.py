@@ -54,13 +54,14 @@ _SYLLABLE_WITH_PARTICLE = regex.compile(f"[가-힣](?:{PARTICLES})")
 def terms_of(text: str) -> bytes:
     """Return a text's distinct terms, as they are stored."""
     folded = fold(text)
-    terms = set(typed_terms(" ".join(fold_links(text))))
+    terms = {term for link in fold_links(text) for term in typed_terms(link)}
     if folded:
         sentence = analyze(folded)
         for spelling in {folded, sentence.text}:
             terms.update(typed_terms(with_symbols_spelled(spelling), indexing=True))
         for stem in sentence.stems:
-            if "가" <= stem[0] <= "힣":
+            # A stem that is spelled out in the text has its pairs of syllables already.
+            if "가" <= stem[0] <= "힣" and (len(stem) == 1 or stem not in sentence.text):
                 terms.update(syllable_terms(stem))
     return np.array(sorted(terms), TERM).tobytes()
 
@@ -95,6 +96,8 @@ def typed_terms(folded: str, *, indexing: bool = False) -> list[int]:
         else:
             names.append(runs_in(typed))
 
+    if not names:
+        return terms
     runs = [run for name in names for run in name]
     pairs = [joined(first, second) for name in names for first, second in pairwise(name)]
     stems = english_stems(runs + pairs)

@@ -2,6 +2,9 @@
 
 import re
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
@@ -57,6 +60,8 @@ class Sentence:
         return self.korean_share > 0.5
 
 
+_analyses: ContextVar[dict[str, Sentence] | None] = ContextVar("analyses", default=None)
+
 Morpheme = tuple[str, str]
 """A dictionary form and mecab's part-of-speech tag. A named tuple would slow tagging by a tenth."""
 
@@ -74,6 +79,25 @@ class Located(NamedTuple):
 
 def analyze(folded: str) -> Sentence:
     """Spell out a folded text's shorthand, and find its stems."""
+    remembered = _analyses.get()
+    if remembered is None:
+        return _analyze(folded)
+    if folded not in remembered:
+        remembered[folded] = _analyze(folded)
+    return remembered[folded]
+
+
+@contextmanager
+def analysing_once() -> Iterator[None]:
+    """Remember analyses for one job that needs them twice. A lasting cache would keep messages."""
+    token = _analyses.set({})
+    try:
+        yield
+    finally:
+        _analyses.reset(token)
+
+
+def _analyze(folded: str) -> Sentence:
     text = spell_out(folded.replace("’", "'"))
     share = korean_share(text)
     stems = _korean_stems(text) if share else {}
@@ -143,6 +167,11 @@ def is_dictionary_noun(word: str) -> bool:
 def is_noun(word: str) -> bool:
     """Whether mecab reads a Korean word as a noun, alone or made of several."""
     return all(tag.startswith(_NOUN_TAGS) for _, tag in tagged(word) if tag != _FULL_STOP_TAG)
+
+
+def is_uninflected(word: str) -> bool:
+    """Whether mecab finds no particle or ending in a Korean word."""
+    return not any(tag.startswith(("J", "E")) for _, tag in tagged(word))
 
 
 def ends_a_sentence(folded: str) -> bool:

@@ -29,7 +29,7 @@ _RIVALS = 20
 """A query's right text competes with this many by cosine, and as many by words."""
 _TEMPERATURE = 0.03
 """Scores that differ by about this much count as a close call."""
-_CUT_WEIGHT = 0.25
+_CUT_WEIGHT = 0.15
 """How much falling on the wrong side of `min_score` counts, beside being ranked wrongly."""
 _MOST_LIFT = 0.9
 _POWERS = (1.0, 6.0)
@@ -115,8 +115,8 @@ def _fit_curve(searches: Searches, *, is_short: bool) -> Curve:
 
     def loss(values: NDArray[np.float64]) -> float:
         curve = curve_of(values)
-        lines = Fusion(curve, curve).lines(searches.evidence, is_short=is_short)
-        return _loss(lines.at(searches.cosines), searches.is_answerable)
+        boosts = Fusion(curve, curve).boosts(searches.evidence, is_short=is_short)
+        return _loss(boosts.scores(searches.cosines), searches.is_answerable)
 
     start = [_MOST_LIFT / 2] * len(LENGTH_RATIOS) + [2.0, 2.0]
     bounds = [(0.0, _MOST_LIFT)] * len(LENGTH_RATIOS) + [_POWERS, _RARITY_SCALES]

@@ -16,7 +16,7 @@ from s2v.search.keywords.words import SHORT_QUERY_PARTS, Part, Word, parts_of
 from s2v.text import keyboard, terms
 from s2v.text.folding import fold
 from s2v.text.shorthand import spell_out
-from s2v.text.tokens import is_dictionary_word, is_noun
+from s2v.text.tokens import is_dictionary_word, is_noun, is_uninflected
 
 _MOST_RELAID_PARTS = 12
 _ROWS_FOR_INITIALS = 300
@@ -29,8 +29,9 @@ _SYLLABLES = re.compile("[가-힣]+")
 _INITIALS = re.compile(f"[{terms.INITIALS}]{{2,8}}")
 _LAUGHTER = re.compile("[ㅋㅎ]+")
 _ENGLISH_WORD = re.compile("[a-z]+")
-_ENGLISH_KEYS = re.compile("[a-zA-Z]+")
 _KOREAN_KEYS = re.compile("[가-힣ㄱ-ㅣ]+")
+_STRAY_LETTER = re.compile("[ㄱ-ㅣ]")
+_MOOD_AT_THE_END = re.compile("(?:[ㅋㅎ]+|[ㅠㅜ]{2,}|ㅡㅡ)$")
 _WHOLE_SYLLABLES = re.compile(r"[가-힣\d\W]+(?:[ㅋㅎㅠㅜ]{2,}\W*)?")
 
 
@@ -65,33 +66,40 @@ def rows_with_initials(parts: Sequence[Part], lexicon: Lexicon) -> Rows:
 
 def _on_the_other_layout(query: str, lexicon: Lexicon) -> str | None:
     """Retype what is in no message, if some message has it on the other keyboard layout."""
-    retyped = []
-    is_borne_out = False
-    for typed in query.split():
-        other = _relaid(typed)
-        if other is None or _is_found(typed, lexicon):
-            retyped.append(typed)
-        elif _is_found(other, lexicon):
-            retyped.append(other)
-            is_borne_out = True
-        else:
-            retyped.append(other if typed.isascii() else typed)
-    if not is_borne_out:
+    typed_parts = query.split()
+    is_short = len(typed_parts) <= SHORT_QUERY_PARTS
+    others = {typed: other for typed in typed_parts if (other := _relaid(typed, is_short))}
+    borne_out = {
+        typed: other
+        for typed, other in others.items()
+        if _is_found(other, lexicon) and not _is_found(typed, lexicon)
+    }
+    if not borne_out:
         return None
-    whole = _relaid(query) if query.isascii() else None
-    return whole or " ".join(retyped)
+    whole = keyboard.to_korean(query)
+    if query.isascii() and _WHOLE_SYLLABLES.fullmatch(whole):
+        return whole
+    return " ".join(borne_out.get(typed, typed) for typed in typed_parts)
 
 
-def _relaid(typed: str) -> str | None:
+def _relaid(typed: str, is_in_short_query: bool) -> str | None:
     """Return a text as the other layout types it, if that is the likelier of the two."""
-    if typed.isascii() and _ENGLISH_KEYS.search(typed):
+    if typed.isascii():
         korean = keyboard.to_korean(typed)
-        is_english = is_in_public_text(terms.word_terms([typed.lower()])[0])
-        return korean if _WHOLE_SYLLABLES.fullmatch(korean) and not is_english else None
+        if korean == typed or not _WHOLE_SYLLABLES.fullmatch(korean):
+            return None
+        return None if _is_plain_english(typed.lower()) else korean
     letters = "".join(_KOREAN_KEYS.findall(typed))
-    if len(letters) < 2 or is_dictionary_word(letters):
-        return None
-    return keyboard.to_english(typed).lower()
+    english = keyboard.to_english(typed).lower()
+    if len(letters) < 2 or not _STRAY_LETTER.search(_MOOD_AT_THE_END.sub("", letters)):
+        # In a sentence, whole syllables are meant. Alone, "녀애" may be "sudo".
+        is_likely = is_in_short_query and len(letters) > 1
+        return english if is_likely and not is_dictionary_word(letters) else None
+    return english
+
+
+def _is_plain_english(word: str) -> bool:
+    return is_in_public_text(terms.word_terms([word])[0])
 
 
 def _is_found(text: str, lexicon: Lexicon) -> bool:
@@ -134,7 +142,9 @@ def _commonest_nouns(initials: str, folded_texts: Sequence[str]) -> list[str]:
     counts = Counter(word for text in folded_texts for word in {*at_start_of_word.findall(text)})
     ranked = sorted(counts, key=lambda word: (-counts[word], word))
     # mecab may not know a name, but a longer run of initials seldom fits by chance.
-    nouns = ranked if len(initials) > 2 else list(filter(is_noun, ranked))
+    nouns = list(filter(is_noun if len(initials) == 2 else is_uninflected, ranked))
+    if not nouns and len(initials) > 2:
+        nouns = ranked
     return nouns[:_WORDS_FOR_INITIALS]
 
 
@@ -197,7 +207,7 @@ def _near_words(typed: str) -> list[Word]:
         return [Word(slip, [tuple(terms.syllable_terms(slip))]) for slip in slips]
     if not _ENGLISH_WORD.fullmatch(typed) or len(typed) < _SHORTEST_ENGLISH_TYPO:
         return []
-    if is_in_public_text(terms.word_terms([typed])[0]):
+    if _is_plain_english(typed):
         return []
     slips = keyboard.english_slips(typed)
     slips += [f"{typed[:cut]} {typed[cut:]}" for cut in range(3, len(typed) - 2)]

@@ -106,6 +106,21 @@ class Segments:
         )
         return {id for (id,) in rows}
 
+    async def authors_between(
+        self, session: Session, place_id: int, first_id: int, last_id: int, limit: int
+    ) -> list[tuple[int, int]]:
+        """Return the author's id and the own id of a place's messages from one id to another."""
+        return await session.run(
+            f"""
+            SELECT author_id, id FROM messages
+            WHERE place_id = ? AND id BETWEEN ? AND ? AND part = {Part.BODY:d} LIMIT ?
+            """,
+            place_id,
+            first_id,
+            last_id,
+            limit,
+        )
+
     async def bodies_from(
         self, place_id: int, first_id: int, last_id: int, limit: int
     ) -> list[StoredMessage]:
