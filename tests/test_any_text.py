@@ -3,6 +3,7 @@
 import importlib
 import inspect
 import pkgutil
+import re
 
 import numpy as np
 import pytest
@@ -12,20 +13,24 @@ from test_excerpts import EmptyGuild
 from test_raids import NITRO, RANT, sighting
 
 import s2v.text
+from s2v import Corpus
 from s2v.analysis.comparison import compare
 from s2v.answers.asking import act_of
 from s2v.answers.decision import Candidate, decide, may_ask
 from s2v.answers.near_misses import near_miss
 from s2v.answers.terms import terms_of
+from s2v.errors import InputError
 from s2v.models.blend.meaning import as_written
 from s2v.records.conversation import Act
 from s2v.review import benign_repeats, differences, lures
 from s2v.review.detector import RaidDetector
 from s2v.review.fingerprints import Weight, fingerprint_of
 from s2v.review.groups import MIN_SCORE, find_groups
+from s2v.search.keywords.highlights import highlights
 from s2v.search.quantize import BinaryQuantizer
 from s2v.search.ranking import repeat_key
-from s2v.text import folding, passages, tokens
+from s2v.search.readings import TypedQuery
+from s2v.text import folding, passages, terms, tokens
 from s2v.text.disguises import skeleton
 from s2v_cogs.ui import excerpts
 
@@ -98,6 +103,13 @@ _lines = st.builds(str.join, st.sampled_from(["", " ", "\n"]), st.lists(_pieces,
 MESSAGES = st.builds(str.format, st.sampled_from(WRAPPERS), _lines)
 
 CALLS = {
+    terms.initials_ranges: lambda text: terms.initials_ranges(
+        re.sub(f"[^{terms.INITIALS}]", "", text)
+    ),
+    terms.joined: lambda text: terms.joined(text, text),
+    terms.word_terms: lambda text: terms.word_terms(terms.runs_in(text)),
+    tokens.analysing_once: lambda text: tokens.analysing_once(),
+    tokens.english_stems: lambda text: tokens.english_stems(terms.runs_in(text)),
     passages.own_lines: lambda text: passages.own_lines(text, len(folding.fold(text))),
     tokens.typed_forms: lambda text: tokens.typed_forms(tokens.analyze(text)),
 }
@@ -193,7 +205,8 @@ def test_suggestions_take_any_messages(asked, known):
 def test_any_message_has_a_vector_of_length_one_or_zero(light, a, b):
     for text, vector in zip([a, b], light.encode([a, b]), strict=True):
         assert round(float(np.linalg.norm(vector)), 3) in (0, 1)
-        assert bool(repeat_key(text)) == bool(light.encoder.identity(text))
+        assert bool(repeat_key(text)) == bool(folding.fold_with_links(text))
+        assert bool(folding.fold(text)) == bool(light.encoder.identity(text))
     assert -1 <= compare(light, a, b).score <= 1
 
 
@@ -209,3 +222,23 @@ def test_any_message_can_be_quoted_within_a_limit(text, limit):
     assert excerpts.length(excerpts.passage(text, EmptyGuild(), limit)) <= limit
     excerpts.escape(text).encode()
     excerpts.hide_spoilers(text)
+
+
+@given(MESSAGES, MESSAGES, st.integers(20, 300))
+def test_any_message_finds_itself_and_can_be_highlighted_within_a_limit(light, text, other, limit):
+    corpus = Corpus([text, other], light)
+    try:
+        wording, *_ = TypedQuery(text, is_message=True).wordings(corpus.lexicon, {}, [])
+    except InputError:
+        assert not terms.terms_of(text)
+        return
+    assert '"' in text or corpus.search(text)[0].score > 0.99
+    for quoted in (text, other):
+        shown = excerpts.excerpt(
+            quoted,
+            EmptyGuild(),
+            limit,
+            highlights_in=lambda line: highlights(wording.keywords, line),
+        )
+        assert excerpts.length(shown) <= limit
+        assert re.sub(r"\\.", "", shown).count("**") % 2 == 0

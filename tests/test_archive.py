@@ -12,6 +12,7 @@ from s2v.models.transformer.pytorch import EVERYDAY
 from s2v.records.history import Cursor, Gap, Progress
 from s2v.records.message import Message, Place
 from s2v.records.search import Scope
+from s2v.search.encode_queue import EncodeQueue
 from s2v.store.tables.messages import Messages
 
 pytestmark = pytest.mark.both_stores
@@ -121,7 +122,9 @@ async def test_store_and_index_agree_with_a_plain_dictionary_after_any_changes(c
     async with opened(config) as app:
         for word in WORDS[:6]:
             await assert_agrees(app, truth, word)
-    assert query(config, "SELECT count(*) FROM vectors") == [(len(set(truth.values())),)]
+    of_bursts = "SELECT text_id FROM segments"
+    others = f"SELECT count(*) FROM vectors WHERE text_id NOT IN ({of_bursts})"
+    assert query(config, others) == [(len(set(truth.values())),)]
 
 
 async def assert_agrees(app, truth, word):
@@ -188,7 +191,7 @@ async def test_a_rebuild_is_partial_until_done_and_resumes(config, default, monk
         assert (len(after.matches), after.partial) == (5, False)
         assert not await app.tables.messages.has_stale(GUILD)
     assert query(config, "SELECT model, count(*) FROM texts GROUP BY 1") == [
-        (default.fingerprint, 5)
+        (EncodeQueue(default).fingerprint, 5)
     ]
 
 

@@ -8,13 +8,16 @@ from pathlib import Path
 
 import pytest
 from test_archive import GUILD, HERE, found, message, opened, suggested
+from test_segments import segment_texts
 from world import SAME, query
 
 from s2v.app import App
 from s2v.errors import StoreError
 from s2v.records.answer import Trust
 from s2v.records.history import Cursor, Gap, Rule
+from s2v.records.search import Scope
 from s2v.search.encode_queue import pack
+from s2v.search.readings import TypedQuery
 from s2v.store import migrations
 from s2v.store.backends.copying import copy
 from s2v.store.backends.opening import open_database
@@ -192,6 +195,37 @@ async def test_a_database_in_format_3_opens_whole(config, monkeypatch):
         assert offer.answer == "in town"
         assert (await app.tables.cases.get(1)).verdict == "not_spam"
         assert "boosting" in (await app.tables.cases.text(2))[0]
+
+
+@pytest.mark.both_stores
+async def test_a_database_in_format_4_opens_whole(config, monkeypatch):
+    await install_released_store(config, 4, monkeypatch)
+    async with await App.open(config) as app:
+        for table in migrations.tables(4):
+            assert await app.database.read(f"SELECT 1 FROM {table}"), table
+        await app.rebuild()
+        ((guild_id, slang),) = app.tables.settings.slang.items()
+        assert slang == {"gb": "group buy"}
+        assert app.tables.settings.bot_channels[guild_id]
+        assert "the blue mount where do I get it?" in await segment_texts(app, guild_id)
+
+
+@pytest.mark.both_stores
+async def test_an_upgrade_gives_stored_messages_keywords_and_reads_history_again(
+    config, monkeypatch
+):
+    await install_released_store(config, 2, monkeypatch)
+    async with await App.open(config) as app:
+        await app.rebuild()
+        (guild_id,) = app.tables.settings.rules
+        channel_ids = frozenset(await app.tables.places.access_channel_ids(guild_id))
+        search = await app.search.prepare(
+            guild_id, TypedQuery("재설정"), Scope(channel_ids), slice(5)
+        )
+        (match, *_) = await search.rank(await search.retrieve(channel_ids))
+        assert "재설정" in match.message.text
+        cursor = await app.tables.places.cursor(match.message.place.id)
+        assert cursor.gaps == (Gap(0, cursor.newest_id + 1),)
 
 
 @pytest.mark.parametrize("store", ["postgres"])

@@ -42,6 +42,10 @@ async def busy_server(review, desk, config):
     menu = (await manager.context_menu(desk.help, "Suggest a reply", desk.asked)).response
     await manager.click(menu, label="Post 1")
     await world.search_publicly(world.alice)
+    await world.alice.send(world.general, "the blue mount")
+    await world.alice.send(world.general, "where do I get it?")
+    await world.slash(manager, "s2v slang add", word="gb", meaning="group buy")
+    await world.slash(manager, "s2v bots on", channel=desk.help)
 
     await world.slash(manager, "s2v language", language="en")
     await world.slash(manager, "s2v retention", days=365)
@@ -59,6 +63,7 @@ def add_unfinished_work(config, world):
         "rereadings": (guild_id, 1),
         "strays": (1, guild_id, place_id),
         "sweeps": (guild_id, place_id, 1),
+        "unsegmented": (10**6, guild_id, 1),
     }.items():
         query(config, f"INSERT INTO {table} VALUES {values} ON CONFLICT DO NOTHING")
 

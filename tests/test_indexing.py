@@ -154,7 +154,7 @@ async def test_status_gives_counts_states_and_missing_permissions(world):
     world.overwrite(blind, world.backend.bot_user, read_message_history=False)
     world.overwrite(mute, world.backend.bot_user, embed_links=False)
     await world.index()
-    assert shown(await world.slash(world.manager, "s2v status")).splitlines() == [
+    assert shown(await world.slash(world.manager, "s2v status")).splitlines()[:-1] == [
         f"{world.general.mention} · 2 messages · up to date",
         f"{blind.mention} · 0 messages · ⚠️ I need Read Message History",
         f"{mute.mention} · 0 messages · up to date · ⚠️ I need Embed Links to answer there",

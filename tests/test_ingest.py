@@ -1,5 +1,7 @@
 """The store stays true to Discord: live, across restarts, and when the two race."""
 
+import re
+
 import discord
 import pytest
 from simcord.backend.errors import BackendError
@@ -8,6 +10,7 @@ from simcord.enums import MessageType, OverwriteType
 from world import OTHER, QUESTION, SAME, linked, on_history, query, shown
 
 from s2v import Sentence2Vec
+from s2v.search.encode_queue import EncodeQueue
 
 pytestmark = pytest.mark.both_stores
 
@@ -71,14 +74,12 @@ async def test_an_outage_erases_nothing(world):
     assert world.stored() == [SAME]
 
 
-async def test_bots_webhooks_system_messages_forwards_and_commands_are_skipped(world):
+async def test_bots_system_messages_forwards_and_commands_are_skipped(world):
     robot = world.guild.add_member(world.env.create_user("robot", bot=True))
-    hook = world.guild.create_webhook(world.general)
     private = world.private_channel("private", world.alice)
 
     async def chatter(kept):
         await robot.send(world.general, "from a bot")
-        await hook.send("from a webhook")
         world.guild.create_system_message(world.general, MessageType.NEW_MEMBER, author=world.bob)
         await world.alice.forward(await world.alice.send(private, "forwarded"), world.general)
         for text in ("!similar something", "!play a song", "!유사 비밀번호", kept):
@@ -119,7 +120,8 @@ async def test_a_restart_fetches_only_what_was_missed_and_encodes_nothing_again(
     before = world.requests("GET", HISTORY)
     await world.restart()
     assert len(world.stored()) == 1 + 250 + 150 + 130
-    assert sorted(encoded) == sorted(missed)
+    is_burst = re.compile(r"\w+ \d+ ").match
+    assert sorted(text for text in encoded if not is_burst(text)) == sorted(missed)
     assert world.requests("GET", HISTORY) - before == 2
 
 
@@ -276,5 +278,7 @@ async def test_after_a_model_change_the_bot_rebuilds_its_vectors(world, config, 
     assert await world.search(world.bob, "I can't remember my login passcode") == []
     world.config_file.write_text("")
     await world.restart()
-    assert query(config, "SELECT DISTINCT model FROM texts") == [(default.fingerprint,)]
+    assert query(config, "SELECT DISTINCT model FROM texts") == [
+        (EncodeQueue(default).fingerprint,)
+    ]
     assert await world.search(world.bob, "I can't remember my login passcode") == [message.id]

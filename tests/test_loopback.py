@@ -200,7 +200,7 @@ async def test_a_new_session_fetches_what_was_missed_and_never_shows_what_was_de
         await search_until_found(world, missed)
 
     bodies = [request.json for request in server.backend.http_requests[requests_so_far:]]
-    sent_since_the_outage = json.dumps(bodies, ensure_ascii=False)
+    sent_since_the_outage = json.dumps(bodies, ensure_ascii=False).replace("**", "")
     assert ALSO_SAME in sent_since_the_outage
     assert SAME not in sent_since_the_outage
 

@@ -10,6 +10,7 @@ from world import World, query
 
 from s2v import Sentence2Vec
 from s2v.config import load_config
+from s2v.search.encode_queue import EncodeQueue
 from s2v_bot import create_bot
 from s2v_bot.cli import main
 
@@ -38,5 +39,5 @@ async def test_from_a_csv_of_comments_to_the_bot_on_the_new_model(tmp_path, monk
         await world.index()
         message = await world.alice.send(world.general, "아파트 전세 대출 궁금해요")
         assert await world.search(world.bob, "아파트 전세 대출 질문") == [message.id]
-    fingerprint = Sentence2Vec("light", words="my-words").fingerprint
+    fingerprint = EncodeQueue(Sentence2Vec("light", words="my-words")).fingerprint
     assert query(load_config(config), "SELECT model FROM texts") == [(fingerprint,)]

@@ -65,12 +65,17 @@ def query(config, sql):
 
 
 def everything(config):
-    """Return all that the store holds, as text."""
-    return str([query(config, f"SELECT * FROM {table}") for table in tables(len(MIGRATIONS))])
+    """Return all that the store holds, as text, without the bold that splits a quote up."""
+    rows = [query(config, f"SELECT * FROM {table}") for table in tables(len(MIGRATIONS))]
+    return str(rows).replace("**", "")
 
 
 def shown(message):
-    """Return all the text of a message."""
+    """Return all the text of a message. Quotes lose their bold, so that they can be looked for."""
+    return re.sub(r"(?m)^> .*", lambda quote: quote[0].replace("**", ""), as_sent(message))
+
+
+def as_sent(message):
     parts = [message.content]
     for embed in message.embeds:
         parts += [embed.title, embed.description, embed.footer.text]
@@ -79,8 +84,16 @@ def shown(message):
 
 
 def linked(message):
-    """Return the ids of the messages that a reply links to, in order."""
-    return [int(id) for id in re.findall(r"/channels/\d+/\d+/(\d+)\)", shown(message))]
+    """Return the ids of the messages that a reply links to, in order, but for answers."""
+    return _links_in(re.sub(r"(?m)^↳.*", "", shown(message)))
+
+
+def linked_answers(message):
+    return _links_in("".join(re.findall(r"(?m)^↳.*", shown(message))))
+
+
+def _links_in(text):
+    return [int(id) for id in re.findall(r"/channels/\d+/\d+/(\d+)\)", text)]
 
 
 class World:

@@ -75,6 +75,7 @@ def korean_slips(word: str) -> list[str]:
     return [
         word[:position] + meant + word[position + 1 :]
         for position, syllable in enumerate(word)
+        if "가" <= syllable <= "힣"
         for meant in _near_syllables(syllable)
     ]
 
@@ -82,7 +83,7 @@ def korean_slips(word: str) -> list[str]:
 def english_slips(word: str) -> list[str]:
     """Return the words that are one letter away from an English one, and start as it does."""
     rest = _edits(word[1:], lambda key: string.ascii_lowercase, string.ascii_lowercase)
-    return [word[0] + each for each in rest]
+    return [word[:1] + each for each in rest]
 
 
 @cache

@@ -140,7 +140,7 @@ def prefix_term(word: str) -> int:
 
 def syllable_terms(word: str) -> list[int]:
     """Return the terms of a Korean word: its pairs of syllables, or its only syllable."""
-    if len(word) == 1 or min(word) < "가" or max(word) > "힣":
+    if len(word) <= 1 or min(word) < "가" or max(word) > "힣":
         return [hashed(word)]
     syllables = [divmod(ord(each) - ord("가"), SYLLABLES_PER_INITIAL) for each in word]
     # The initial consonants come first in a term, so the pairs that share them are one range.
@@ -162,4 +162,4 @@ def initials_ranges(initials: str) -> list[range]:
 
 
 def hashed(word: str) -> int:
-    return _FIRST_HASH + zlib.crc32(word.encode()) % _HASHES
+    return _FIRST_HASH + zlib.crc32(word.encode(errors="replace")) % _HASHES

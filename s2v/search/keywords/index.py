@@ -199,7 +199,7 @@ class KeywordIndex:
         if not terms:
             return
         bounds = _Bounds.of(terms)
-        is_wanted = np.zeros(_BLOCK_ROWS + 1, bool)
+        is_wanted = np.zeros(_ERASED + 1, bool)
         columns = np.empty(_BLOCK_ROWS, np.int32)
         for number, in_block in _by_block(rows):
             wanted = rows[in_block] - number * _BLOCK_ROWS
