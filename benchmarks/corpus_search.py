@@ -23,7 +23,7 @@ def first_matches(corpus, queries):
     positions = []
     for query in queries:
         try:
-            matches = corpus.search(query, top=1, min_score=0)
+            matches = corpus.search(query, top=1, min_score=-1)
         except S2VError:  # nothing to match
             matches = []
         positions.append(matches[0].position if matches else -1)

@@ -75,12 +75,12 @@ class Exhaustive:
     def tenth_score(self, index, readings, channels):
         """Return the score that a message needs to be among the true best ten."""
         rows = np.flatnonzero(np.isin(self.channels, list(channels)))
-        scores = np.zeros(len(rows), np.float32)
+        scores = np.full(len(rows), -1, np.float32)
         with index.lexicon(channels) as lexicon:
             for reading in readings:
-                boosts, can_match = reading.boosts(lexicon.index, rows)
+                boosts, _ = reading.boosts(lexicon.index, rows)
                 cosines = (self.vectors @ reading.vector)[rows]
-                scores = np.maximum(scores, boosts.scores(cosines) * can_match)
+                scores = np.maximum(scores, boosts.scores(cosines))
         best = np.argsort(-scores)[:200]
         by_message = dict(zip(self.ids[rows[best[::-1]]], scores[best[::-1]], strict=True))
         return sorted(by_message.values(), reverse=True)[:10][-1]
@@ -139,7 +139,7 @@ async def take_turns(app, exhaustive, bm25, sentences, keywords):
 async def measure(config, texts, sentences):
     keywords = keyword_queries(texts)
     bm25 = peers.bm25_retrievers(texts)
-    async with opened(replace(config, min_score=0)) as app:
+    async with opened(replace(config, min_score=-1)) as app:
         exhaustive = await Exhaustive().read(app)
         await search(app, "load the index", EVERYWHERE)
         times, recalls = await take_turns(app, exhaustive, bm25, sentences, keywords)

@@ -26,6 +26,7 @@ _ALL_WORDS_SCORE = MIN_SCORE + 0.03
 """The least for a text with all of a short query's words, or with an exact phrase."""
 _ALL_WORDS_SLOPE = 0.3
 """Texts that score less by themselves keep their order, within this much above that."""
+_NO_FLOOR = -2
 _LACKING_CODE_FACTOR = 0.5
 """To a vector, 30005 is much like 30. To whoever searches for an error code, it is not."""
 
@@ -58,11 +59,11 @@ class Boosts(NamedTuple):
     def none(cls, count: int) -> Self:
         """Return the boosts that leave cosines as they are."""
         zeros = np.zeros(count, np.float32)
-        return cls(lifts=zeros, floors=zeros, factors=zeros + 1)
+        return cls(lifts=zeros, floors=zeros + _NO_FLOOR, factors=zeros + 1)
 
     def scores(self, cosines: Floats | float) -> Floats:
-        lifted = self.lifts + (1 - self.lifts) * np.clip(cosines, 0, 1, dtype=np.float32)
-        floored = np.maximum(lifted, self.floors + _ALL_WORDS_SLOPE * lifted)
+        lifted = self.lifts + (1 - self.lifts) * np.minimum(cosines, 1, dtype=np.float32)
+        floored = np.maximum(lifted, self.floors + _ALL_WORDS_SLOPE * np.maximum(lifted, 0))
         return np.asarray(self.factors * floored)
 
     def take(self, rows: NDArray[np.intp]) -> Self:
@@ -78,7 +79,7 @@ class Fusion:
 
     def boosts(self, evidence: Evidence, *, is_short: bool, has_phrase: bool = False) -> Boosts:
         lifts = (self.short if is_short else self.long).lifts(evidence)
-        floors = np.full_like(lifts, _ALL_WORDS_SCORE if has_phrase else 0)
+        floors = np.full_like(lifts, _ALL_WORDS_SCORE if has_phrase else _NO_FLOOR)
         factors = np.ones_like(lifts)
         if is_short and not has_phrase:
             floors[evidence.coverage == 1] = _ALL_WORDS_SCORE
