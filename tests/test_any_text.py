@@ -18,7 +18,7 @@ from s2v.analysis.comparison import compare
 from s2v.answers.asking import act_of
 from s2v.answers.decision import Candidate, decide, may_ask
 from s2v.answers.near_misses import near_miss
-from s2v.answers.terms import terms_of
+from s2v.answers.question_terms import terms_of
 from s2v.errors import InputError
 from s2v.models.blend.meaning import as_written
 from s2v.records.conversation import Act

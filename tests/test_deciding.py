@@ -10,7 +10,7 @@ from world import QUESTION, SAME
 from s2v.answers.asking import act_of
 from s2v.answers.decision import Candidate, decide
 from s2v.answers.near_misses import near_miss
-from s2v.answers.terms import terms_of
+from s2v.answers.question_terms import terms_of
 from s2v.records.conversation import Act
 from s2v_bot.cli import main
 

@@ -11,7 +11,7 @@ from test_archive import GUILD, suggested
 
 from s2v.answers.decision import Candidate, decide, may_ask
 from s2v.answers.near_misses import near_miss
-from s2v.answers.terms import terms_of
+from s2v.answers.question_terms import terms_of
 from s2v.search.ranking import repeat_key
 
 LANGUAGES = ["C", "C#", "C++", "F#", "R", "D", ".NET", "Python"]

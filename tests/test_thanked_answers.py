@@ -8,7 +8,7 @@ from world import QUESTION
 
 from s2v.answers.asking import act_of
 from s2v.answers.decision import may_ask
-from s2v.answers.terms import terms_of
+from s2v.answers.question_terms import terms_of
 from s2v.records.answer import Trust
 from s2v.records.conversation import Act
 

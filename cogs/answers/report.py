@@ -9,7 +9,7 @@ from datetime import timedelta
 
 import discord
 
-from s2v.answers.terms import terms_of
+from s2v.answers.question_terms import terms_of
 from s2v.isolation import isolated
 from s2v.records.answer import State
 from s2v.records.message import Message

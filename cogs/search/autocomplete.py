@@ -7,7 +7,7 @@ from functools import partial
 import discord
 from discord import app_commands
 
-from s2v.errors import InputError, StoreError
+from s2v.errors import InputError
 from s2v.records.search import Match, Scope
 from s2v.search import pipeline
 from s2v.search.in_store import MessageSearch
@@ -56,18 +56,24 @@ class EarlierQuestions:
             return []
         if not self._settings.indexes_anything(member.guild.id):
             return []
+        # A large index takes some seconds to load, so that begins before anything is typed.
+        load = partial(self._messages.load, member.guild.id)
+        self._background.start(("loading an index", member.guild.id), load)
         typed = typed.strip()
-        questions: list[str] = []
-        # A large index takes longer to load, which goes on for the next keystroke.
-        self._background.start(
-            ("loading an index", member.guild.id), partial(self._messages.load, member.guild.id)
-        )
         if not typed or plain(typed, _CHOICE_UNITS) != typed:
             return []
-        with suppress(TimeoutError, Refusal, InputError, StoreError, discord.HTTPException):
-            self._cooldown.spend(member.id)
-            async with asyncio.timeout(_SECONDS):
-                questions = await self._find(Audience.private(member, interaction.channel), typed)
+        questions: list[str] = []
+
+        async def find() -> None:
+            with suppress(Refusal, InputError, discord.HTTPException):
+                self._cooldown.spend(member.id)
+                audience = Audience.private(member, interaction.channel)
+                questions.extend(await self._find(audience, typed))
+
+        # A search that is late runs on, since a recheck may be in the middle of a write.
+        name = ("autocomplete", interaction.id)
+        self._background.start(name, find)
+        await self._background.wait_for([name], _SECONDS)
         texts = dict.fromkeys([typed, *filter(None, questions)]) if questions else ()
         return [app_commands.Choice(name=text, value=text) for text in texts]
 

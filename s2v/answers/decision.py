@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from s2v.answers.asking import act_of
 from s2v.answers.near_misses import near_miss
-from s2v.answers.terms import Terms, terms_of
+from s2v.answers.question_terms import Terms, terms_of
 from s2v.models.vectors import Floats
 from s2v.records.conversation import ASKING, Act
 

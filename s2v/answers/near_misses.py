@@ -7,7 +7,7 @@ from collections.abc import Callable
 from enum import StrEnum
 
 from s2v.answers.contrasts import FAILURES, FAMILIES, OPPOSITES, UNDOING, UNDOING_OR_REVERSING
-from s2v.answers.terms import KOREAN_NEGATING_ADVERBS, Terms
+from s2v.answers.question_terms import KOREAN_NEGATING_ADVERBS, Terms
 from s2v.answers.word_swaps import is_swap
 from s2v.text.tokens import english_stem
 

@@ -9,7 +9,7 @@ from functools import cache
 import numpy as np
 
 from s2v.answers.contrasts import SYNONYM_SETS
-from s2v.answers.terms import Terms, is_latin_letter
+from s2v.answers.question_terms import Terms, is_latin_letter
 from s2v.models.blend.weights import BUNDLED, Weights
 from s2v.models.vocabulary import Vocabulary
 

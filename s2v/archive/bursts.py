@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from s2v.isolation import isolated
 from s2v.records.conversation import ASKING, Act
 from s2v.records.ids import time_of
 from s2v.records.message import Sender
@@ -50,7 +51,7 @@ def _continues(
     texts = [last.message.text, new.message.text]
     if max(map(len, texts)) > LONG_MESSAGE_CHARACTERS:
         return False
-    return _read_as_one(*map(fold, texts))
+    return isolated(_read_as_one, False)(*map(fold, texts))
 
 
 def _read_as_one(first: str, second: str) -> bool:

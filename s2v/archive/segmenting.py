@@ -15,7 +15,7 @@ from typing import NamedTuple
 from s2v.archive.bursts import LONGEST_PAUSE_SECONDS, MOST_PIECES, bursts
 from s2v.archive.change_pipeline import ChangePipeline, Transaction
 from s2v.errors import StoreError
-from s2v.isolation import isolated
+from s2v.isolation import isolated, log_skipped
 from s2v.records.changes import Change, Edited, Erased, Stored
 from s2v.records.conversation import ASKING, Act
 from s2v.records.ids import IDS_A_MILLISECOND
@@ -196,7 +196,15 @@ class Segmenter:
         texts = [draft.text for draft in drafts]
         act_of = isolated(self._act_of, Act.SAYS)
         acts = await asyncio.to_thread(lambda: [act_of(text) for text in texts])
-        encoded = await self._encode_queue.for_store(self._tables.messages, guild_id, texts)
+        try:
+            encoded = await self._encode_queue.for_store(self._tables.messages, guild_id, texts)
+        except (StoreError, MemoryError):
+            raise
+        except Exception as error:  # one text that fails must hold up no other
+            if len(drafts) == 1:
+                log_skipped(error)
+                return []
+            return [new for draft in drafts for new in await self._encode(guild_id, [draft])]
         return [
             NewSegment(tuple(piece.seq for piece in draft.pieces), draft.span, act in ASKING, each)
             for draft, act, each in zip(drafts, acts, encoded, strict=True)
