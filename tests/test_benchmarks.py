@@ -62,3 +62,10 @@ def test_the_neighbours_benchmark_searches_during_each_kind_of_work(data):
     del report["limit_ms"]
     assert len(report) == 5
     assert all(row["searches"] for row in report.values())
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads its memory from /proc")
+def test_the_library_benchmark_measures_each_index_on_the_same_terms(data):
+    report = run("keyword_libraries", "--data", data, "--messages", 1000)
+    assert {"s2v", "sqlite3"} <= report.keys()
+    assert all("query_p50_ms" in row for row in report.values())

@@ -186,3 +186,79 @@ def test_the_index_agrees_with_a_plain_list_after_any_changes(steps):
             presence = [[term in truth[row] for row in rows] for term in (0, 3, 12)]
             assert index.presence([0, 3, 12], rows).tolist() == presence
             assert index.counts([0, 3, 12], rows).tolist() == list(map(sum, presence))
+
+
+def finds(model, text, query):
+    return any(m.position == 0 for m in Corpus([text, *CHAT], model=model).search(query, top=50))
+
+
+@pytest.mark.parametrize(
+    ("text", "query"),
+    [
+        ("ports 8080,8443,9000 are open", "8443"),
+        ("it costs 1,250,000 now", "1250000"),
+        ("it costs 1250000 now", "1,250,000"),
+        ("방 번호 101,102,103 입니다", "102"),
+    ],
+)
+def test_a_number_in_a_comma_list_is_found(model, text, query):
+    assert finds(model, text, query)
+
+
+@pytest.mark.parametrize(
+    ("text", "query"),
+    [
+        ("size is 1920*1080", "1080"),
+        ("~~10000~~8000원 할인", "8000원"),
+        ("**Deadline**Friday", "deadline"),
+        ("the `retry`option", "retry"),
+    ],
+)
+def test_markup_characters_do_not_glue_words(model, text, query):
+    assert finds(model, text, query)
+
+
+def test_a_product_is_no_match_for_its_digits_joined(light):
+    assert not finds(light, "사이즈 40*60 액자", "4060")
+
+
+@pytest.mark.parametrize(
+    ("text", "query"),
+    [("it won’t boot", '"won\'t boot"'), ("it doesn't compile", "“doesn’t compile”")],
+)
+def test_a_phrase_matches_either_apostrophe(light, text, query):
+    assert finds(light, text, query)
+
+
+@pytest.mark.parametrize(
+    ("text", "query"),
+    [("Pokémon Go raid", "pokemon"), ("Send your résumé to José", "resume")],
+)
+def test_accents_need_not_be_typed(model, text, query):
+    assert finds(model, text, query)
+
+
+@pytest.mark.parametrize(
+    ("name", "query"),
+    [("하츄핑을", "하츄핑이"), ("던파를", "던파도"), ("루미나스를", "루미나스랑")],
+)
+def test_an_unknown_noun_is_found_under_another_particle(model, name, query):
+    assert finds(model, f"{name} 어제 처음 봤는데 생각보다 훨씬 괜찮더라고요", query)
+
+
+@pytest.mark.parametrize(
+    ("text", "query"),
+    [("upgrade to 20.11.1 please", "v20.11.1"), ("use Python 3.13", "python3.13")],
+)
+def test_a_version_typed_with_a_prefix_is_found(model, text, query):
+    assert finds(model, text, query)
+
+
+def test_an_faq_in_a_code_block_is_found_by_an_item(model):
+    faq = (
+        "```\nQ. 환불 되나요?\nA. 7일 안에 가능합니다.\nQ. 배송은 얼마나 걸리나요?\nA. 보통 사흘 걸립니다.\n"
+        "Q. 영수증 발급은요?\nA. 마이페이지에서 출력하세요.\nQ. 쿠폰은 중복으로 쓸 수 있나요?\nA. 하나만 됩니다.\n```"
+    )
+    query = "배송 며칠 정도 걸려요?"
+    assert finds(model, faq.replace("```", ""), query)
+    assert finds(model, faq, query), "only without the fence"

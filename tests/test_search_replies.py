@@ -233,9 +233,20 @@ async def test_a_filter_is_understood_however_it_is_typed(world, two_channels):
         "채널：#자유",
     ]
     filters += ["in:자유", "chanel:자유", "작성자:bob", "from:@Bob", "author:me", "개수:1개 기간:1"]
+    filters += [
+        "채널 : 자유",
+        "체널:자유",
+        "채널:자",
+        "from: bob",
+        "user:bob",
+        "날짜:7일",
+        "기간=7일",
+        "(기간:7일)",
+    ]
     for typed in filters:
         assert await world.search(world.bob, f"{typed} 주차권") == [new.id], typed
         assert await world.search_publicly(world.bob, f"주차권 {typed}") == [new.id], typed
+        await world.env.advance_time(5)  # for the cooldown
     assert await world.search(world.alice, "주차권 기간:1개월 channel:general answered:no") == [
         old.id
     ]
@@ -270,3 +281,44 @@ async def test_an_ordinary_colon_is_text(world, text):
     await world.index()
     message = await world.alice.send(world.general, text)
     assert await world.search(world.bob, text) == [message.id]
+
+
+async def reply_to(world, stored, query):
+    await world.index()
+    await world.alice.send(world.general, stored)
+    return await world.slash(world.bob, "similar", text=query)
+
+
+@pytest.mark.parametrize("query", ["ㅈㅅㅈ", "집사징"])
+async def test_a_rereading_does_not_print_a_spoiler(world, query):
+    await world.index()
+    await world.alice.send(world.general, "범인은 ||집사장|| 입니다")
+    assert "집사장" not in shown(await world.typed(world.bob, f"!similar {query}"))
+
+
+async def test_an_autocomplete_choice_finds_its_question(world):
+    await world.index()
+    asked = await world.alice.send(world.general, "신청 기간: 언제까지인가요?")
+    await world.env.settle()
+    offered = await world.bob.autocomplete(world.general, "similar", "text", "신청")
+    assert await world.search(world.bob, offered[1]["value"]) == [asked.id]
+
+
+async def test_an_or_operator_in_code_is_no_spoiler(world):
+    code = "```js\nok = a || b\nconnect(flamingo)\nx = c || d\n```"
+    assert "flamingo" in shown(await reply_to(world, code, "flamingo"))
+
+
+async def test_the_excerpt_of_a_phrase_search_holds_the_phrase(world):
+    filler = "lorem ipsum dolor sit amet " * 15
+    text = f"the door is red. {filler} behind the red door {filler}"
+    assert "red door" in shown(await reply_to(world, text, '"red door"'))
+
+
+async def test_a_link_with_brackets_stays_whole(world):
+    link = "https://en.wikipedia.org/wiki/Mercury_(planet)"
+    assert link in as_sent(await reply_to(world, f"homework {link}", "homework"))
+
+
+async def test_an_empty_result_names_the_filters_if_one_may_have_been_meant(world):
+    assert "If you meant a filter" in shown(await reply_to(world, OTHER, "parking sort:newest"))

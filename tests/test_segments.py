@@ -110,7 +110,7 @@ def test_items_are_questions_with_their_answers_and_never_code():
         "Q: Where do I park?\nA: Behind the gym, after six.\nQ: Is lunch free?\nA: On Fridays only."
     )
     log = "\n".join(f"12:00:{n:02} worker[{n}] retry 0x{n}" for n in range(20))
-    text = f"{faq}\n```\nprint the report and then mail it to everyone\n```\n{log}"
+    text = f"{faq}\n```sh\nprint the report and then mail it to everyone\n```\n{log}"
     assert [item.of(text) for item in items(text)] == [
         "Q: Where do I park?\nA: Behind the gym, after six.",
         "Q: Is lunch free?\nA: On Fridays only.",
@@ -176,3 +176,11 @@ async def test_another_model_makes_every_segment_anew(config, monkeypatch):
         await app.rebuild()
         assert not await app.tables.messages.has_stale(GUILD)
         assert await segment_texts(app) == before
+
+
+async def test_a_forum_post_is_found_by_a_word_of_its_title_and_one_of_its_body(world):
+    forum = world.guild.create_forum_channel("forum")
+    await world.index()
+    body = "It started on Monday after we moved offices and the panel now shows 50217 every time"
+    made = world.forum_post(forum, "Printer jams on the second tray", world.alice, body)
+    assert await world.search(world.bob, "printer 50217") == [made.id]

@@ -187,3 +187,10 @@ async def test_an_announcement_is_no_question_and_a_gif_is_no_answer(desk, confi
     await desk.exchange(answer="https://tenor.com/view/shrug-1")
     assert query(config, "SELECT count(*) FROM questions") == [(0,)]
     assert [each.id for each in desk.suggestions()] == [notice.id]
+
+
+async def test_a_file_named_by_a_number_is_found(world):
+    await world.index()
+    files = world.backend.store_attachments(world.general.id, [("48213.pdf", b"x")])
+    filed = post(world, world.alice.id, attachments=files)
+    assert await world.search(world.bob, "48213.pdf") == [filed.id]

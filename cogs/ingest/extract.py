@@ -116,9 +116,10 @@ async def extract_again(
 
     Its channel need not be known.
     """
-    is_command = _is_command(bot, message.content, await _prefixes_for(bot, message))
     sender = sender_of(bot, message, bot.get_channel(stored.place.id))
     sender = Sender.BOT if sender is None else sender
+    prefixes = await _prefixes_for(bot, message)
+    is_command = sender == Sender.MEMBER and _is_command(bot, message.content, prefixes)
     body = replace(
         stored,
         read_at=read_at,
@@ -165,7 +166,7 @@ def _extract(
     prefixes: Sequence[str],
 ) -> Extracted:
     post = _own_forum_post(message, source)
-    is_command = _is_command(bot, message.content, prefixes)
+    is_command = sender == Sender.MEMBER and _is_command(bot, message.content, prefixes)
     files = [*message.attachments]
     for forward in message.message_snapshots:
         files += forward.attachments

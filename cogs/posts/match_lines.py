@@ -82,7 +82,8 @@ def matching_text(match: Match, between_pieces: str = " / ") -> str:
         return match.message.text
     if not segment.span:
         return between_pieces.join(hide_spoilers(piece.text) for piece in segment.pieces)
-    if "||" in match.message.text:  # an item may lie inside a spoiler
-        return match.message.text
     start, _ = segment.span
-    return f"… {segment.text}" if start else segment.text
+    # A first item is often a heading. And any item may lie inside a spoiler.
+    if not start or "||" in match.message.text:
+        return match.message.text
+    return f"… {segment.text}"

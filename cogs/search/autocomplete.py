@@ -1,6 +1,7 @@
 """Offer earlier questions to a member who is still typing `/similar`."""
 
 import asyncio
+import re
 from contextlib import suppress
 from functools import partial
 
@@ -27,6 +28,7 @@ _QUESTIONS = 5
 _SECONDS = 1.5
 """Discord waits three, and the way there and back takes some."""
 _USES_A_MINUTE = 120
+_INSTRUCTION_MARK = re.compile(r'["“”„＂=]|(?<!\d)[:：](?!//)')
 
 
 class EarlierQuestions:
@@ -74,8 +76,13 @@ class EarlierQuestions:
         name = ("autocomplete", interaction.id)
         self._background.start(name, find)
         await self._background.wait_for([name], _SECONDS)
-        texts = dict.fromkeys([typed, *filter(None, questions)]) if questions else ()
-        return [app_commands.Choice(name=text, value=text) for text in texts]
+        # Nothing in a chosen question is to be taken for a filter or a phrase.
+        values = {text: _INSTRUCTION_MARK.sub(" ", text) for text in questions if text}
+        if not values:
+            return []
+        values.pop(typed, None)
+        pairs = [(typed, typed), *values.items()]
+        return [app_commands.Choice(name=name, value=value) for name, value in pairs]
 
     async def _find(self, audience: Audience, typed: str) -> list[str]:
         access = await self._prover.for_audience(audience)

@@ -1,17 +1,17 @@
 """Write out a page of results: what the query was taken for, each match, and its answer."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 
 import discord
 
 from s2v.records.post import QuotingLine
 from s2v.records.search import Match
-from s2v.search.keywords.highlights import Highlight, highlights
+from s2v.search.keywords.highlights import Highlight, highlights, phrase_highlights
 from s2v.search.ranking import repeat_key
+from s2v.search.readings import Wording
 from s2v_cogs.posts.match_lines import MatchLines
 from s2v_cogs.search.pages import Page
-from s2v_cogs.ui.excerpts import DESCRIPTION_LIMIT, excerpt, length
+from s2v_cogs.ui.excerpts import DESCRIPTION_LIMIT, SPOILER, excerpt, hide_spoilers, length
 from s2v_cogs.ui.language import say
 
 _SEPARATOR_UNITS = len("\n\n")
@@ -55,9 +55,22 @@ def _rereadings(page: Page, guild: discord.Guild, language: str) -> list[Quoting
     if not first_matches:
         return []
     limit = _REREADING_LIMIT // len(first_matches)
-    texts = [excerpt(page.wordings[number].text, guild, limit) for number in first_matches]
+    texts = [
+        excerpt(_unspoiled(page.wordings[number], match), guild, limit)
+        for number, match in first_matches.items()
+    ]
     sources = [source for match in first_matches.values() for source in match.sources]
     return [QuotingLine(sources, say(language, "also_searched", text=", ".join(texts)))]
+
+
+def _unspoiled(wording: Wording, match: Match) -> str:
+    """Return a reading's text, unless a word of it may be from inside a match's spoiler."""
+    whole = " ".join(source.text for source in match.sources)
+    unhidden = " ".join(hide_spoilers(source.text) for source in match.sources)
+    held, shown = (
+        {mark.word for mark in highlights(wording.keywords, text)} for text in (whole, unhidden)
+    )
+    return wording.text if held <= shown else SPOILER
 
 
 def _highlighter(page: Page, match: Match) -> Callable[[str], Sequence[Highlight]]:
@@ -65,4 +78,6 @@ def _highlighter(page: Page, match: Match) -> Callable[[str], Sequence[Highlight
     is_whole_query = repeat_key(match.message.text) == repeat_key(wording.text)
     if is_whole_query and not match.segment and len(wording.keywords.words) > 1:
         return lambda line: ()  # all of it matches, so no part stands out
-    return partial(highlights, wording.keywords)
+    return lambda line: (
+        phrase_highlights(wording.phrases, line) + highlights(wording.keywords, line)
+    )

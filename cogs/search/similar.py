@@ -15,7 +15,7 @@ from s2v_cogs.ingest.extract import extract
 from s2v_cogs.posts.quotes import Quotes
 from s2v_cogs.refusal import Refusal
 from s2v_cogs.search.autocomplete import EarlierQuestions
-from s2v_cogs.search.filters import with_typed_filters
+from s2v_cogs.search.filters import has_unknown_filter, with_typed_filters
 from s2v_cogs.search.page_lines import page_lines
 from s2v_cogs.search.pages import DEFAULT_COUNT, MAX_COUNT, MAX_DAYS, PageFinder, Search
 from s2v_cogs.search.recent_searches import RecentSearches
@@ -179,6 +179,8 @@ class SimilarCommand(SlashAndPrefixCog, name="s2v search"):
         if not page.matches:
             if reply.on_button:
                 raise Refusal("no_more")
+            if not search.like_ids and has_unknown_filter(search.text):
+                notes.append(reply.say("filters_are"))
             await reply.show(" ".join([reply.say("nothing_similar"), *notes]))
             return
 

@@ -19,6 +19,7 @@ _SHARE_FOR_WORDS = 0.7
 _MOST_HIGHLIGHTS_TRIED = 200
 
 _FENCE = re.compile(r"```(?:[a-z+]{1,12}\n)?")
+_CODE_BLOCK = re.compile(r"(?<!\S)```[^`]+```")
 _PAIRED_BARS = re.compile(r"\|\|.+?\|\|", re.DOTALL)
 _OUTERMOST_BARS = re.compile(r"\|\|.*\|\|", re.DOTALL)
 _CODE_ESCAPE_OR_STRAY_BAR = re.compile(r"[`\\]|\|\|\||://\S*\|\|\S")
@@ -26,7 +27,7 @@ _CODE_ESCAPE_OR_STRAY_BAR = re.compile(r"[`\\]|\|\|\||://\S*\|\|\S")
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _TOKEN = re.compile(
     r"""
-      <?(?P<url>https?://[^\s<>\[\]()|`*\\"]+)>?
+      <?(?P<url>https?://(?:[^\s<>\[\]()|`*\\"]|\([\w%,.'-]+\))+)>?
     | <(?P<kind>@[!&]?|\#|t:)(?P<id>\d{1,20})(?::[a-zA-Z])?>
     | <(?:a?(?P<emoji>:\w+:)|(?P<command>/[\w -]+):)\d+>
     | .
@@ -115,6 +116,9 @@ def hide_spoilers(text: str) -> str:
 
     Where code, escapes or stray bars make the pairing uncertain, hide the widest reading.
     """
+    outside_code = _CODE_BLOCK.sub(" ", text)
+    if "||" not in outside_code and "`" not in outside_code:
+        return text
     is_certain = text.count("||") % 2 == 0 and not _CODE_ESCAPE_OR_STRAY_BAR.search(text)
     spoilers = _PAIRED_BARS if is_certain else _OUTERMOST_BARS
     return spoilers.sub(SPOILER, text)

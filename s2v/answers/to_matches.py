@@ -32,7 +32,7 @@ class AnswersToMatches(pipeline.Searchable[AnsweredMatch, AnsweredMatch]):
     async def retrieve(self, access_channel_ids: frozenset[int]) -> list[AnsweredMatch]:
         match_of = {source.id: match for match in self.matches for source in match.sources}
         # The small pieces of a burst, such as "how?", are copies of much that they don't mean.
-        whole_ids = {match.message.id for match in self.matches if len(match.sources) == 1}
+        whole_ids = {match.message.id for match in self.matches if not match.is_burst}
         copies = [
             (message_id, copy_id)
             for message_id, copy_id in await self.answers.answered_copies(list(match_of))

@@ -6,10 +6,10 @@ Encoding takes a while, so new segments are made afterwards. The marks outlast a
 
 import asyncio
 import logging
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from s2v.archive.bursts import LONGEST_PAUSE_SECONDS, MOST_PIECES, bursts
@@ -25,6 +25,7 @@ from s2v.search.encode_queue import EncodeQueue
 from s2v.search.index_cache import IndexCache
 from s2v.store.backends.database import Session
 from s2v.store.tables import Tables
+from s2v.store.tables.messages import Encoded
 from s2v.store.tables.segments import Dropped, NewSegment, StoredMessage
 from s2v.text.items import Span, items, may_have_items
 
@@ -42,6 +43,12 @@ class _Draft(NamedTuple):
 
     pieces: Sequence[StoredMessage]
     span: tuple[int, int] | None = None
+
+    def encoded_as(self, encoded: Encoded, act: Act) -> NewSegment:
+        is_burst = self.pieces[0].message.id != self.pieces[-1].message.id
+        start, stop = self.span or (None if is_burst else 0, None)
+        seqs = tuple(piece.seq for piece in self.pieces)
+        return NewSegment(seqs, start, stop, act in ASKING, encoded)
 
     @property
     def text(self) -> str:
@@ -72,7 +79,8 @@ class Segmenter:
         match change:
             case Stored():
                 ids = await self._may_have_segments(transaction.session, change.messages)
-                seqs = [seq for seq, message_id, *_ in change.entries if message_id in ids]
+                part_counts = Counter(message_id for _, message_id, *_ in change.entries)
+                seqs = [seq for seq, id, *_ in change.entries if id in ids or part_counts[id] > 1]
                 await self._mark(transaction, seqs)
             case Edited():
                 await self._take_apart(transaction, change.seqs)
@@ -206,7 +214,7 @@ class Segmenter:
                 return []
             return [new for draft in drafts for new in await self._encode(guild_id, [draft])]
         return [
-            NewSegment(tuple(piece.seq for piece in draft.pieces), draft.span, act in ASKING, each)
+            draft.encoded_as(each, act)
             for draft, act, each in zip(drafts, acts, encoded, strict=True)
             if each
         ]
@@ -226,6 +234,9 @@ def _draft(
                 taken |= seqs
                 utterances.append(utterance)
     drafts = [_Draft(utterance) for utterance in utterances if len(utterance) > 1]
+    for _, group in groupby(marked, key=lambda each: each.message.id):
+        if len(parts := list(group)) > 1:
+            drafts.append(_Draft(parts))
     items_in = isolated(items, list[Span]())
     for each in marked:
         drafts += [_Draft([each], span) for span in items_in(each.message.text)]

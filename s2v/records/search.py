@@ -64,9 +64,13 @@ class Match:
     copies: int
     """How many messages in scope have this text."""
     segment: Segment | None = None
-    """The burst that the message is in, or the item of it that matched."""
+    """The burst that the message is in, or all its parts, or the item of it that matched."""
     reading: int = 0
     """Which reading of the query it matches. The first is what was typed."""
+
+    @property
+    def is_burst(self) -> bool:
+        return self.sources[0].id != self.sources[-1].id
 
     @property
     def sources(self) -> tuple[Message, ...]:

@@ -7,7 +7,7 @@ from s2v.records.message import Message
 
 @dataclass(frozen=True, slots=True)
 class Segment:
-    """A burst of one member's messages, or one item of a long message."""
+    """A burst of one member's messages, all the parts of one message, or an item of a long one."""
 
     pieces: tuple[Message, ...]
     """Earliest first."""

@@ -1,5 +1,6 @@
 """Reduce a message to what it says, so that two ways of typing it compare equal."""
 
+import re
 import unicodedata
 from itertools import chain
 from urllib.parse import unquote
@@ -34,6 +35,7 @@ LINK = regex.compile(
     regex.IGNORECASE,
 )
 _EMPHASIS = regex.compile(r"\|\||~~|__|`|\*+")
+_MARKS_BETWEEN_WORDS = re.compile(r"(?<=[a-zA-Z\d])(?:[*`]|~~|\|\|)+(?=[a-zA-Z\d])")
 _LONG_RUN = regex.compile(
     r"""
       \b0x[0-9a-f]+ (*SKIP)(*FAIL)    # a hexadecimal number stays whole, as digits do
@@ -80,6 +82,11 @@ def fold(text: str) -> str:
     return " ".join(text.split())
 
 
+def fold_words(text: str) -> str:
+    """Fold a text for keywords: 1920*1080 and **Due**Friday stay two words each."""
+    return fold(_MARKS_BETWEEN_WORDS.sub(" ", text[:MAX_CHARACTERS]).replace("’", "'"))
+
+
 def fold_links(text: str) -> list[str]:
     """Return the addresses of a text's links, which `fold` leaves out, without their schemes."""
     if "/" not in text and "www." not in text.casefold():
@@ -91,7 +98,7 @@ def fold_links(text: str) -> list[str]:
 
 def fold_with_links(text: str) -> str:
     """Return all that a search can find in a text: its folded words, then its links."""
-    return " ".join([fold(text), *fold_links(text)]).strip()
+    return " ".join([fold_words(text), *fold_links(text)]).strip()
 
 
 def _is_plain(text: str) -> bool:

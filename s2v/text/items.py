@@ -15,9 +15,9 @@ _SHORTEST_LIST_BYTES = 120
 _SHORTEST_ITEM_BYTES = 16
 """A shorter line is a heading, and goes with what follows it."""
 _SHORTEST_SENTENCES_BYTES = 80
-_MOST_ITEMS = 40
+_MOST_ITEMS = 80
 
-_CODE_BLOCK = regex.compile(r"```.*?(?:```|\Z)", regex.DOTALL)
+_CODE_BLOCK = regex.compile(r"```(?P<language>[a-z+#]{1,12}\n)?.*?(?:```|\Z)", regex.DOTALL)
 _LINE = regex.compile(r"[^\n]*\S[^\n]*")
 _NUMBER_IN_A_LINE = regex.compile(r"(?<!\S)(?:\d{1,2}[.)]|[①-⑳•▶※])\s")
 _SENTENCE_START = regex.compile(r"(?<=[.?!]\s+)\S")
@@ -50,7 +50,7 @@ def items(text: str) -> list[Span]:
     """Return a text's items, or none if it is all one. Code and logs are in no item."""
     if not may_have_items(text):
         return []
-    text = _CODE_BLOCK.sub(lambda block: "\n" * len(block[0]), text[:MAX_CHARACTERS])
+    text = _CODE_BLOCK.sub(_blanked_if_code, text[:MAX_CHARACTERS])
     pieces = []
     for line in _LINE.finditer(text):
         if is_prose(_BULLET.sub("", fold(line[0]))):
@@ -63,6 +63,11 @@ def items(text: str) -> list[Span]:
         Span(found[first].start, found[first : first + step][-1].stop)
         for first in range(0, len(found), step)
     ]
+
+
+def _blanked_if_code(block: regex.Match[str]) -> str:
+    """A block without a language is as often a notice, fenced for its looks."""
+    return "\n" * len(block[0]) if block["language"] else block[0].replace("```", "\n\n\n")
 
 
 def _split_line(text: str, line: Span) -> list[Span]:

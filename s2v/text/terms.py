@@ -7,6 +7,7 @@ or digits, and by the pairs of runs in a name: "docs.example.com" holds "example
 A term is a 32-bit number: exact for a pair of syllables, and a hash for the rest.
 """
 
+import unicodedata
 import zlib
 from collections.abc import Iterable
 from itertools import pairwise
@@ -14,7 +15,7 @@ from itertools import pairwise
 import numpy as np
 import regex
 
-from s2v.text.folding import fold, fold_links
+from s2v.text.folding import fold_links, fold_words
 from s2v.text.names import spell_symbols, symbol_names
 from s2v.text.tokens import analyze, english_stems
 
@@ -44,7 +45,9 @@ TOKEN = regex.compile(
     regex.VERBOSE | regex.V1,
 )
 _RUN = regex.compile(r"\d+|[\p{L}\p{M}]+")
-_UNSEEN_IN_A_NAME = str.maketrans("", "", "'’,")
+_UNSEEN_IN_A_NAME = str.maketrans("", "", "'’")
+THOUSANDS = regex.compile(r"(?<![\d,])\d{1,3}(?:,\d{3})+(?![\d,])")
+_ACCENTS = regex.compile(r"(?<=\p{Latin})\p{M}+")
 _MAY_HAVE_SYMBOL_NAME = regex.compile(r"[+#♯]|[a-z]-|net|cpp|plus|sharp|[샵샾쁠닷]|플플")
 PARTICLES = "[이가은는을를도만에의들좀]|에서|한테|부터|까지|이?랑|으?로|이?[야임요]"
 # mecab takes a short noun that it doesn't know, with its particle, for one word.
@@ -53,7 +56,7 @@ _SYLLABLE_WITH_PARTICLE = regex.compile(f"[가-힣](?:{PARTICLES})")
 
 def terms_of(text: str) -> bytes:
     """Return a text's distinct terms, as they are stored."""
-    folded = fold(text)
+    folded = fold_words(text)
     terms = {term for link in fold_links(text) for term in typed_terms(link)}
     if folded:
         sentence = analyze(folded)
@@ -95,6 +98,8 @@ def typed_terms(folded: str, *, indexing: bool = False) -> list[int]:
                 terms += map(hashed, typed)
         else:
             names.append(runs_in(typed))
+            if indexing and "," in typed:  # one number, or a list of them
+                names += [[number.replace(",", "")] for number in THOUSANDS.findall(typed)]
 
     if not names:
         return terms
@@ -110,7 +115,12 @@ def typed_terms(folded: str, *, indexing: bool = False) -> list[int]:
 
 
 def runs_in(name: str) -> list[str]:
-    """Split a name, code, version or address into its runs of letters and of digits."""
+    """Split a name, code, version or address into its runs of letters and of digits.
+
+    Latin letters lose their accents.
+    """
+    if not name.isascii():
+        name = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFD", name)))
     if name.isalpha():
         return [name]
     runs: list[str] = _RUN.findall(name.translate(_UNSEEN_IN_A_NAME))

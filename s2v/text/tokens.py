@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 import mecab_ko
@@ -37,7 +38,6 @@ _NOUN_SUFFIX_TAG = "XSN"
 _NOUN_TAGS = ("NNG", "NNP", "XPN", "XSN", "XR", "UNKNOWN")
 _LINKING_TAGS = ("JK", "JC", "ETM", "MAJ")
 _LINKING_ENDINGS = ("는데", "은데", "인데", "면", "서", "고", "니까", "지만", "잖아요", "은", "는")
-_FULL_STOP_TAG = "SF"
 _PLAIN_SUFFIXES = ("들", "님")
 
 _english_stemmer = Stemmer.Stemmer("english")
@@ -164,9 +164,10 @@ def is_dictionary_noun(word: str) -> bool:
     return _mecab_lines(word)[0].startswith((f"{word}\tNNG,", f"{word}\tNNP,"))
 
 
-def is_noun(word: str) -> bool:
-    """Whether mecab reads a Korean word as a noun, alone or made of several."""
-    return all(tag.startswith(_NOUN_TAGS) for _, tag in tagged(word) if tag != _FULL_STOP_TAG)
+def leading_nouns(word: str) -> str:
+    """Return the noun or nouns that a Korean word starts with: 장학금 of 장학금은."""
+    nouns = takewhile(lambda morpheme: morpheme[1].startswith(_NOUN_TAGS), tagged(word))
+    return "".join(form for form, _ in nouns)
 
 
 def is_uninflected(word: str) -> bool:

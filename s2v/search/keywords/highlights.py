@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import regex
 
+from s2v.search.keywords.phrases import Phrases
 from s2v.search.keywords.query import KeywordQuery
 from s2v.search.keywords.words import Word
 from s2v.text import terms
@@ -13,6 +14,7 @@ from s2v.text.folding import fold
 from s2v.text.shorthand import spell_out
 from s2v.text.tokens import located
 
+_PHRASE_WEIGHT = 1000
 _NAME_SYMBOLS = regex.compile(r"[+#]{0,2}")
 
 
@@ -30,6 +32,14 @@ def highlights(query: KeywordQuery, text: str) -> list[Highlight]:
     weights = {word.text: weight for word, weight in zip(query.words, query.weights, strict=True)}
     places = {*_in_tokens(query, text), *_in_korean(query, text)}
     return sorted(Highlight(start, stop, word, weights[word]) for start, stop, word in places)
+
+
+def phrase_highlights(phrases: Phrases, text: str) -> list[Highlight]:
+    """Return where exact phrases are. They outweigh any words."""
+    return [
+        Highlight(start, stop, text[start:stop].casefold(), _PHRASE_WEIGHT)
+        for start, stop in phrases.spans_in(text)
+    ]
 
 
 def _in_tokens(query: KeywordQuery, text: str) -> Iterator[tuple[int, int, str]]:

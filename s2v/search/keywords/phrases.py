@@ -18,7 +18,7 @@ _NOT_IN_A_WORD = r"(?:(?<![\p{Latin}\d])|(?![\p{Latin}\d]))"
 
 @dataclass(frozen=True)
 class Phrases:
-    """Exact phrases. Letter case, markup and the amount of space don't count."""
+    """Exact phrases. Letter case, markup and the punctuation between words don't count."""
 
     folded: Sequence[str] = ()
 
@@ -48,12 +48,21 @@ class Phrases:
         folded = fold_with_links(text)
         return all(pattern.search(folded) for pattern in self._patterns)
 
+    def spans_in(self, text: str) -> list[tuple[int, int]]:
+        """Return where the phrases stand in a text as it was typed."""
+        return [found.span() for pattern in self._patterns for found in pattern.finditer(text)]
+
     @cached_property
     def _patterns(self) -> list[regex.Pattern[str]]:
         return [
-            regex.compile(_NOT_IN_A_WORD + regex.escape(phrase) + _NOT_IN_A_WORD)
+            regex.compile(_NOT_IN_A_WORD + _pattern_of(phrase) + _NOT_IN_A_WORD, regex.IGNORECASE)
             for phrase in self.folded
         ]
+
+
+def _pattern_of(phrase: str) -> str:
+    words = [word.rstrip(",.!?") or word for word in phrase.split()]
+    return r"\W+".join(regex.escape(word).replace("'", "['’]") for word in words)
 
 
 def is_pasted(query: str) -> bool:

@@ -16,7 +16,7 @@ from s2v.search.keywords.words import SHORT_QUERY_PARTS, Part, Word, parts_of
 from s2v.text import keyboard, terms
 from s2v.text.folding import fold
 from s2v.text.shorthand import spell_out
-from s2v.text.tokens import is_dictionary_word, is_noun, is_uninflected
+from s2v.text.tokens import is_dictionary_word, is_uninflected, leading_nouns
 
 _MOST_RELAID_PARTS = 12
 _ROWS_FOR_INITIALS = 300
@@ -138,14 +138,15 @@ def _commonest_nouns(initials: str, folded_texts: Sequence[str]) -> list[str]:
     for initial in initials:
         first = ord("가") + terms.INITIALS.index(initial) * terms.SYLLABLES_PER_INITIAL
         syllables += f"[{chr(first)}-{chr(first + terms.SYLLABLES_PER_INITIAL - 1)}]"
-    at_start_of_word = re.compile(f"(?<![가-힣]){syllables}")
-    counts = Counter(word for text in folded_texts for word in {*at_start_of_word.findall(text)})
-    ranked = sorted(counts, key=lambda word: (-counts[word], word))
-    # mecab may not know a name, but a longer run of initials seldom fits by chance.
-    nouns = list(filter(is_noun if len(initials) == 2 else is_uninflected, ranked))
-    if not nouns and len(initials) > 2:
-        nouns = ranked
-    return nouns[:_WORDS_FOR_INITIALS]
+    word_with_initials = re.compile(f"(?<![가-힣])(?P<start>{syllables})[가-힣]*")
+    words = [word for text in folded_texts for word in word_with_initials.finditer(text)]
+    nouns = [word["start"] for word in words if leading_nouns(word[0]).startswith(word["start"])]
+    if len(initials) > 2:
+        # mecab may not know a name, but a longer run of initials seldom fits by chance.
+        starts = [word["start"] for word in words]
+        nouns = [*nouns, *filter(is_uninflected, starts)] or starts
+    counts = Counter(nouns)
+    return sorted(counts, key=lambda noun: (-counts[noun], noun))[:_WORDS_FOR_INITIALS]
 
 
 def _without_typos(parts: Sequence[Part], lexicon: Lexicon) -> str | None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from s2v.text import terms
-from s2v.text.folding import fold, fold_links
+from s2v.text.folding import fold_links, fold_words
 from s2v.text.shorthand import spell_out
 from s2v.text.tokens import Located, english_stem, is_dictionary_noun, located
 
@@ -15,6 +15,7 @@ SHORT_QUERY_PARTS = 4
 _LONGEST_SPLIT_SYLLABLES = 8
 _SHORTEST_CODE = 3
 _SYLLABLES = re.compile("[가-힣]{2,}")
+_NOUN_WITH_PARTICLE = re.compile(f"(?P<noun>[가-힣]{{2,}}?)(?:{terms.PARTICLES})")
 _ENGLISH_WORD = re.compile("[a-z]+")
 
 Form = tuple[int, ...]
@@ -47,7 +48,7 @@ class Part:
 
 def parts_of(query: str) -> list[Part]:
     """Return a query's parts that have any word, with its links last."""
-    typed_parts = fold(query).split()
+    typed_parts = fold_words(query).split()
     spellings = [terms.with_symbols_spelled(spell_out(typed)) for typed in typed_parts]
     links = fold_links(query)
     text = " ".join(spellings + links)
@@ -126,9 +127,17 @@ def _name(text: str) -> Word:
     if len(runs) == 1:
         return Word(text, [apart], is_code)
     together = tuple(terms.word_terms(terms.joined(*pair) for pair in pairwise(runs)))
-    # "rtx4090" may be written "rtx 4090", but "2.4" is not in any text with a 2 and a 4.
-    may_be_spaced = not is_address and sum(run.isdecimal() for run in runs) <= 1
-    return Word(text, [together, apart] if may_be_spaced else [together], is_code)
+    forms = [together]
+    first, *rest = runs
+    if terms.THOUSANDS.fullmatch(text):
+        forms.append(tuple(terms.word_terms(["".join(runs)])))
+    elif not is_address and sum(run.isdecimal() for run in runs) <= 1:
+        # "rtx4090" may be written "rtx 4090", but "2.4" is not in any text with a 2 and a 4.
+        forms.append(apart)
+    elif first.isalpha() and len(rest) > 1 and all(map(str.isdecimal, rest)):
+        # A version may stand apart from its product's name, and without its "v".
+        forms.append(together[1:] if first == "v" else apart[:1] + together[1:])
+    return Word(text, forms, is_code)
 
 
 def _core(typed: str, pieces: Sequence[Located]) -> str:
@@ -141,7 +150,7 @@ def _add_other_spacings(parts: Sequence[Part]) -> None:
     for part in parts:
         as_typed = tuple(terms.typed_terms(terms.with_symbols_spelled(part.typed)))
         for word in part.words:
-            _add_forms(word, [*_split_forms(word.text), as_typed])
+            _add_forms(word, [*_split_forms(word.text), as_typed, _without_particle(part)])
 
     words = [word for part in parts for word in part.words]
     for first, second in pairwise(words):
@@ -165,6 +174,14 @@ def _spelling_of(part: Part) -> list[Word]:
     if _SYLLABLES.fullmatch(typed) and all(word.text != typed for word in part.words):
         return [Word(typed, [tuple(terms.syllable_terms(typed))], is_optional=True)]
     return []
+
+
+def _without_particle(part: Part) -> Form:
+    """Return the terms of a noun that mecab doesn't know, and so can't part from its particle."""
+    noun = _NOUN_WITH_PARTICLE.fullmatch(part.typed)
+    if not noun or is_dictionary_noun(part.typed):
+        return ()
+    return tuple(terms.syllable_terms(noun["noun"]))
 
 
 def _split_forms(text: str) -> list[Form]:

@@ -8,7 +8,7 @@ ALTER TABLE messages ADD COLUMN sender INTEGER NOT NULL DEFAULT 0;
 DELETE FROM gaps;
 INSERT INTO gaps SELECT id, 0, newest_id + 1 FROM places WHERE newest_id > 0;
 
--- A segment is searched as one text: a burst of messages, or from start to stop of a long one.
+-- A segment is searched as one text: a burst of messages, all the parts of one, or one of its items.
 CREATE TABLE segments (
     id INTEGER PRIMARY KEY AUTOINCREMENT,
     guild_id INTEGER NOT NULL,

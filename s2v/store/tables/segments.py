@@ -1,6 +1,7 @@
-"""Store bursts and items: the texts that are searched as one, but are not one message.
+"""Store segments: the texts that are searched as one, but are not one part of one message.
 
-A segment has no text of its own. It names its messages, and is erased with any of them.
+A segment has no text of its own. It names its pieces, and is erased with any of them. A burst has
+no `start`. An item has a `start` and a `stop`, and all the parts of a message have only a `start`.
 """
 
 from collections import defaultdict
@@ -24,6 +25,7 @@ _SELECT_ENTRIES = f"""
 """
 # Two ranges can use the index on model, and "!=" can't.
 _FROM_STALE = "FROM texts t JOIN segments s ON s.text_id = t.id WHERE (model < ?1 OR model > ?1)"
+_TITLE_FIRST = f"iif(part = {Part.TITLE:d}, -1, part)"
 _SELECT_STORED = f"SELECT m.seq, act, {MESSAGE_COLUMNS} FROM {MESSAGES_WITH_PLACES}"
 
 
@@ -41,13 +43,15 @@ class Unsegmented(NamedTuple):
     row_ids: list[int]
     """In `unsegmented`. A message that changes again meanwhile gets another."""
     messages: list[StoredMessage]
+    """Every part of each, with its title first."""
 
 
 class NewSegment(NamedTuple):
     """A segment as it is written."""
 
     seqs: tuple[int, ...]
-    span: tuple[int, int] | None
+    start: int | None
+    stop: int | None
     asks: bool
     encoded: Encoded
 
@@ -93,7 +97,13 @@ class Segments:
         marks = await self._read(sql, guild_id, limit)
         if not marks:
             return Unsegmented([], [])
-        rows = await self._read(f"{_SELECT_STORED} WHERE seq {ANY_OF}", [seq for _, seq in marks])
+        rows = await self._read(
+            f"""
+            {_SELECT_STORED} WHERE m.id IN (SELECT id FROM messages WHERE seq {ANY_OF})
+            ORDER BY m.id, {_TITLE_FIRST}
+            """,
+            [seq for _, seq in marks],
+        )
         return Unsegmented([id for id, _ in marks], list(map(_stored_from, rows)))
 
     async def guild_ids_with_unsegmented(self) -> set[int]:
@@ -159,8 +169,8 @@ class Segments:
                 (SELECT id FROM texts WHERE guild_id = ?1 AND model = ?6 AND digest = ?7))
             """,
             [
-                (guild_id, seqs[0], asks, *(span or (None, None)), self._model, encoded.digest)
-                for seqs, span, asks, encoded in segments
+                (guild_id, seqs[0], asks, start, stop, self._model, encoded.digest)
+                for seqs, start, stop, asks, encoded in segments
             ],
         )
         sql = f"{_SELECT_ENTRIES} WHERE s.guild_id = ? AND s.id > ? ORDER BY s.id"
@@ -174,7 +184,7 @@ class Segments:
     async def drop(
         self, session: Session, burst_seqs: Collection[int], item_seqs: Collection[int]
     ) -> Dropped:
-        """Erase the bursts that some messages are in, and the items of some."""
+        """Erase the bursts that some messages are in, and the other segments of some."""
         rows = await session.run(
             f"""
             SELECT id, seq, start FROM pieces JOIN segments ON id = segment_id WHERE seq {ANY_OF}
@@ -218,14 +228,14 @@ class Segments:
             SELECT s.id, start, stop, {MESSAGE_COLUMNS} FROM segments s
                 JOIN pieces piece ON piece.segment_id = s.id JOIN messages m ON m.seq = piece.seq
                 JOIN places p ON p.id = place_id
-            WHERE {condition} ORDER BY m.id
+            WHERE {condition} ORDER BY m.id, {_TITLE_FIRST}
             """,
             ids,
         )
         segments: dict[int, Segment] = {}
         for id, start, stop, *message in rows:
             earlier = segments[-id].pieces if -id in segments else ()
-            span = None if start is None else (start, stop)
+            span = None if stop is None else (start, stop)
             segments[-id] = Segment((*earlier, message_from(message)), span)
         return segments
 
