@@ -256,8 +256,10 @@ def test_a_version_typed_with_a_prefix_is_found(model, text, query):
 
 def test_an_faq_in_a_code_block_is_found_by_an_item(model):
     faq = (
-        "```\nQ. 환불 되나요?\nA. 7일 안에 가능합니다.\nQ. 배송은 얼마나 걸리나요?\nA. 보통 사흘 걸립니다.\n"
-        "Q. 영수증 발급은요?\nA. 마이페이지에서 출력하세요.\nQ. 쿠폰은 중복으로 쓸 수 있나요?\nA. 하나만 됩니다.\n```"
+        "```\nQ. 환불 되나요?\nA. 7일 안에 가능합니다.\n"
+        "Q. 배송은 얼마나 걸리나요?\nA. 보통 사흘 걸립니다.\n"
+        "Q. 영수증 발급은요?\nA. 마이페이지에서 출력하세요.\n"
+        "Q. 쿠폰은 중복으로 쓸 수 있나요?\nA. 하나만 됩니다.\n```"
     )
     query = "배송 며칠 정도 걸려요?"
     assert finds(model, faq.replace("```", ""), query)

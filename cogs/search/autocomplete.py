@@ -1,6 +1,5 @@
 """Offer earlier questions to a member who is still typing `/similar`."""
 
-import asyncio
 import re
 from contextlib import suppress
 from functools import partial
@@ -88,7 +87,7 @@ class EarlierQuestions:
         access = await self._prover.for_audience(audience)
         # Asking who is in a private thread would take a request for each keystroke.
         access.narrow(access.open)
-        query = await asyncio.to_thread(TypedQuery, typed, is_unfinished=True)
+        query = TypedQuery(typed, is_unfinished=True)
         scope = Scope(access.open, only_questions=True)
         page = slice(0, _QUESTIONS)
         searchable = await self._messages.prepare(audience.guild.id, query, scope, page)

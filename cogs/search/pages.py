@@ -1,6 +1,5 @@
 """Find one page of matches that its audience may read and that are still on Discord."""
 
-import asyncio
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
@@ -72,8 +71,11 @@ class PageFinder:
         page = slice(number * search.count, (number + 1) * search.count)
         access = await self._access(audience, search)
         scope = _scope_of(search, access.open)
-        query = await _parsed(search)
-        searchable = await self.messages.prepare(guild_id, query, scope, page)
+        query = TypedQuery(search.text, is_message=bool(search.like_ids))
+        try:
+            searchable = await self.messages.prepare(guild_id, query, scope, page)
+        except InputError:
+            raise Refusal("nothing_to_match") from None
         found = await pipeline.search(searchable, access, self.rechecker)
         matches = [each for each in found.hits[page] if found.doubtful.isdisjoint(each.sources)]
 
@@ -139,13 +141,6 @@ class PageFinder:
             places += access.unchecked_threads.values()
             access.narrow({place.id for place in places if coverage.contains(within, place)})
         return access
-
-
-async def _parsed(search: Search) -> TypedQuery:
-    try:
-        return await asyncio.to_thread(TypedQuery, search.text, is_message=bool(search.like_ids))
-    except InputError:
-        raise Refusal("nothing_to_match") from None
 
 
 def _scope_of(search: Search, access_channel_ids: frozenset[int]) -> Scope:

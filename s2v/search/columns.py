@@ -41,7 +41,7 @@ class Column:
         self.values[start:] = values
 
 
-def distinct(rows: Rows) -> Rows:
+def distinct(rows: NDArray[np.integer]) -> Rows:
     """Return rows in rising order, each once. `np.unique` hashes them, which is slower."""
     ordered = np.sort(rows.astype(np.int32))
     is_first = np.ones(len(ordered), bool)

@@ -12,10 +12,11 @@ from s2v.errors import InputError
 from s2v.models.sentence2vec import Sentence2Vec
 from s2v.records.search import MIN_SCORE
 from s2v.search import pipeline
+from s2v.search.fusion import fusion_for
 from s2v.search.keywords.index import KeywordIndex
 from s2v.search.keywords.lexicon import SAMPLE_ROWS, Lexicon
 from s2v.search.ranking import Scored, best_of_repeats, repeat_hash
-from s2v.search.readings import Reading, TypedQuery, encode_wordings
+from s2v.search.readings import Reading, TypedQuery, readings_of
 from s2v.text.folding import fold_with_links
 from s2v.text.items import items
 from s2v.text.terms import terms_of
@@ -88,7 +89,8 @@ class Corpus:
         with self._keywords_lock:
             consulted = [self.rows[row].text for row in typed.rows_to_consult(self.lexicon)]
             wordings = typed.wordings(self.lexicon, {}, consulted)
-        readings = encode_wordings(self.model, wordings)
+        vectors = self.model.encode(wording.text for wording in wordings)
+        readings = readings_of(wordings, vectors, fusion_for(self.model))
         return pipeline.search_at_once(_SearchableTexts(self, readings, top, min_score))
 
     def candidates(self, reading: Reading, top: int, min_score: float) -> list[Scored]:

@@ -4,7 +4,6 @@ import asyncio
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 from s2v.models.vectors import Floats
 from s2v.records.message import Message, Part
@@ -12,10 +11,11 @@ from s2v.records.search import Match, Results, Scope
 from s2v.records.segment import Segment
 from s2v.search import pipeline
 from s2v.search.encode_queue import EncodeQueue
+from s2v.search.fusion import fusion_for
 from s2v.search.index_cache import IndexCache
 from s2v.search.keywords.highlights import highlights
 from s2v.search.ranking import Scored, best_of_repeats
-from s2v.search.readings import Reading, TypedQuery, Wording, encode_wordings
+from s2v.search.readings import Reading, TypedQuery, Wording, readings_of
 from s2v.search.rescoring import rescore, texts_of
 from s2v.search.server_index import Shortlist
 from s2v.store.tables import Tables
@@ -50,13 +50,17 @@ class MessageSearch:
         The words are weighed once, by the channels in the scope now. So nothing that is found out
         about a private thread can change a score.
         """
-        await self._tables.opt_outs.reload()
-        wordings = await self.wordings(guild_id, query, scope.access_channel_ids)
-        readings = await self._encode_queue.run(partial(encode_wordings, wordings=wordings))
+        _, wordings, vector = await asyncio.gather(
+            self._tables.opt_outs.reload(),
+            self._wordings(guild_id, query, scope.access_channel_ids),
+            self._encode_queue.query(query.text),
+        )
+        vectors = [vector] + [await self._encode_queue.query(each.text) for each in wordings[1:]]
+        readings = readings_of(wordings, vectors, fusion_for(self._encode_queue.model))
         scope = replace(scope, with_segments=True)
         return SearchableMessages(self, guild_id, readings, scope, page)
 
-    async def wordings(
+    async def _wordings(
         self, guild_id: int, query: TypedQuery, access_channel_ids: frozenset[int]
     ) -> list[Wording]:
         """Return the ways to read a query, going by the words in some channels."""
@@ -119,7 +123,13 @@ class MessageSearch:
         self, candidates: Sequence[Scored], count: int, readings: Sequence[Reading] = ()
     ) -> list[Match]:
         """Return the best matches, each text and each message once."""
-        best = best_of_repeats(candidates, min(count, MAX_MATCHES))
+        return await self._read_matches(
+            best_of_repeats(candidates, min(count, MAX_MATCHES)), readings
+        )
+
+    async def _read_matches(
+        self, best: Sequence[Scored], readings: Sequence[Reading]
+    ) -> list[Match]:
         messages = await self._tables.messages.by_seq(each.row for each in best if each.row > 0)
         segments = await self._tables.segments.by_key([each.row for each in best if each.row < 0])
         matches = []
@@ -132,12 +142,17 @@ class MessageSearch:
                 matches.append(Match(message, each.score, each.copies, segment, each.reading))
         return matches
 
-    async def with_bursts(self, guild_id: int, matches: Sequence[Match]) -> list[Match]:
-        """Give each match that is a piece of a burst the rest of it, unless that is listed too."""
-        if not matches or not (await self._indexes.get(guild_id)).has_segments:
-            return list(matches)
-        listed_ids = {source.id for match in matches for source in match.sources}
-        bursts = await self._tables.segments.bursts_with(listed_ids)
+    async def with_bursts(
+        self, guild_id: int, candidates: Sequence[Scored], count: int, readings: Sequence[Reading]
+    ) -> list[Match]:
+        """Return the best matches, each with the rest of its burst unless that is listed too."""
+        best = best_of_repeats(candidates, min(count, MAX_MATCHES))
+        listed_ids = {message_id for each in best for message_id in each.owners}
+        has_segments = (await self._indexes.get(guild_id)).has_segments
+        matches, bursts = await asyncio.gather(
+            self._read_matches(best, readings),
+            self._tables.segments.bursts_with(listed_ids if has_segments else ()),
+        )
         found = []
         for match in matches:
             burst = bursts.get(match.message.id)
@@ -195,8 +210,7 @@ class SearchableMessages(pipeline.Searchable[Scored, Match]):
         return await self._score(access_channel_ids, self.search.min_score)
 
     async def rank(self, candidates: Sequence[Scored]) -> list[Match]:
-        matches = await self.search.best_matches(candidates, self._count, self.readings)
-        return await self.search.with_bursts(self.guild_id, matches)
+        return await self.search.with_bursts(self.guild_id, candidates, self._count, self.readings)
 
     async def contenders(self, thread_ids: frozenset[int], hits: Sequence[Match]) -> set[int]:
         to_beat = hits[-1].score if len(hits) == self._count else self.search.min_score

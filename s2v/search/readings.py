@@ -1,21 +1,21 @@
 """A query as it was typed, and as it may have been meant."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from s2v.errors import InputError
-from s2v.models.sentence2vec import Sentence2Vec
 from s2v.models.vectors import Floats
 from s2v.search.columns import Mask, Rows
-from s2v.search.fusion import Boosts, Fusion, fusion_for
+from s2v.search.fusion import Boosts, Fusion
 from s2v.search.keywords import rereading
 from s2v.search.keywords.index import KeywordIndex
 from s2v.search.keywords.lexicon import Lexicon
 from s2v.search.keywords.phrases import Phrases
 from s2v.search.keywords.query import KeywordQuery
 from s2v.search.keywords.slang import with_slang_swapped
-from s2v.search.keywords.words import parts_of, with_last_word_unfinished
+from s2v.search.keywords.words import Part, parts_of, with_last_word_unfinished
 from s2v.search.ranking import repeat_hash
 
 _REREADING_FACTOR = 0.95
@@ -36,19 +36,23 @@ class TypedQuery:
 
     def __init__(self, text: str, *, is_message: bool = False, is_unfinished: bool = False) -> None:
         """A message is taken as it stands. An unfinished text may end in half a word."""
-        self._text = text
-        self._parts = parts_of(text)
-        if not self._parts:
-            raise InputError("The text to search for has no letters or digits to match.")
-        if is_unfinished:
-            self._parts = with_last_word_unfinished(self._parts)
+        self.text = text
+        self._is_unfinished = is_unfinished
         self._phrases = Phrases() if is_message else Phrases.quoted_in(text)
         self._is_literal = is_message or bool(self._phrases)
+
+    @cached_property
+    def _parts(self) -> list[Part]:
+        """Worked out on first use, which for the bot is off the event loop."""
+        parts = parts_of(self.text)
+        if not parts:
+            raise InputError("The text to search for has no letters or digits to match.")
+        return with_last_word_unfinished(parts) if self._is_unfinished else parts
 
     @property
     def may_need_texts(self) -> bool:
         """Whether `rows_to_consult` could return any."""
-        return not self._is_literal and rereading.has_initials(self._parts)
+        return not self._is_literal and rereading.may_have_initials(self.text)
 
     def rows_to_consult(self, lexicon: Lexicon) -> Rows:
         """Return the rows whose texts `wordings` needs."""
@@ -59,12 +63,12 @@ class TypedQuery:
     ) -> list[Wording]:
         """Return the query as typed, and then each other way to read it."""
         keywords = lexicon.query(self._parts, self._phrases.terms)
-        found = [Wording(self._text, keywords, self._phrases, is_reread=False)]
+        found = [Wording(self.text, keywords, self._phrases, is_reread=False)]
         if self._phrases:
             return found
-        others = with_slang_swapped(self._text, slang)
+        others = with_slang_swapped(self.text, slang)
         if not self._is_literal:
-            guesses = rereading.guesses(self._text, self._parts, lexicon, consulted)
+            guesses = rereading.guesses(self.text, self._parts, lexicon, consulted)
             others += guesses
             if guesses:
                 others += with_slang_swapped(guesses[0], slang)
@@ -100,9 +104,10 @@ class Reading:
         return boosts, evidence.has_phrase_terms
 
 
-def encode_wordings(model: Sentence2Vec, wordings: Sequence[Wording]) -> list[Reading]:
-    vectors = model.encode(wording.text for wording in wordings)
-    fusion = fusion_for(model)
+def readings_of(
+    wordings: Sequence[Wording], vectors: Iterable[Floats], fusion: Fusion
+) -> list[Reading]:
+    pairs = zip(wordings, vectors, strict=True)
     return [
-        Reading(wording, vectors[number], fusion, number) for number, wording in enumerate(wordings)
+        Reading(wording, vector, fusion, number) for number, (wording, vector) in enumerate(pairs)
     ]

@@ -13,7 +13,7 @@ from s2v.search.readings import Reading
 from s2v.search.server_index import TEXTS_FOR_A_PHRASE, Shortlist
 from s2v.store.tables import Tables
 
-_FIRST_READ = 48
+_FIRST_READ = 32
 _MOST_READ = 1000
 _GROWTH = 3
 

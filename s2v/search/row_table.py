@@ -1,11 +1,12 @@
 """The rows of a server's index: where and by whom each was written, for filters and access."""
 
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from s2v.records.search import Answered, Entry, Scope
-from s2v.search.columns import Column, Mask, Rows
+from s2v.search.columns import Column, Ids, Mask, Rows
 
 # Each row has the number of its place. The first two numbers are reserved, and never in scope.
 _ERASED = 0
@@ -13,6 +14,20 @@ _STALE = 1
 """The message waits for a vector from the present model."""
 _RESERVED_PLACES = 2
 _ROWS_A_STEP = 32_768
+
+
+class EntryColumns(NamedTuple):
+    """Some entries, turned into a column for each of their fields."""
+
+    keys: Sequence[int]
+    message_ids: Sequence[int]
+    place_ids: Sequence[int]
+    access_channel_ids: Sequence[int]
+    author_ids: Sequence[int]
+    text_ids: Sequence[int]
+    codes: Sequence[bytes | None]
+    terms: Sequence[bytes | None]
+    asks: Sequence[int]
 
 
 class _Directory:
@@ -85,20 +100,20 @@ class RowTable:
 
         The entries are all of messages or all of segments, in the store's order.
         """
-        keys = [entry[0] for entry in entries]
-        last = self._directory(keys[0]).last if keys else 0
-        if not keys or abs(keys[0]) > last:
+        if not entries:
             return entries
-        rows = self.find(keys)
+        first_key = entries[0][0]
+        last = self._directory(first_key).last
+        if abs(first_key) > last:
+            return entries
+        rows = self.find([entry[0] for entry in entries])
         return [
             each for each, row in zip(entries, rows, strict=True) if row >= 0 or abs(each[0]) > last
         ]
 
-    def put(self, entries: Sequence[Entry]) -> Rows:
+    def put(self, entries: EntryColumns) -> Rows:
         """Add rows, or update those that are here. Return them. See `without_erased`."""
-        keys, message_ids, place_ids, access_ids, author_ids, text_ids, codes, _, asks = zip(
-            *entries, strict=True
-        )
+        keys = np.array(entries.keys, np.int64)
         rows = self.find(keys)
         is_new = rows < 0
         added = int(is_new.sum())
@@ -109,25 +124,26 @@ class RowTable:
         directory.numbers.extend(np.abs(keys)[is_new])
         directory.rows.extend(rows[is_new])
 
-        numbers = self._number_places(list(zip(place_ids, access_ids, strict=True)))
-        place_numbers = np.where(list(map(bool, codes)), numbers, _STALE)
+        places = list(zip(entries.place_ids, entries.access_channel_ids, strict=True))
+        numbers = self._number_places(places)
+        place_numbers = np.where(list(map(bool, entries.codes)), numbers, _STALE)
         np.add.at(self._place_sizes.values, place_numbers, 1)
         for column, values in [
             (self.keys, keys),
-            (self.message_ids, message_ids),
-            (self._author_ids, author_ids),
-            (self.text_ids, text_ids),
+            (self.message_ids, entries.message_ids),
+            (self._author_ids, entries.author_ids),
+            (self.text_ids, entries.text_ids),
             (self._place_numbers, place_numbers),
-            (self._asks, asks),
+            (self._asks, entries.asks),
         ]:
             column.grow(added)
             column.values[rows] = values
         self._answered.grow(added)
         return rows
 
-    def find(self, keys: Sequence[int]) -> Rows:
+    def find(self, keys: Sequence[int] | Ids) -> Rows:
         """Return the row of each key, or -1."""
-        wanted = np.array(keys, np.int64)
+        wanted = np.asarray(keys, np.int64)
         return np.where(wanted > 0, self._messages.find(wanted), self._segments.find(-wanted))
 
     def of_authors(self, author_ids: Collection[int]) -> Rows:

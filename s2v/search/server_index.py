@@ -20,7 +20,7 @@ from s2v.search.keywords.index import KeywordIndex
 from s2v.search.keywords.lexicon import SAMPLE_ROWS, Lexicon
 from s2v.search.quantize import Query
 from s2v.search.readings import Reading
-from s2v.search.row_table import RowFilter, RowTable
+from s2v.search.row_table import EntryColumns, RowFilter, RowTable
 from s2v.search.vector_index import VectorIndex
 
 _OVERFETCH = 2
@@ -77,9 +77,10 @@ class ServerIndex:
         """Add messages or segments, in the store's order, or give them their new texts."""
         with self._changing():
             if entries := self._table.without_erased(entries):
-                rows = self._table.put(entries)
-                self._vectors.put(rows, [code for *_, code, _, _ in entries])
-                self._keywords.put(rows, [terms or b"" for *_, terms, _ in entries])
+                columns = EntryColumns(*zip(*entries, strict=True))
+                rows = self._table.put(columns)
+                self._vectors.put(rows, columns.codes)
+                self._keywords.put(rows, [terms or b"" for terms in columns.terms])
 
     def set_answered(self, levels: Sequence[tuple[int, int]]) -> None:
         """Note how far rows are answered, given pairs of a key and an `Answered`."""

@@ -6,7 +6,6 @@ from them. docs/measurements.md compares it with the libraries that could do thi
 
 from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
-from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,31 +28,26 @@ _Packed = NDArray[np.uint64]
 """Postings as one number each: the term, then the row's offset in its block."""
 
 
-class _Bounds(NamedTuple):
-    """Terms to look up, each as a range."""
-
-    starts: NDArray[np.uint32]
-    stops: NDArray[np.uint32]
-
-    @classmethod
-    def of(cls, terms: Terms) -> Self:
-        ranges = [term if isinstance(term, range) else range(term, term + 1) for term in terms]
-        starts = np.array([each.start for each in ranges], np.uint32)
-        stops = np.array([each.stop for each in ranges], np.uint32)
-        return cls(starts, stops)
+def _bounds_of(terms: Terms) -> NDArray[np.uint32]:
+    """Return a row for each term, with the start and the stop of its range."""
+    bounds = [
+        (each.start, each.stop) if isinstance(each, range) else (each, each + 1) for each in terms
+    ]
+    return np.array(bounds, np.uint32)
 
 
 class _Postings:
     """Postings sorted by term, as in a compressed sparse matrix."""
 
     def __init__(self, packed: _Packed) -> None:
+        """Take over an array of postings in any order."""
         packed.sort()
-        terms = (packed >> _OFFSET_BITS).astype(np.uint32)
+        self.offsets = packed.astype(np.uint16)
+        terms = np.right_shift(packed, _OFFSET_BITS, out=packed)
         is_first = np.ones(len(terms), bool)
         is_first[1:] = terms[1:] != terms[:-1]
-        self.terms = terms[is_first]
+        self.terms = terms[is_first].astype(np.uint32)
         self.starts = np.append(np.flatnonzero(is_first), len(terms)).astype(np.uint32)
-        self.offsets = packed.astype(np.uint16)
 
     @property
     def size(self) -> int:
@@ -65,11 +59,10 @@ class _Postings:
         packed = np.asarray(terms << _OFFSET_BITS | self.offsets, np.uint64)
         return packed.compress(self.offsets != _ERASED)
 
-    def of(self, bounds: _Bounds) -> list[NDArray[np.uint16]]:
+    def of(self, bounds: NDArray[np.uint32]) -> list[NDArray[np.uint16]]:
         """Return the offsets of the rows that hold each term."""
-        starts = self.starts[self.terms.searchsorted(bounds.starts)].tolist()
-        stops = self.starts[self.terms.searchsorted(bounds.stops)].tolist()
-        return [self.offsets[start:stop] for start, stop in zip(starts, stops, strict=True)]
+        edges = self.starts.take(self.terms.searchsorted(bounds)).tolist()
+        return [self.offsets[start:stop] for start, stop in edges]
 
 
 class _Block:
@@ -103,10 +96,10 @@ class _Block:
         return [each for each in (self._settled, self._recent) if len(each.offsets)]
 
     def settle(self) -> None:
-        older = [self._settled.packed(), self._recent.packed()]
-        self._settled = _Postings(np.concatenate(older + self._unsorted))
-        self._recent = self._empty
+        packed = np.concatenate([self._settled.packed(), self._recent.packed(), *self._unsorted])
         self._unsorted = []
+        self._settled = _Postings(packed)
+        self._recent = self._empty
 
 
 class KeywordIndex:
@@ -171,47 +164,38 @@ class KeywordIndex:
         """Return the rows that hold any of the terms, in rising order."""
         if not terms:
             return np.zeros(0, np.intp)
-        bounds = _Bounds.of(terms)
-        found = [np.zeros(0, np.intp)]
+        bounds = _bounds_of(terms)
+        runs = [np.zeros(0, np.uint16)]
+        first_rows = [0]
         for number, block in enumerate(self._blocks):
             for postings in block.postings():
-                offsets = np.concatenate(postings.of(bounds))
-                if len(offsets):
-                    found.append(offsets[offsets != _ERASED] + np.intp(number * _BLOCK_ROWS))
-        return distinct(np.concatenate(found))
+                runs += postings.of(bounds)
+                first_rows += [number * _BLOCK_ROWS] * len(terms)
+        offsets = np.concatenate(runs)
+        rows = np.array(first_rows, np.int32).repeat(list(map(len, runs))) + offsets
+        return distinct(rows[offsets != _ERASED])
 
     def counts(self, terms: Terms, rows: Rows) -> NDArray[np.intp]:
         """Return in how many of some rising rows each term is."""
-        counts = np.zeros(len(terms), np.intp)
-        for term_numbers, _ in self._hits(terms, rows):
-            counts += np.bincount(term_numbers, minlength=len(terms))
-        return counts
+        return np.array([np.count_nonzero(each) for each in self.presence(terms, rows)])
 
     def presence(self, terms: Terms, rows: Rows) -> Mask:
         """Return whether each term, by row of the result, is in each of some rising rows."""
-        is_held = np.zeros((len(terms), len(rows)), bool)
-        for term_numbers, columns in self._hits(terms, rows):
-            is_held[term_numbers, columns] = True
-        return is_held
-
-    def _hits(self, terms: Terms, rows: Rows) -> Iterator[tuple[Rows, NDArray[np.int32]]]:
-        """Yield where in `terms` and in `rows` each posting of both is, a block at a time."""
-        if not terms:
-            return
-        bounds = _Bounds.of(terms)
-        is_wanted = np.zeros(_ERASED + 1, bool)
-        columns = np.empty(_BLOCK_ROWS, np.int32)
-        for number, in_block in _by_block(rows):
+        # Column 0 takes the postings of all the rows that weren't asked about.
+        is_held = np.zeros((len(terms), 1 + len(rows)), bool)
+        bounds = _bounds_of(terms)
+        row_starts = np.arange(len(terms), dtype=np.intp) * is_held.shape[1]
+        columns = np.zeros(_ERASED + 1, np.int32)
+        for number, in_block in _by_block(rows if terms else rows[:0]):
             wanted = rows[in_block] - number * _BLOCK_ROWS
-            is_wanted[wanted] = True
-            columns[wanted] = np.arange(in_block.start, in_block.stop)
+            columns[wanted] = np.arange(1 + in_block.start, 1 + in_block.stop, dtype=np.int32)
             for postings in self._blocks[number].postings():
-                by_term = postings.of(bounds)
-                offsets = np.concatenate(by_term)
-                hits = is_wanted.take(offsets).nonzero()[0]
-                ends = np.fromiter(map(len, by_term), np.intp).cumsum()
-                yield ends.searchsorted(hits, "right"), columns[offsets[hits]]
-            is_wanted[wanted] = False
+                runs = postings.of(bounds)
+                cells = row_starts.repeat(list(map(len, runs)))
+                cells += columns.take(np.concatenate(runs))
+                is_held.ravel()[cells] = True
+            columns[wanted] = 0
+        return is_held[:, 1:]
 
 
 def _by_block(rows: Rows) -> Iterator[tuple[int, slice]]:

@@ -47,8 +47,8 @@ def guesses(
     return found
 
 
-def has_initials(parts: Sequence[Part]) -> bool:
-    return bool(_abbreviated(parts))
+def may_have_initials(query: str) -> bool:
+    return any(_INITIALS.fullmatch(typed) for typed in fold(query).split())
 
 
 def rows_with_initials(parts: Sequence[Part], lexicon: Lexicon) -> Rows:

@@ -215,6 +215,8 @@ class Segments:
 
     async def bursts_with(self, message_ids: Collection[int]) -> dict[int, Segment]:
         """Return the burst that each of some messages is in, if any, by the message's id."""
+        if not message_ids:
+            return {}
         own_segments = f"""
             SELECT segment_id FROM messages own JOIN pieces ON pieces.seq = own.seq
             WHERE own.id {ANY_OF}
