@@ -10,7 +10,7 @@ _AUTOMATIC_NAME = re.compile(
     r"""
     (?: image | img | unknown | untitled | file | download | photo | video | pxl | dsc | message
       | voice-message | screen.?(?:shot|recording) | kakaotalk(?:_photo)?
-      | 스크린샷 | 캡처 | 화면.캡처 | (?=.*\d) [0-9a-f-]{16,} | (?=[\d\W_]{10}) )
+      | 스크린샷 | 캡처 | 화면.캡처 | (?=.*\d) [0-9a-f-]{16,} | (?=[\d\W_]{10}|\d\d?$) )
     (?: [\W\d_]+ | (?<![a-z]) (?:at|am|pm|오전|오후) (?![a-z]) )*+
     """,
     re.IGNORECASE | re.VERBOSE,

@@ -1,8 +1,8 @@
 """Join a text's cosine and the query words that it holds into one score.
 
 A cosine punishes a text for every word that the query lacks. So the words that it does hold close
-part of the gap between its cosine and 1: score = lift + (1 - lift) × cosine.
-`python -m s2v.training.fusion` fits how large a part.
+part of the gap between its cosine and 1. That part is its lift, which
+`python -m s2v.training.fusion` fits.
 """
 
 import json
@@ -27,6 +27,8 @@ _ALL_WORDS_SCORE = MIN_SCORE + 0.03
 _ALL_WORDS_SLOPE = 0.3
 """Texts that score less by themselves keep their order, within this much above that."""
 _NO_FLOOR = -2
+_EXPONENT = 1.5
+"""Scores are mixed at this power, so that words count for less where the cosine is high."""
 _LACKING_CODE_FACTOR = 0.5
 """To a vector, 30005 is much like 30. To whoever searches for an error code, it is not."""
 
@@ -62,7 +64,8 @@ class Boosts(NamedTuple):
         return cls(lifts=zeros, floors=zeros + _NO_FLOOR, factors=zeros + 1)
 
     def scores(self, cosines: Floats | float) -> Floats:
-        lifted = self.lifts + (1 - self.lifts) * np.minimum(cosines, 1, dtype=np.float32)
+        raised = _power(np.minimum(cosines, 1, dtype=np.float32), _EXPONENT)
+        lifted = _power(self.lifts + (1 - self.lifts) * raised, 1 / _EXPONENT)
         floored = np.maximum(lifted, self.floors + _ALL_WORDS_SLOPE * np.maximum(lifted, 0))
         return np.asarray(self.factors * floored)
 
@@ -85,6 +88,11 @@ class Fusion:
             floors[evidence.coverage == 1] = _ALL_WORDS_SCORE
             factors[evidence.lacks_code] = _LACKING_CODE_FACTOR
         return Boosts(lifts, floors, factors)
+
+
+def _power(values: Floats, exponent: float) -> Floats:
+    """Raise values to a power, keeping their signs."""
+    return np.asarray(np.copysign(np.abs(values) ** exponent, values))
 
 
 def fusion_for(model: Sentence2Vec) -> Fusion:

@@ -8,7 +8,6 @@ import asyncio
 from collections import OrderedDict, deque
 from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 from weakref import WeakValueDictionary
 
 from s2v.records.search import Entry
@@ -99,20 +98,16 @@ class IndexCache:
         """Read an index from the store. It is thrown away if it is dropped meanwhile."""
         index = ServerIndex(self._code_size, self._scanner)
         backlog = self._backlogs[guild_id] = deque[Update]()
-        # On one thread: the allocator keeps each thread's scratch memory, some 30 MB of it.
-        loader = ThreadPoolExecutor(1, "s2v load")
-        in_loader = partial(asyncio.get_running_loop().run_in_executor, loader)
         try:
             for table in (self._messages, self._segments):
                 async for entries in table.entries(guild_id):
-                    await in_loader(index.put, entries)
-            await in_loader(index.settle)
+                    await asyncio.to_thread(index.put, entries)
+            await asyncio.to_thread(index.settle)
             async for levels in self._answers.all_levels(guild_id):
                 await asyncio.to_thread(index.set_answered, levels)
             while backlog:
                 await asyncio.to_thread(backlog.popleft(), index)
         finally:
-            loader.shutdown(wait=False)
             is_wanted = self._backlogs.pop(guild_id, None) is backlog
         if is_wanted:
             self._loaded[guild_id] = index

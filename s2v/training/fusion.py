@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
-from scipy.special import logsumexp
+from scipy.special import expit, softmax
 
 from s2v.models.blend.weights import BUNDLED
 from s2v.models.sentence2vec import Sentence2Vec
@@ -25,11 +25,11 @@ from s2v.search.keywords.query import Evidence
 from s2v.search.keywords.words import parts_of
 from s2v.training.search_tasks import Task, read_tasks
 
-_RIVALS = 20
-"""A query's right text competes with this many by cosine, and as many by words."""
+_CANDIDATES = 20
+"""A search keeps this many texts by cosine, and as many more by their words."""
 _TEMPERATURE = 0.03
 """Scores that differ by about this much count as a close call."""
-_CUT_WEIGHT = 0.15
+_CUT_WEIGHT = 0.1
 """How much falling on the wrong side of `min_score` counts, beside being ranked wrongly."""
 _MOST_LIFT = 0.9
 _POWERS = (1.0, 6.0)
@@ -37,10 +37,11 @@ _RARITY_SCALES = (0.1, 20.0)
 
 
 class Searches(NamedTuple):
-    """Each search's candidates, as a row. The right one is first, if there is one."""
+    """Each search's candidates, as a row."""
 
     cosines: Floats
     evidence: Evidence
+    is_right: NDArray[np.bool_]
     is_answerable: NDArray[np.bool_]
 
 
@@ -69,7 +70,7 @@ def fit_fusion(model: Sentence2Vec, tasks: Sequence[Task]) -> Fusion:
 
 def run_searches(model: Sentence2Vec, tasks: Sequence[Task]) -> dict[bool, Searches]:
     """Return the tasks' candidates, by whether their query is short."""
-    found: dict[bool, list[tuple[Floats, Evidence, bool]]] = {True: [], False: []}
+    found: dict[bool, list[Searches]] = {True: [], False: []}
     for task in tasks:
         corpus = Corpus(task.stored, model)
         lexicon = corpus.lexicon
@@ -85,27 +86,33 @@ def run_searches(model: Sentence2Vec, tasks: Sequence[Task]) -> dict[bool, Searc
             cosines = corpus.vectors @ vector
             evidence = keywords.evidence(lexicon.index, np.arange(len(positions)))
             is_right = np.isin(positions, [position_of[text] for text in query.right])
-            rows = _candidates(cosines, evidence.coverage, is_right)
-            chosen = Evidence._make(column[rows] for column in evidence)
-            found[keywords.is_short].append((cosines[rows], chosen, bool(query.right)))
-    return {is_short: _stacked(searches) for is_short, searches in found.items()}
+            rows = _candidates(cosines, evidence.coverage)[None]
+            found[keywords.is_short].append(
+                Searches(
+                    cosines=cosines[rows],
+                    evidence=Evidence._make(column[rows] for column in evidence),
+                    is_right=is_right[rows],
+                    is_answerable=np.array([bool(query.right)]),
+                )
+            )
+    return {is_short: _joined(searches) for is_short, searches in found.items()}
 
 
-def _candidates(cosines: Floats, coverage: Floats, is_right: NDArray[np.bool_]) -> NDArray[np.intp]:
-    """Return the right text's best row, if it has any, and then the likeliest wrong rows."""
-    right = np.flatnonzero(is_right)
-    right = right[np.argsort(-(cosines + coverage)[right])[:1]]
-    wrong = np.flatnonzero(~is_right)
-    by_cosine = wrong[np.argsort(-cosines[wrong])[:_RIVALS]]
-    rest = np.setdiff1d(wrong, by_cosine)
-    by_words = rest[np.argsort(-(cosines + coverage)[rest])[: _RIVALS + 1]]
-    return np.concatenate([right, by_cosine, by_words])[: 2 * _RIVALS + 1]
+def _candidates(cosines: Floats, coverage: Floats) -> NDArray[np.intp]:
+    """Return the rows that could come first, whatever the curve."""
+    by_cosine, rest = np.split(np.argsort(-cosines), [_CANDIDATES])
+    by_words = rest[np.argsort(-(cosines + coverage)[rest])[:_CANDIDATES]]
+    return np.concatenate([by_cosine, by_words])
 
 
-def _stacked(searches: Sequence[tuple[Floats, Evidence, bool]]) -> Searches:
-    cosines, evidence, is_answerable = zip(*searches, strict=True)
-    columns = map(np.stack, zip(*evidence, strict=True))
-    return Searches(np.stack(cosines), Evidence._make(columns), np.array(is_answerable))
+def _joined(searches: Sequence[Searches]) -> Searches:
+    cosines, evidence, is_right, is_answerable = zip(*searches, strict=True)
+    return Searches(
+        cosines=np.concatenate(cosines),
+        evidence=Evidence._make(map(np.concatenate, zip(*evidence, strict=True))),
+        is_right=np.concatenate(is_right),
+        is_answerable=np.concatenate(is_answerable),
+    )
 
 
 def _fit_curve(searches: Searches, *, is_short: bool) -> Curve:
@@ -116,7 +123,7 @@ def _fit_curve(searches: Searches, *, is_short: bool) -> Curve:
     def loss(values: NDArray[np.float64]) -> float:
         curve = curve_of(values)
         boosts = Fusion(curve, curve).boosts(searches.evidence, is_short=is_short)
-        return _loss(boosts.scores(searches.cosines), searches.is_answerable)
+        return _loss(boosts.scores(searches.cosines), searches)
 
     start = [_MOST_LIFT / 2] * len(LENGTH_RATIOS) + [2.0, 2.0]
     bounds = [(0.0, _MOST_LIFT)] * len(LENGTH_RATIOS) + [_POWERS, _RARITY_SCALES]
@@ -124,14 +131,14 @@ def _fit_curve(searches: Searches, *, is_short: bool) -> Curve:
     return curve_of(best.x.round(3))
 
 
-def _loss(scores: Floats, is_answerable: NDArray[np.bool_]) -> float:
+def _loss(scores: Floats, searches: Searches) -> float:
     """Return a smooth count of mistakes. Each counts once, since some of the labels are wrong."""
-    logits = scores.astype(np.float64) / _TEMPERATURE
-    cut = MIN_SCORE / _TEMPERATURE
-    answerable = logits[is_answerable]
-    is_first = np.exp(answerable[:, 0] - logsumexp(answerable, axis=1))
-    is_shown = 1 / (1 + np.exp(cut - answerable[:, 0]))
-    is_quiet = 1 / (1 + np.exp(logits[~is_answerable].max(axis=1) - cut))
+    logits = (scores.astype(np.float64) - MIN_SCORE) / _TEMPERATURE
+    answerable = logits[searches.is_answerable]
+    is_right = searches.is_right[searches.is_answerable]
+    is_first = (softmax(answerable, axis=1) * is_right).sum(axis=1)
+    is_shown = (expit(answerable) * is_right).max(axis=1)
+    is_quiet = expit(-logits[~searches.is_answerable].max(axis=1))
     return -float(is_first.mean() + _CUT_WEIGHT * (is_shown.mean() + is_quiet.mean()))
 
 

@@ -19,8 +19,8 @@ _PUBLIC_TEXT_ROWS = 300
 """Public text counts as this many further rows, which is what a small server goes by."""
 _STOP_WORD_SHARE = 0.04
 """A word in more of public text than this is left out of a query that has others."""
-_COMMON_WORD_SHARE = 0.05
-"""So is a word in more of the server's rows than this, if the query is a sentence."""
+_MOST_POSTINGS_A_WORD = 50_000
+"""A word in more rows than this takes long to look up and tells little, so a sentence drops it."""
 _MOST_WORDS = 32
 _LEADING_POSTINGS = 4000
 """About how many rows a query's rarest words may bring in."""
@@ -44,13 +44,11 @@ class Lexicon:
         shares = self._shares(distinct_terms(words, phrase_terms))
         word_shares = [min(shares[term] for term in word.forms[0]) for word in words]
         is_short = len(parts) <= SHORT_QUERY_PARTS
-        if not is_short and min(word_shares) <= _COMMON_WORD_SHARE:
-            words = [
-                word
-                for word, share in zip(words, word_shares, strict=True)
-                if share <= _COMMON_WORD_SHARE
-            ]
-            word_shares = [share for share in word_shares if share <= _COMMON_WORD_SHARE]
+        highest_share = max(_MOST_POSTINGS_A_WORD / (self.row_count + 1), min(word_shares))
+        if not is_short:
+            pairs = zip(words, word_shares, strict=True)
+            words = [word for word, share in pairs if share <= highest_share]
+            word_shares = [share for share in word_shares if share <= highest_share]
 
         if phrase_terms:
             leading_terms = [min(phrase_terms, key=shares.__getitem__)]
