@@ -12,6 +12,8 @@ from s2v import Corpus, S2VError
 from s2v.models.transformer.pytorch import EVERYDAY
 from s2v.search.keywords import index as keyword_index
 from s2v.search.keywords.index import KeywordIndex
+from s2v.search.keywords.query import distinct_terms
+from s2v.search.readings import TypedQuery
 from s2v.text.terms import TERM
 
 CHAT = EVERYDAY.read_text("utf-8").splitlines()
@@ -264,3 +266,11 @@ def test_an_faq_in_a_code_block_is_found_by_an_item(model):
     query = "배송 며칠 정도 걸려요?"
     assert finds(model, faq.replace("```", ""), query)
     assert finds(model, faq, query), "only without the fence"
+
+
+@pytest.mark.parametrize("piece", ["사과를먹었는데배도", "은는이가", "a1-b2,", "漢字"])
+def test_a_long_query_without_spaces_looks_up_a_bounded_number_of_terms(light, piece):
+    rng = random.Random(0)
+    query = "".join(rng.choice([piece, chr(rng.randrange(0xAC00, 0xD7A4))]) for _ in range(2000))
+    (wording,) = TypedQuery(query).wordings(Corpus(CHAT[:5], light).lexicon, {}, [])
+    assert len(distinct_terms(wording.keywords.words)) < 200

@@ -61,8 +61,13 @@ async def with_typed_filters(reply: Reply, search: Search) -> Search:
     text = search.text
     kept = []
     kept_from = 0
-    for typed in _FILTER.finditer(text):
-        if typed["name"] and (filtered := await _applied(reply, search, typed, is_pasted(text))):
+    named = [typed for typed in _FILTER.finditer(text) if typed["name"]]
+    # Looking a member up takes a request, so only the last name counts.
+    authors = [typed for typed in named if _option_named(typed["name"].casefold()) == "author"]
+    for typed in named:
+        if typed in authors[:-1]:
+            continue
+        if filtered := await _applied(reply, search, typed, is_pasted(text)):
             search = filtered
             kept.append(text[kept_from : typed.start()].rstrip(" "))
             kept_from = typed.end()

@@ -153,18 +153,7 @@ class MessageSearch:
             self._read_matches(best, readings),
             self._tables.segments.bursts_with(listed_ids if has_segments else ()),
         )
-        found = []
-        for match in matches:
-            burst = bursts.get(match.message.id)
-            is_lone_body = not match.segment and match.message.part == Part.BODY
-            if (
-                burst
-                and is_lone_body
-                and sum(piece.id in listed_ids for piece in burst.pieces) == 1
-            ):
-                match = replace(match, segment=burst)
-            found.append(match)
-        return found
+        return [_in_its_burst(each, bursts.get(each.message.id), listed_ids) for each in matches]
 
     async def load(self, guild_id: int) -> None:
         """Have a server's index in memory."""
@@ -229,6 +218,13 @@ class SearchableMessages(pipeline.Searchable[Scored, Match]):
                 self.guild_id, reading.vector, scope, self._count, min_score, reading
             )
         return candidates
+
+
+def _in_its_burst(match: Match, burst: Segment | None, listed_ids: set[int]) -> Match:
+    if not burst or match.segment or match.message.part != Part.BODY:
+        return match
+    other_ids = {piece.id for piece in burst.pieces} - {match.message.id}
+    return replace(match, segment=burst) if other_ids.isdisjoint(listed_ids) else match
 
 
 def _main_piece(segment: Segment, reading: Reading) -> Message:

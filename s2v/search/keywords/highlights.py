@@ -15,6 +15,8 @@ from s2v.text.shorthand import spell_out
 from s2v.text.tokens import located
 
 _PHRASE_WEIGHT = 1000
+_LONGEST_PATTERN = 60
+"""Compiling a pattern for a word of thousands of characters takes seconds."""
 _NAME_SYMBOLS = regex.compile(r"[+#]{0,2}")
 
 
@@ -60,6 +62,8 @@ def _in_tokens(query: KeywordQuery, text: str) -> Iterator[tuple[int, int, str]]
 
 def _narrowed(word: Word, text: str, start: int, stop: int) -> tuple[int, int]:
     """Return where a word is in a compound such as an address, or else the whole token."""
+    if len(word.text) > _LONGEST_PATTERN:
+        return start, stop
     edge = r"(?![a-z])" if word.text.isascii() else ""
     literal = regex.compile(regex.escape(word.text) + edge, regex.IGNORECASE)
     found = literal.search(text, start, stop)
@@ -71,9 +75,9 @@ def _in_korean(query: KeywordQuery, text: str) -> Iterator[tuple[int, int, str]]
     words = [word.text for word in query.words if not word.text.isascii()]
     if not words or text.isascii():
         return
-    spellings = {word: word for word in words if len(word) > 1}
+    spellings = {word: word for word in words if 1 < len(word) <= _LONGEST_PATTERN}
     for first, second in pairwise(words):
-        if len(first) == 1 or len(second) == 1:
+        if 1 in (len(first), len(second)) and len(first + second) <= _LONGEST_PATTERN:
             spellings[first + second] = min(first, second, key=len)
     for spelling, word in spellings.items():
         between = " ?" if len(spelling) > 2 else ""

@@ -10,7 +10,7 @@ from s2v.search.columns import Mask, Rows
 from s2v.search.keywords.index import KeywordIndex
 from s2v.search.keywords.public_shares import public_shares
 from s2v.search.keywords.query import KeywordQuery, distinct_terms, holds
-from s2v.search.keywords.words import SHORT_QUERY_PARTS, Form, Part, Word
+from s2v.search.keywords.words import Form, Part, Word, is_short
 from s2v.text import terms
 
 SAMPLE_ROWS = 20_000
@@ -43,9 +43,8 @@ class Lexicon:
         words += [word for part in parts for word in part.words if word.is_optional]
         shares = self._shares(distinct_terms(words, phrase_terms))
         word_shares = [min(shares[term] for term in word.forms[0]) for word in words]
-        is_short = len(parts) <= SHORT_QUERY_PARTS
         highest_share = max(_MOST_POSTINGS_A_WORD / (self.row_count + 1), min(word_shares))
-        if not is_short:
+        if not is_short(parts):
             pairs = zip(words, word_shares, strict=True)
             words = [word for word, share in pairs if share <= highest_share]
             word_shares = [share for share in word_shares if share <= highest_share]
@@ -53,7 +52,7 @@ class Lexicon:
         if phrase_terms:
             leading_terms = [min(phrase_terms, key=shares.__getitem__)]
         else:
-            leading_terms = self._leading_terms(words, shares, is_short)
+            leading_terms = self._leading_terms(words, shares, is_short(parts))
         typed = " ".join(part.typed for part in parts)
         length = len({*terms.typed_terms(typed, indexing=True), *_usual_terms(words)})
         return KeywordQuery(
@@ -61,7 +60,7 @@ class Lexicon:
             weights=[math.log1p(1 / share) for share in word_shares],
             leading_terms=leading_terms,
             length=length,
-            is_short=is_short,
+            is_short=is_short(parts),
             phrase_terms=phrase_terms,
         )
 
@@ -95,7 +94,7 @@ class Lexicon:
         return dict(zip(wanted, np.maximum(shares, rarest).tolist(), strict=True))
 
     def _leading_terms(
-        self, words: Sequence[Word], shares: dict[int, float], is_short: bool
+        self, words: Sequence[Word], shares: dict[int, float], is_keywords: bool
     ) -> list[int]:
         """Choose the terms whose rows are fetched, from the rarest word on.
 
@@ -103,7 +102,7 @@ class Lexicon:
         """
         leading: set[int] = set()
         postings = 0.0
-        is_owed = is_short
+        is_owed = is_keywords
         for word in sorted(words, key=lambda word: _reach(word, shares)):
             postings += _reach(word, shares) * self.row_count
             if postings <= _LEADING_POSTINGS or (is_owed and not word.is_optional):

@@ -12,13 +12,13 @@ import numpy as np
 from s2v.search.columns import Rows
 from s2v.search.keywords.lexicon import Lexicon, telling_words
 from s2v.search.keywords.public_shares import is_in_public_text
-from s2v.search.keywords.words import SHORT_QUERY_PARTS, Part, Word, parts_of
+from s2v.search.keywords.words import SHORT_QUERY_PARTS, Part, Word, is_short, parts_of
 from s2v.text import keyboard, terms
 from s2v.text.folding import fold
 from s2v.text.shorthand import spell_out
 from s2v.text.tokens import is_dictionary_word, is_uninflected, leading_nouns
 
-_MOST_RELAID_PARTS = 12
+_LONGEST_RELAID_CHARACTERS = 120
 _ROWS_FOR_INITIALS = 300
 _WORDS_FOR_INITIALS = 3
 _SHORTEST_ENGLISH_TYPO = 4
@@ -40,9 +40,11 @@ def guesses(
 ) -> list[str]:
     """Return what a query may be a slip for. The texts are those of `rows_with_initials`."""
     found = _with_initials_spelled_out(parts, texts_with_initials) if texts_with_initials else []
-    if len(parts) <= _MOST_RELAID_PARTS and (relaid := _on_the_other_layout(query, lexicon)):
+    if len(query) <= _LONGEST_RELAID_CHARACTERS and (
+        relaid := _on_the_other_layout(query, lexicon)
+    ):
         found.append(relaid)
-    if not found and len(parts) <= SHORT_QUERY_PARTS and (mended := _without_typos(parts, lexicon)):
+    if not found and is_short(parts) and (mended := _without_typos(parts, lexicon)):
         found.append(mended)
     return found
 
@@ -67,8 +69,8 @@ def rows_with_initials(parts: Sequence[Part], lexicon: Lexicon) -> Rows:
 def _on_the_other_layout(query: str, lexicon: Lexicon) -> str | None:
     """Retype what is in no message, if some message has it on the other keyboard layout."""
     typed_parts = query.split()
-    is_short = len(typed_parts) <= SHORT_QUERY_PARTS
-    others = {typed: other for typed in typed_parts if (other := _relaid(typed, is_short))}
+    has_few = len(typed_parts) <= SHORT_QUERY_PARTS
+    others = {typed: other for typed in typed_parts if (other := _relaid(typed, has_few))}
     borne_out = {
         typed: other
         for typed, other in others.items()
@@ -109,7 +111,7 @@ def _is_found(text: str, lexicon: Lexicon) -> bool:
 
 def _abbreviated(parts: Sequence[Part]) -> list[Part]:
     """Return the parts that are initial consonants, and not chat's own words such as ㄱㅅ."""
-    if len(parts) > SHORT_QUERY_PARTS:
+    if not is_short(parts):
         return []
     return [
         part

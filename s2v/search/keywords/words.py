@@ -11,10 +11,11 @@ from s2v.text.shorthand import spell_out
 from s2v.text.tokens import Located, english_stem, is_dictionary_noun, located
 
 SHORT_QUERY_PARTS = 4
-"""A query with no more parts than this is taken for keywords, and a longer one for a sentence."""
+_SHORT_QUERY_WORDS = 16
+_LONGEST_FORM_TERMS = 48
 _LONGEST_SPLIT_SYLLABLES = 8
 _SHORTEST_CODE = 3
-_SYLLABLES = re.compile("[가-힣]{2,}")
+_SYLLABLES = re.compile("[가-힣]{2,20}")
 _NOUN_WITH_PARTICLE = re.compile(f"(?P<noun>[가-힣]{{2,}}?)(?:{terms.PARTICLES})")
 _ENGLISH_WORD = re.compile("[a-z]+")
 
@@ -72,11 +73,17 @@ def parts_of(query: str) -> list[Part]:
             parts.append(Part(typed, core, words))
         start = stop + len(" ")
 
-    if len(parts) <= SHORT_QUERY_PARTS:
+    if is_short(parts):
         _add_other_spacings(parts)
         for part in parts:
             part.words += _spelling_of(part)
     return parts
+
+
+def is_short(parts: Sequence[Part]) -> bool:
+    """Whether a query is taken for keywords. A longer one, spaced or not, is a sentence."""
+    needed = [word for part in parts for word in part.words if not word.is_optional]
+    return len(parts) <= SHORT_QUERY_PARTS and len(needed) <= _SHORT_QUERY_WORDS
 
 
 def with_last_word_unfinished(parts: Sequence[Part]) -> list[Part]:
@@ -115,7 +122,7 @@ def _words_in(spelling: str, pieces: Sequence[Located]) -> list[Word]:
 
 
 def _korean_word(text: str) -> Word:
-    return Word(text, [tuple(terms.syllable_terms(text))])
+    return Word(text, [tuple(terms.syllable_terms(text)[:_LONGEST_FORM_TERMS])])
 
 
 def _name(text: str) -> Word:
@@ -149,8 +156,9 @@ def _add_other_spacings(parts: Sequence[Part]) -> None:
     """Let a short query's words be found as they were typed, and however a text spaces them."""
     for part in parts:
         as_typed = tuple(terms.typed_terms(terms.with_symbols_spelled(part.typed)))
+        without_particle = _without_particle(part)
         for word in part.words:
-            _add_forms(word, [*_split_forms(word.text), as_typed, _without_particle(part)])
+            _add_forms(word, [*_split_forms(word.text), as_typed, without_particle])
 
     words = [word for part in parts for word in part.words]
     for first, second in pairwise(words):
@@ -179,7 +187,8 @@ def _spelling_of(part: Part) -> list[Word]:
 def _without_particle(part: Part) -> Form:
     """Return the terms of a noun that mecab doesn't know, and so can't part from its particle."""
     noun = _NOUN_WITH_PARTICLE.fullmatch(part.typed)
-    if not noun or is_dictionary_noun(part.typed):
+    # 아파요 is a verb, and no 아파 as in 아파트.
+    if not noun or part.typed.endswith(("요", "야", "임")) or is_dictionary_noun(part.typed):
         return ()
     return tuple(terms.syllable_terms(noun["noun"]))
 
@@ -198,7 +207,7 @@ def _add_forms(word: Word, forms: Iterable[Form]) -> None:
     """Add the forms that could show the word where none of its others does."""
     for form in forms:
         if form and not any(set(known).issubset(form) for known in word.forms):
-            word.forms.append(form)
+            word.forms.append(form[:_LONGEST_FORM_TERMS])
 
 
 def _is_korean(text: str) -> bool:
