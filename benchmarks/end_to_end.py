@@ -21,10 +21,11 @@ import simcord
 
 from benchmarks.lines import SHARES, read_source
 from benchmarks.measuring import in_new_process, megabytes, milliseconds
+from benchmarks.searching import search
 from s2v import Sentence2Vec
 from s2v.app import App
 from s2v.config import load_config
-from s2v.records.search import MIN_SCORE, Scope
+from s2v.records.search import MIN_SCORE
 from s2v.search.ranking import repeat_key
 from s2v_bot import create_bot
 
@@ -149,7 +150,7 @@ async def run(config, history, held_back):
 
 
 def compare_with_scan(model, texts, answers):
-    """Encode everything again without the bot, and check its answers against an exact scan."""
+    """Encode everything again without the bot, and compare its answers with a scan by cosine."""
     stored = {id: text for id, text in texts.items() if not re.match(r"![^\W\d_]", text)}
     ids, began = list(stored), time.perf_counter()
     vectors = model.encode(stored.values())
@@ -167,25 +168,23 @@ def compare_with_scan(model, texts, answers):
     return {
         "model_alone_per_s": round(rate),
         "encode_and_scan_ms": percentiles(times),
-        "exact_matches": expected,
-        "recall": round(hits / expected, 3),
+        "scan_matches": expected,
+        "share_of_them_shown": round(hits / expected, 3),
     }
 
 
 def archive_memory(config, guild_id, access_channel_ids, queries):
     """Open the store as a restarted bot would, and search it."""
 
-    async def search():
+    async def search_all():
         app = await App.open(load_config(config))
         for text in queries:
-            await app.search.nearest(
-                guild_id, await app.encode_queue.query(text), Scope(access_channel_ids)
-            )
+            await search(app, guild_id, text, access_channel_ids)
         used = megabytes()
         await app.close()
         return used
 
-    return asyncio.run(search())
+    return asyncio.run(search_all())
 
 
 def scan_memory(name, rows, queries):

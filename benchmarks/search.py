@@ -28,27 +28,17 @@ from benchmarks.large_server import (
     read_texts,
 )
 from benchmarks.measuring import in_new_process, megabytes, milliseconds, show, timed, timed_async
+from benchmarks.searching import search
 from s2v import Sentence2Vec
 from s2v.config import load_config
-from s2v.records.search import Scope
-from s2v.search import pipeline, stored_vectors
+from s2v.search import stored_vectors
 from s2v.search.encode_queue import EncodeQueue
 from s2v.search.fusion import fusion_for
 from s2v.search.keywords.words import parts_of
-from s2v.search.readings import TypedQuery
 
 TURN = 30
 FILTERED = (1, 7, 40)
 EVERYWHERE = frozenset(CHANNELS)
-
-
-class Open:
-    """The access of a member who may read some channels."""
-
-    unchecked = frozenset()
-
-    def __init__(self, channels):
-        self.open = channels
 
 
 class Exhaustive:
@@ -85,12 +75,6 @@ class Exhaustive:
         return sorted(by_message.values(), reverse=True)[:10][-1]
 
 
-async def search(app, text, channels):
-    """Search as `/similar` does, and return the readings with the best ten matches."""
-    searchable = await app.search.prepare(GUILD, TypedQuery(text), Scope(channels), slice(0, 9))
-    return searchable.readings, (await pipeline.search(searchable, Open(channels))).hits
-
-
 def by_words_alone(index, fusion, text):
     """Do what bm25s does: return the ten rows that a query's words score highest."""
     with index.lexicon(EVERYWHERE) as lexicon:
@@ -124,7 +108,7 @@ async def take_turns(app, exhaustive, bm25, sentences, keywords):
         to_check = []
         for name, texts, channels in searches:
             for number, text in enumerate(texts[turn]):
-                seconds, (readings, matches) = await timed_async(search(app, text, channels))
+                seconds, (readings, matches) = await timed_async(search(app, GUILD, text, channels))
                 times[name].append(seconds)
                 if number % 3 == 0:
                     to_check.append((name, channels, readings, matches))
@@ -145,7 +129,7 @@ async def measure(config, texts, sentences):
         model.encode = peers.remembering(model.encode)
         model.encode(sentences + keywords)
         exhaustive = await Exhaustive().read(app)
-        await search(app, "load the index", EVERYWHERE)
+        await search(app, GUILD, "load the index", EVERYWHERE)
         times, recalls = await take_turns(app, exhaustive, bm25, sentences, keywords)
         report = {
             "p50_ms": milliseconds(times["sentences"]),
@@ -180,7 +164,7 @@ def start_up(config, text):
         async with opened(config) as app:
             await app.encode_queue.query(text)
             before = megabytes()
-            await search(app, text, EVERYWHERE)
+            await search(app, GUILD, text, EVERYWHERE)
             return time.time(), megabytes() - before, megabytes()
 
     return asyncio.run(first_answer())

@@ -20,10 +20,11 @@ from pathlib import Path
 
 from benchmarks.lines import SHARES, read_source
 from benchmarks.measuring import in_new_process, megabytes, milliseconds, show, timed_async
+from benchmarks.searching import search
 from s2v.app import App
 from s2v.config import Shards, load_config
 from s2v.records.message import Message, Place
-from s2v.records.search import Scope
+from s2v.search.keywords.words import parts_of
 from s2v.store.backends.copying import is_empty
 
 SERVERS, PAGE, SEARCHES, CHANNELS = 1000, 100, 1000, 5
@@ -68,19 +69,19 @@ async def fill(config, lines, total):
         }
 
 
-async def search(config, queries, total):
+async def time_searches(config, queries, total):
     async with await App.open(config) as app:
         await app.database.claim(1)
         servers = own(total, config.shards)
-        vectors = [await app.encode_queue.query(query) for query in queries]
+        await app.encode_queue.query(queries[0])  # so that the model's first use is not timed
 
-        async def timed_search(guild_id, vector):
-            scope = Scope(frozenset(range(guild_id, guild_id + CHANNELS)))
-            return (await timed_async(app.search.nearest(guild_id, vector, scope, 10)))[0]
+        async def timed_search(guild_id, text):
+            channels = frozenset(range(guild_id, guild_id + CHANNELS))
+            return (await timed_async(search(app, guild_id, text, channels)))[0]
 
-        first = [await timed_search(guild_id, vectors[0]) for guild_id in servers]
-        chosen = random.Random(0).choices(list(servers), list(servers.values()), k=len(vectors))
-        later = [await timed_search(*each) for each in zip(chosen, vectors, strict=True)]
+        first = [await timed_search(guild_id, queries[0]) for guild_id in servers]
+        chosen = random.Random(0).choices(list(servers), list(servers.values()), k=len(queries))
+        later = [await timed_search(*each) for each in zip(chosen, queries, strict=True)]
         return {
             "first_search_p50_ms": milliseconds(first),
             "first_search_most_ms": milliseconds(first, 100),
@@ -131,7 +132,7 @@ def main():
         lines = [lines_for(options.data, total, half) for half in HALVES]
         parts = {
             fill: [each[SEARCHES:] for each in lines],
-            search: [each[:SEARCHES] for each in lines],
+            time_searches: [list(filter(parts_of, each[:SEARCHES])) for each in lines],
         }
         for task, texts in parts.items():
             with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
