@@ -2,8 +2,8 @@
 
     python -m benchmarks.crashes [--kills 100] [--json]
 
-The process says which step it begins and which it has finished. Afterwards the store must hold
-exactly what the finished steps left, or that and the whole of the step that was cut short.
+The process says when it has finished a step. Afterwards the store must hold exactly what the
+finished steps left, or that and the whole of the step that was cut short.
 """
 
 import argparse
@@ -50,7 +50,7 @@ def steps(phase):
         elif phase == "backfill":
             top = 10**6 - number * PAGE
             yield "page", {id: text_of(id) for id in range(top - PAGE, top)}
-        elif number % 10 == 9:
+        elif number % 10 == 1:
             yield "forget", 1 + number // 10
         else:
             yield "delete", [1 + (7 * number + n * 101) % FILLED for n in range(3)]
@@ -66,8 +66,11 @@ def after(state, step):
 
 async def do(app, step):
     deed, what = step
-    if deed in ("delete", "forget"):
-        await getattr(app, deed)(what)
+    if deed == "delete":
+        await app.eraser.delete(what)
+        return
+    if deed == "forget":
+        await app.eraser.forget(what)
         return
     read_at = app.freshness.now()
     progress = [Progress(PLACE, read_at, 10**6, Gap(0, min(what)))] if deed == "page" else []
@@ -87,7 +90,6 @@ async def work(file, phase):
             print("begun", flush=True)
             await app.rebuild()
         elif phase != "migration":
-            print("begun", flush=True)
             for step in steps(phase):
                 await do(app, step)
                 print("done", flush=True)
@@ -172,11 +174,13 @@ def kill_once(phase, rng):
         with subprocess.Popen(
             command, cwd=Path(__file__).parent.parent, stdout=subprocess.PIPE
         ) as worker:
-            assert worker.stdout.readline().strip() == b"begun"
+            # A process that fails takes a while to end, so wait until a step has worked.
+            said = worker.stdout.readline()
+            assert said.strip() in (b"begun", b"done"), "the process failed"
             time.sleep(rng.uniform(0, 0.012 if phase == "migration" else 0.4))
             assert worker.poll() is None, "the process ended by itself"
             worker.kill()
-            finished = worker.stdout.read().count(b"done")
+            finished = (said + worker.stdout.read()).count(b"done")
         return asyncio.run(check(config, phase, state, finished))
 
 
