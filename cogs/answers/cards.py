@@ -6,10 +6,10 @@ from datetime import UTC, datetime
 import discord
 
 from s2v.records.answer import Offer, Suggestion, Trust
-from s2v.records.message import Message
 from s2v.records.post import QuotingLine
 from s2v_cogs.access.channels import link_to
-from s2v_cogs.ui.excerpts import escape, excerpt, passage
+from s2v_cogs.posts.match_lines import jump_link, short_name
+from s2v_cogs.ui.excerpts import excerpt, passage
 from s2v_cogs.ui.language import say
 
 _ALL_ANSWERS_CHARACTERS = 2100
@@ -17,7 +17,6 @@ _KNOWN_QUESTION_CHARACTERS = 200
 _NEW_QUESTION_CHARACTERS = 600
 _LISTED_ANSWER_CHARACTERS = 200
 _LISTED_QUESTION_CHARACTERS = 100
-_NAME_CHARACTERS = 32
 
 
 def post(suggestion: Suggestion, offers: Sequence[Offer], guild: discord.Guild) -> discord.Embed:
@@ -68,13 +67,6 @@ def listed(offer: Offer, label: str, guild: discord.Guild, language: str) -> lis
     ]
 
 
-def jump_link(message: Message | None, language: str) -> str:
-    """Return a link to end a line with, or nothing if there is no message."""
-    if not message:
-        return ""
-    return f" · [{say(language, 'jump')}]({link_to(message.place, message.id)})"
-
-
 def _block(offer: Offer, guild: discord.Guild, language: str, room: int) -> str:
     """Return an answer, who gave it and when, and the question that it answered."""
     answer = passage(offer.answer, guild, room)
@@ -82,7 +74,7 @@ def _block(offer: Offer, guild: discord.Guild, language: str, room: int) -> str:
         answer = say(language, "post_was_solved")
     member = guild.get_member(offer.author_id or 0)
     name = member.display_name if member else offer.author_name
-    author = escape(name[:_NAME_CHARACTERS]) or say(language, "staff")
+    author = short_name(name) or say(language, "staff")
     date = discord.utils.format_dt(datetime.fromtimestamp(offer.at, UTC), "d")
     lines = [
         answer,

@@ -23,8 +23,8 @@ from s2v.store.tables.suggestions import Suggestions
 from s2v_cogs import clock
 from s2v_cogs.access.search_access import AccessProver
 from s2v_cogs.answers import report_chart
-from s2v_cogs.answers.cards import jump_link
 from s2v_cogs.ingest.recheck import Rechecker
+from s2v_cogs.posts.match_lines import jump_link
 from s2v_cogs.posts.quotes import Quotes
 from s2v_cogs.ui.excerpts import excerpt
 from s2v_cogs.ui.rate_limits import Reporting

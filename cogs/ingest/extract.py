@@ -78,11 +78,8 @@ async def extract(bot: commands.Bot, message: discord.Message) -> Extracted | No
     """Return None for a message outside a server, or in a channel that isn't known."""
     if not isinstance(message.channel, Source):
         return None
-    sender = sender_of(bot, message, message.channel)
-    prefixes = await _prefixes_for(bot, message)
-    return _extract(
-        bot, message, message.channel, Sender.BOT if sender is None else sender, prefixes
-    )
+    sender = _sender_or_bot(bot, message, message.channel)
+    return _extract(bot, message, message.channel, sender, await _prefixes_for(bot, message))
 
 
 async def extract_page(
@@ -116,8 +113,7 @@ async def extract_again(
 
     Its channel need not be known.
     """
-    sender = sender_of(bot, message, bot.get_channel(stored.place.id))
-    sender = Sender.BOT if sender is None else sender
+    sender = _sender_or_bot(bot, message, bot.get_channel(stored.place.id))
     prefixes = await _prefixes_for(bot, message)
     is_command = sender == Sender.MEMBER and _is_command(bot, message.content, prefixes)
     body = replace(
@@ -128,6 +124,12 @@ async def extract_again(
         sender=sender,
     )
     return _with_texts(body, _texts(message, sender, is_command), ticks)
+
+
+def _sender_or_bot(bot: commands.Bot, message: discord.Message, source: object) -> Sender:
+    """Return a message's sender. Discord's notices and this bot's own posts count as a bot's."""
+    sender = sender_of(bot, message, source)
+    return Sender.BOT if sender is None else sender
 
 
 def _with_texts(

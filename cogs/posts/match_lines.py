@@ -42,13 +42,13 @@ class MatchLines:
             f"**{label}**",
             self._name(message.author_id, message.author_name),
             # A member wrote a thread's name, so each reader's client fills in the present one.
-            f"#{escape(channel.name[:_NAME_CHARACTERS])}" if channel else f"<#{message.place.id}>",
+            f"#{short_name(channel.name)}" if channel else f"<#{message.place.id}>",
             discord.utils.format_dt(discord.utils.snowflake_time(message.id), "d"),
         ]
         if match.copies > 1:
             facts.append(say(self.language, "copies", count=match.copies))
-        facts.append(self._jump(message))
-        head = " · ".join(facts) + "\n> " + _ICONS.get(message.part, "")
+        link = jump_link(message, self.language)
+        head = " · ".join(facts) + link + "\n> " + _ICONS.get(message.part, "")
         limit = min(_EXCERPT_LIMIT, room - length(head))
         quoted = excerpt(matching_text(match), self.guild, limit, highlights_in=highlights_in)
         return QuotingLine(match.sources, head + quoted)
@@ -61,7 +61,8 @@ class MatchLines:
             return None
         key = "reply_by" if offer.trust == Trust.REPLY else "answer_by"
         name = self._name(offer.author_id, offer.author_name) or say(self.language, "staff")
-        text = f"{ATTACHED}{say(self.language, key, name=name)} · {self._jump(offer.answered_in)}"
+        link = jump_link(offer.answered_in, self.language)
+        text = ATTACHED + say(self.language, key, name=name) + link
         limit = min(_ANSWER_LIMIT, room - length(f"{text}\n> "))
         if not is_listed and limit >= _SHORTEST_EXCERPT:
             text += f"\n> {excerpt(offer.answer, self.guild, limit)}"
@@ -69,10 +70,19 @@ class MatchLines:
 
     def _name(self, user_id: int | None, stored_name: str) -> str:
         member = self.guild.get_member(user_id or 0)
-        return escape((member.display_name if member else stored_name)[:_NAME_CHARACTERS])
+        return short_name(member.display_name if member else stored_name)
 
-    def _jump(self, message: Message) -> str:
-        return f"[{say(self.language, 'jump')}]({link_to(message.place, message.id)})"
+
+def jump_link(message: Message | None, language: str) -> str:
+    """Return a link to end a line with, or nothing if there is no message."""
+    if not message:
+        return ""
+    return f" · [{say(language, 'jump')}]({link_to(message.place, message.id)})"
+
+
+def short_name(name: str) -> str:
+    """Return a member's or a channel's name as text that fits in a line."""
+    return escape(name[:_NAME_CHARACTERS])
 
 
 def matching_text(match: Match, between_pieces: str = " / ") -> str:

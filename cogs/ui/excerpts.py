@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import discord
 
-from s2v.search.keywords.highlights import Highlight
+from s2v.search.keywords.highlights import Highlight, total_weight
 
 SPOILER = "▒▒▒"
 DESCRIPTION_LIMIT = 4096
@@ -129,8 +129,7 @@ def _best_start(line: str, marks: Sequence[Highlight], limit: int) -> int:
     reach = int(limit * _SHARE_FOR_WORDS)
 
     def weight_from(start: int) -> float:
-        within = {mark.word: mark.weight for mark in marks if start <= mark.start < start + reach}
-        return sum(within.values())
+        return total_weight(mark for mark in marks if start <= mark.start < start + reach)
 
     leads = [max(mark.start - reach // 4, 0) for mark in marks[:_MOST_HIGHLIGHTS_TRIED]]
     start = max([0, *leads], key=weight_from)

@@ -13,7 +13,7 @@ from s2v.search import pipeline
 from s2v.search.encode_queue import EncodeQueue
 from s2v.search.fusion import fusion_for
 from s2v.search.index_cache import IndexCache
-from s2v.search.keywords.highlights import highlights
+from s2v.search.keywords.highlights import highlights, total_weight
 from s2v.search.ranking import Scored, best_of_repeats
 from s2v.search.readings import Reading, TypedQuery, Wording, readings_of
 from s2v.search.rescoring import rescore, texts_of
@@ -231,9 +231,7 @@ def _main_piece(segment: Segment, reading: Reading) -> Message:
     """Return the message to link to: the one with most of the query's words, or the longest."""
 
     def merit(piece: Message) -> tuple[float, int]:
-        weights = {
-            mark.word: mark.weight for mark in highlights(reading.wording.keywords, piece.text)
-        }
-        return sum(weights.values()), len(piece.text)
+        marks = highlights(reading.wording.keywords, piece.text)
+        return total_weight(marks), len(piece.text)
 
     return max(segment.pieces, key=merit) if len(segment.pieces) > 1 else segment.pieces[0]

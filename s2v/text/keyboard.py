@@ -10,6 +10,7 @@ from functools import cache
 from typing import NamedTuple
 
 from s2v.text.terms import INITIALS
+from s2v.text.tokens import is_syllable
 
 _KEY_ROWS = ("qwertyuiop", "asdfghjkl", "zxcvbnm")
 _KEYS = "".join(_KEY_ROWS) + "QWERTOP"
@@ -75,7 +76,7 @@ def korean_slips(word: str) -> list[str]:
     return [
         word[:position] + meant + word[position + 1 :]
         for position, syllable in enumerate(word)
-        if "가" <= syllable <= "힣"
+        if is_syllable(syllable)
         for meant in _near_syllables(syllable)
     ]
 
@@ -128,7 +129,7 @@ def _syllable(keys: re.Match[str]) -> str:
 
 
 def _keys_of(character: str) -> str:
-    if not "가" <= character <= "힣":
+    if not is_syllable(character):
         return _KEY_OF_LETTER.get(character) or _DOUBLE_LETTERS.get(character, character)
     number, final = divmod(ord(character) - ord("가"), len(_FINAL_KEYS))
     initial, vowel = divmod(number, len(_VOWEL_KEYS))

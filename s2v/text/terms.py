@@ -17,7 +17,7 @@ import regex
 
 from s2v.text.folding import fold_links, fold_words
 from s2v.text.names import spell_symbols, symbol_names
-from s2v.text.tokens import analyze, english_stems
+from s2v.text.tokens import analyze, english_stems, is_syllable
 
 RECIPE = 1
 """Raise this whenever a change to the code changes any text's terms: stores then rebuild them."""
@@ -64,7 +64,7 @@ def terms_of(text: str) -> bytes:
             terms.update(typed_terms(with_symbols_spelled(spelling), indexing=True))
         for stem in sentence.stems:
             # A stem that is spelled out in the text has its pairs of syllables already.
-            if "가" <= stem[0] <= "힣" and (len(stem) == 1 or stem not in sentence.text):
+            if is_syllable(stem[0]) and (len(stem) == 1 or stem not in sentence.text):
                 terms.update(syllable_terms(stem))
     return np.array(sorted(terms), TERM).tobytes()
 

@@ -179,10 +179,15 @@ def ends_a_sentence(folded: str) -> bool:
     """Whether a text may end here. After a comma, a particle or a linking ending, more is due."""
     if folded.endswith(","):
         return False
-    if not "가" <= folded[-1:] <= "힣":
+    if not is_syllable(folded[-1:]):
         return True
     *_, (_, last_tag), _full_stop = [("", ""), *tagged(folded)]
     return not last_tag.startswith(_LINKING_TAGS) and not folded.endswith(_LINKING_ENDINGS)
+
+
+def is_syllable(character: str) -> bool:
+    """Whether a character is a whole Korean syllable, which a lone letter such as ㅋ is not."""
+    return "가" <= character <= "힣"
 
 
 def korean_share(text: str) -> float:

@@ -1,6 +1,6 @@
 """Find where a query's words stand in a text, to show the part that matched."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -42,6 +42,12 @@ def phrase_highlights(phrases: Phrases, text: str) -> list[Highlight]:
         Highlight(start, stop, text[start:stop].casefold(), _PHRASE_WEIGHT)
         for start, stop in phrases.spans_in(text)
     ]
+
+
+def total_weight(marks: Iterable[Highlight]) -> float:
+    """Return the weight of the words that some highlights are of, each word counted once."""
+    weights = {mark.word: mark.weight for mark in marks}
+    return sum(weights.values())
 
 
 def _in_tokens(query: KeywordQuery, text: str) -> Iterator[tuple[int, int, str]]:

@@ -60,7 +60,7 @@ def rows_with_initials(parts: Sequence[Part], lexicon: Lexicon) -> Rows:
         return np.zeros(0, np.intp)
     ranges = [each for part in abbreviated for each in terms.initials_ranges(part.typed)]
     others = [part for part in parts if part not in abbreviated]
-    rows = lexicon.holders(telling_words(others)) if others else np.zeros(0, np.intp)
+    rows = _rows_holding(others, lexicon)
     if not len(rows):
         rows = lexicon.with_any(ranges[:1])
     return rows[lexicon.index.presence(ranges, rows).all(axis=0)][-_ROWS_FOR_INITIALS:]
@@ -105,8 +105,12 @@ def _is_plain_english(word: str) -> bool:
 
 
 def _is_found(text: str, lexicon: Lexicon) -> bool:
-    parts = parts_of(text)
-    return bool(parts) and len(lexicon.holders(telling_words(parts))) > 0
+    return len(_rows_holding(parts_of(text), lexicon)) > 0
+
+
+def _rows_holding(parts: Sequence[Part], lexicon: Lexicon) -> Rows:
+    """Return the readable rows with all the telling words of some parts. No parts, no rows."""
+    return lexicon.holders(telling_words(parts)) if parts else np.zeros(0, np.intp)
 
 
 def _abbreviated(parts: Sequence[Part]) -> list[Part]:
@@ -153,12 +157,12 @@ def _commonest_nouns(initials: str, folded_texts: Sequence[str]) -> list[str]:
 
 def _without_typos(parts: Sequence[Part], lexicon: Lexicon) -> str | None:
     """Mend a short query that no message has all the words of."""
-    if len(lexicon.holders(telling_words(parts))):
+    if len(_rows_holding(parts, lexicon)):
         return None
     mended = [part.typed for part in parts]
     for position, part in enumerate(parts):
         others = [*parts[:position], *parts[position + 1 :]]
-        context = lexicon.holders(telling_words(others)) if others else np.zeros(0, np.intp)
+        context = _rows_holding(others, lexicon)
         if len(context) and (meant := _meant_among(part, context, lexicon)):
             mended = [part.typed for part in parts]
             mended[position] = meant + part.typed.removeprefix(part.core)
@@ -176,7 +180,7 @@ def _meant_among(part: Part, rows: Rows, lexicon: Lexicon) -> str | None:
 def _meant_alone(part: Part, lexicon: Lexicon) -> str | None:
     """Return a near word for one that neither a dictionary nor any message has."""
     is_too_short = part.core.isascii() and len(part.core) < _SHORTEST_ENGLISH_TYPO_ALONE
-    if is_too_short or is_dictionary_word(part.core) or len(lexicon.holders(telling_words([part]))):
+    if is_too_short or is_dictionary_word(part.core) or len(_rows_holding([part], lexicon)):
         return None
     return _commonest(
         _near_words(part.core),

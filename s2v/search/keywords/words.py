@@ -8,7 +8,7 @@ from itertools import pairwise
 from s2v.text import terms
 from s2v.text.folding import fold_links, fold_words
 from s2v.text.shorthand import spell_out
-from s2v.text.tokens import Located, english_stem, is_dictionary_noun, located
+from s2v.text.tokens import Located, english_stem, is_dictionary_noun, is_syllable, located
 
 SHORT_QUERY_PARTS = 4
 _SHORT_QUERY_WORDS = 16
@@ -211,4 +211,4 @@ def _add_forms(word: Word, forms: Iterable[Form]) -> None:
 
 
 def _is_korean(text: str) -> bool:
-    return "가" <= text[0] <= "힣"
+    return is_syllable(text[0])
