@@ -30,11 +30,11 @@ class AnswerMarker:
     async def mark(self, reply: Reply, message: discord.Message) -> None:
         guild = reply.guild
         source = message.channel
-        if not isinstance(source, channels.Source):
+        if not isinstance(source, channels.Source) or not senders.is_from_member(message):
             raise Refusal("mark_unindexed")
-        if not senders.is_from_member(message) or not await self.messages.get(message.id):
+        if not await self.messages.get(message.id):
             is_indexed = self.indexed.is_on(guild, channels.place_of(source))
-            if is_indexed and senders.is_from_member(message):
+            if is_indexed:
                 raise Refusal("mark_unstored")
             raise Refusal("mark_unindexed")
         if not message.reference and not isinstance(source, discord.Thread):

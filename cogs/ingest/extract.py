@@ -86,13 +86,13 @@ async def extract_page(
     bot: commands.Bot, source: Source, page: Sequence[discord.Message], read_at: int
 ) -> list[Message]:
     """Return what is to be stored of a page of history, with who put a ✅ on each message."""
-    senders = {message.id: sender_of(bot, message, source) for message in page}
-    messages = [message for message in page if senders[message.id] == Sender.MEMBER]
     if not page:
         return []
+    senders = {message.id: sender_of(bot, message, source) for message in page}
+    by_members = [message for message in page if senders[message.id] == Sender.MEMBER]
     prefixes = await _prefixes_for(bot, page[0])
     place = place_of(source)
-    ticked = [message for message in messages if approvals.may_be_ticked_answer(message, place)]
+    ticked = [message for message in by_members if approvals.may_be_ticked_answer(message, place)]
     ticks = await approvals.ticks(ticked, source.guild, place)
     parts = []
     for message in page:

@@ -36,13 +36,14 @@ def page_lines(page: Page, guild: discord.Guild, language: str) -> list[QuotingL
             is_listed = offer.answered_in is not None and offer.answered_in.id in listed_ids
             answer = writer.answer(match, offer, int(room * _ANSWER_SHARE), is_listed=is_listed)
         answer_room = length(answer.text) + _SEPARATOR_UNITS if answer else 0
-        line = writer.match(match, label, room - answer_room, _highlighter(page, match))
-        if answer and length(line.text) + answer_room <= room:
+        highlighter = _highlighter(page, match)
+        line = writer.match(match, label, room - answer_room, highlighter)
+        if not answer:
+            lines.append(line)
+        elif length(line.text) + answer_room <= room:
             lines += [line, answer]
-        else:
-            lines.append(
-                writer.match(match, label, room, _highlighter(page, match)) if answer else line
-            )
+        else:  # both don't fit, so the match gets all the room
+            lines.append(writer.match(match, label, room, highlighter))
     return lines
 
 

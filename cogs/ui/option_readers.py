@@ -95,11 +95,9 @@ def whole_text(context: Context, slash: SlashCommand, typed: str) -> Options:
 
 def word_and_meaning(context: Context, slash: SlashCommand, typed: str) -> Options:
     """Read `word = its meaning`. After a single word, the sign may be left out."""
-    texts = (
-        re.split(r"[=|]", typed, maxsplit=1)
-        if re.search(r"[=|]", typed)
-        else typed.split(maxsplit=1)
-    )
+    texts = re.split(r"[=|]", typed, maxsplit=1)
+    if len(texts) == 1:
+        texts = typed.split(maxsplit=1)
     if len(texts) != len(slash.parameters):
         raise Mistyped
     return {option.name: text.strip() for option, text in zip(slash.parameters, texts, strict=True)}

@@ -45,10 +45,14 @@ class _Draft(NamedTuple):
     span: tuple[int, int] | None = None
 
     def encoded_as(self, encoded: Encoded, act: Act) -> NewSegment:
-        is_burst = self.pieces[0].message.id != self.pieces[-1].message.id
-        start, stop = self.span or (None if is_burst else 0, None)
+        start: int | None = None
+        stop: int | None = None
+        if self.span:  # an item
+            start, stop = self.span
+        elif self.pieces[0].message.id == self.pieces[-1].message.id:  # the parts of one message
+            start = 0
         seqs = tuple(piece.seq for piece in self.pieces)
-        return NewSegment(seqs, start, stop, act in ASKING, encoded)
+        return NewSegment(seqs, start, stop, asks=act in ASKING, encoded=encoded)
 
     @property
     def text(self) -> str:
@@ -224,13 +228,13 @@ def _draft(
     marked: Sequence[StoredMessage], stretches: Sequence[Sequence[StoredMessage]]
 ) -> tuple[list[list[StoredMessage]], list[_Draft]]:
     """Return the utterances that marked messages are in, and the segments that they should have."""
-    left = {each.seq for each in marked}
+    marked_seqs = {each.seq for each in marked}
     taken: set[int] = set()
     utterances = []
     for stretch in stretches:
         for utterance in bursts(stretch):
             seqs = {piece.seq for piece in utterance}
-            if not seqs.isdisjoint(left) and seqs.isdisjoint(taken):
+            if not seqs.isdisjoint(marked_seqs) and seqs.isdisjoint(taken):
                 taken |= seqs
                 utterances.append(utterance)
     drafts = [_Draft(utterance) for utterance in utterances if len(utterance) > 1]

@@ -83,7 +83,10 @@ class EncodeQueue:
             all_terms = [terms.terms_of(text) for text in texts.values()]
         codes = self.quantizer.encode(vectors)
         rows = zip(texts, codes, pack(vectors, texts.values()), all_terms, strict=True)
-        return {row[0]: Encoded(*row) for row in rows}
+        return {
+            digest: Encoded(digest=digest, code=code, vector=vector, terms=text_terms)
+            for digest, code, vector, text_terms in rows
+        }
 
 
 def _turns(texts: Mapping[bytes, str], limit: int) -> Iterator[dict[bytes, str]]:

@@ -181,7 +181,8 @@ def ends_a_sentence(folded: str) -> bool:
         return False
     if not is_syllable(folded[-1:]):
         return True
-    *_, (_, last_tag), _full_stop = [("", ""), *tagged(folded)]
+    tags = [tag for _, tag in tagged(folded)[:-1]]  # less the full stop that tagging adds
+    last_tag = tags[-1] if tags else ""
     return not last_tag.startswith(_LINKING_TAGS) and not folded.endswith(_LINKING_ENDINGS)
 
 

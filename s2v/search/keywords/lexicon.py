@@ -44,7 +44,8 @@ class Lexicon:
         shares = self._shares(distinct_terms(words, phrase_terms))
         word_shares = [min(shares[term] for term in word.forms[0]) for word in words]
         highest_share = max(_MOST_POSTINGS_A_WORD / (self.row_count + 1), min(word_shares))
-        if not is_short(parts):
+        is_keywords = is_short(parts)
+        if not is_keywords:
             pairs = zip(words, word_shares, strict=True)
             words = [word for word, share in pairs if share <= highest_share]
             word_shares = [share for share in word_shares if share <= highest_share]
@@ -52,7 +53,7 @@ class Lexicon:
         if phrase_terms:
             leading_terms = [min(phrase_terms, key=shares.__getitem__)]
         else:
-            leading_terms = self._leading_terms(words, shares, is_short(parts))
+            leading_terms = self._leading_terms(words, shares, is_keywords)
         typed = " ".join(part.typed for part in parts)
         length = len({*terms.typed_terms(typed, indexing=True), *_usual_terms(words)})
         return KeywordQuery(
@@ -60,7 +61,7 @@ class Lexicon:
             weights=[math.log1p(1 / share) for share in word_shares],
             leading_terms=leading_terms,
             length=length,
-            is_short=is_short(parts),
+            is_short=is_keywords,
             phrase_terms=phrase_terms,
         )
 
@@ -102,12 +103,12 @@ class Lexicon:
         """
         leading: set[int] = set()
         postings = 0.0
-        is_owed = is_keywords
+        lacks_needed_word = is_keywords
         for word in sorted(words, key=lambda word: _reach(word, shares)):
             postings += _reach(word, shares) * self.row_count
-            if postings <= _LEADING_POSTINGS or (is_owed and not word.is_optional):
+            if postings <= _LEADING_POSTINGS or (lacks_needed_word and not word.is_optional):
                 leading.update(_gates(word, shares))
-                is_owed = is_owed and word.is_optional
+                lacks_needed_word = lacks_needed_word and word.is_optional
         return list(leading)
 
 

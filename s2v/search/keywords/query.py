@@ -53,8 +53,8 @@ class KeywordQuery:
         presence = dict(zip(self._terms, index.presence(self._terms, rows), strict=True))
         is_held = np.array([holds(word, presence) for word in self.words])
         weights = np.array(self.weights, np.float32)
-        needed = weights * [not word.is_optional for word in self.words]
-        needed = needed.astype(np.float32)
+        is_optional = [word.is_optional for word in self.words]
+        needed = np.where(is_optional, np.float32(0), weights)
         lacking_weight = np.einsum("w,wr->r", needed, (~is_held).astype(np.float32))
         rarities = np.maximum(weights - _ORDINARY_WEIGHT, 0)
         codes = [word.is_code for word in self.words]

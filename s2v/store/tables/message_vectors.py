@@ -81,7 +81,10 @@ class MessageVectors:
             guild_id,
             *padded,
         )
-        return {row[0]: Encoded(*row) for row in rows}
+        return {
+            digest: Encoded(digest=digest, code=code, vector=vector, terms=terms)
+            for digest, code, vector, terms in rows
+        }
 
     async def by_text_id(self, text_ids: Iterable[int]) -> dict[int, bytes]:
         sql = f"SELECT text_id, vector FROM vectors WHERE text_id {ANY_OF}"
