@@ -22,7 +22,7 @@ import numpy as np
 from benchmarks.measuring import show
 from s2v.app import App
 from s2v.config import load_config
-from s2v.models.transformer.pytorch import EVERYDAY
+from s2v.models.blend.whitened import EVERYDAY
 from s2v.records.history import Gap, Progress
 from s2v.records.message import Message, Place
 from s2v.records.search import Scope

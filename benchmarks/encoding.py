@@ -1,4 +1,4 @@
-"""Time encoding beside sentence-transformers with the same transformer, and weigh each process.
+"""Time encoding beside sentence-transformers with the multilingual MiniLM, and weigh each process.
 
     python -m benchmarks.encoding --data DIR [--json]
 
@@ -10,15 +10,17 @@ import os
 import tempfile
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from benchmarks.lines import mixed_lines
+from benchmarks.lines import mixed_lines, short_sentences
 from benchmarks.measuring import in_new_process, milliseconds, peak_megabytes, show, timed
 from s2v import Sentence2Vec
-from s2v.models.loading import load_model
 from s2v.models.transformer.conversion import converted_model
 from s2v.models.transformer.int8 import Int8Transformer
+from s2v.models.transformer.published import ENGLISH
+from s2v.models.transformer.tokenizers import MAX_TOKENS
 from s2v.models.vectors import unit
 from s2v.records.model_names import BUILT_IN
 
@@ -31,30 +33,51 @@ PEER_BATCH_SIZES = (8, 16, 32)
 """One for each round. In batches, the peer's fastest round counts, and s2v's middle one."""
 
 
-def published():
-    """Load the peer. It is imported here, so that its libraries don't count in s2v's memory."""
+def published(*model):
+    """Load a peer. It is imported here, so that its libraries don't count in s2v's memory."""
     from benchmarks.peers import published_transformer
 
-    return published_transformer()
+    return published_transformer(*model)
 
 
-def run_encoder(name, round_number, lines):
-    """Return lines a second in a batch, milliseconds for one line, and peak megabytes."""
+class Speed(NamedTuple):
+    per_s: float
+    """Lines a second, in a batch."""
+    one_ms: float
+
+
+def run_encoder(name, round_number, workloads):
+    """Return the speed on each kind of line, and the peak megabytes."""
     if name == PEER:
         encode = partial(published().encode, batch_size=PEER_BATCH_SIZES[round_number])
     else:
         encode = Sentence2Vec(name).encode
-    encode(lines[:WARM_UP_LINES])
-    singles = [timed(encode, [line])[0] for line in lines[WARM_UP_LINES:-BATCH_LINES]]
-    seconds, _ = timed(encode, lines[-BATCH_LINES:])
-    return BATCH_LINES / seconds, milliseconds(singles), peak_megabytes()
+    speeds = {}
+    for workload, lines in workloads.items():
+        encode(lines[:WARM_UP_LINES])
+        singles = [timed(encode, [line])[0] for line in lines[WARM_UP_LINES:-BATCH_LINES]]
+        seconds, _ = timed(encode, lines[-BATCH_LINES:])
+        speeds[workload] = Speed(per_s=BATCH_LINES / seconds, one_ms=milliseconds(singles))
+    return speeds, peak_megabytes()
 
 
-def convert(cache):
-    """Convert the transformer into an empty cache, and return the peak megabytes."""
+def first_start(cache):
+    """Download and convert into an empty cache, and return the megabytes fetched and at peak."""
     os.environ["S2V_CACHE"] = cache
-    converted_model()
-    return peak_megabytes()
+    os.environ["HF_HUB_CACHE"] = cache
+    import huggingface_hub  # it reads that variable as it is imported
+
+    download = huggingface_hub.hf_hub_download
+    sizes = []
+
+    def counted(*arguments, **options):
+        path = download(*arguments, **options)
+        sizes.append(Path(path).stat().st_size)
+        return path
+
+    huggingface_hub.hf_hub_download = counted
+    Sentence2Vec().encode(["확인", "check"])
+    return {"first_download_mb": round(sum(sizes) / 1e6), "first_start_peak_mb": peak_megabytes()}
 
 
 def agreement(lines):
@@ -65,30 +88,36 @@ def agreement(lines):
         return round(float((unit(a) * unit(b)).sum(axis=1)[matchable].min()), 4)
 
     model = Sentence2Vec()
-    peer = published()
-    batched = model.encode(lines)
     alone = np.array([model.get_vector(line) for line in lines])
+    english = [line for line in lines if line.isascii()]
+    in_float32 = published(ENGLISH)
+    in_float32.max_seq_length = MAX_TOKENS
     return {
-        "cosine_alone_to_batched": lowest(batched, alone),
-        "cosine_to_float32": lowest(batched, in_float32(peer).encode(lines)),
-        "transformer_cosine_to_float32": lowest(
-            Int8Transformer(converted_model()).encode(lines), peer.encode(lines)
+        "cosine_alone_to_batched": lowest(model.encode(lines), alone),
+        "english_cosine_to_float32": lowest(
+            Int8Transformer.published(ENGLISH).encode(english), in_float32.encode(english)
         ),
     }
 
 
-def in_float32(peer):
-    """Return the default blend, with the published network's token states in place of int8's."""
-    blend = load_model("default").encoder
-    network = blend.meaning.network
-
-    def encode(texts):
-        states = peer.encode(texts, output_value="token_embeddings")
-        rows = zip(map(network.token_ids, texts), states, strict=True)
-        return np.array([network.pool(ids, each.numpy()) for ids, each in rows])
-
-    network.encode = encode
-    return blend
+def summary(runs, workloads):
+    """Return each encoder's figures, and s2v's as ratios to the peer's. `runs` has it first."""
+    report = {}
+    for name, rounds in runs.items():
+        peaks = [peak for _, peak in rounds]
+        report[f"{name}_peak_mb"] = min(peaks) if name == PEER else max(peaks)
+        for workload in workloads:
+            rates, singles = zip(*(speeds[workload] for speeds, _ in rounds), strict=True)
+            rate = max(rates) if name == PEER else np.median(rates)
+            single = float(np.median(singles))
+            report[f"{name}_{workload}_per_s"] = round(rate)
+            report[f"{name}_{workload}_one_ms"] = single
+            if name != PEER:
+                peer_rate = report[f"{PEER}_{workload}_per_s"]
+                peer_single = report[f"{PEER}_{workload}_one_ms"]
+                report[f"{name}_{workload}_batch_speedup"] = round(rate / peer_rate, 1)
+                report[f"{name}_{workload}_one_speedup"] = round(peer_single / single, 1)
+    return report
 
 
 def main():
@@ -96,26 +125,20 @@ def main():
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args()
-    lines = mixed_lines(options.data, WARM_UP_LINES + SINGLE_LINES + BATCH_LINES)
-    converted_model()
+    count = WARM_UP_LINES + SINGLE_LINES + BATCH_LINES
+    workloads = {
+        "chat": mixed_lines(options.data, count),
+        "short": short_sentences(options.data, count),
+    }
+    converted_model(ENGLISH)
     runs = {name: [] for name in (PEER, *BUILT_IN)}
     for number in range(ROUNDS):
         for name, rounds in runs.items():
-            rounds.append(in_new_process(run_encoder, name, number, lines))
-    report = {}
-    for name, rounds in runs.items():
-        rates, singles, peaks = zip(*rounds, strict=True)
-        rate = max(rates) if name == PEER else np.median(rates)
-        single = np.median(singles)
-        report[f"{name}_per_s"] = round(rate)
-        report[f"{name}_one_ms"] = float(single)
-        report[f"{name}_peak_mb"] = min(peaks) if name == PEER else max(peaks)
-        if name != PEER:
-            report[f"{name}_batch_speedup"] = round(rate / report[f"{PEER}_per_s"], 1)
-            report[f"{name}_one_speedup"] = round(report[f"{PEER}_one_ms"] / single, 1)
+            rounds.append(in_new_process(run_encoder, name, number, workloads))
+    report = summary(runs, workloads)
     with tempfile.TemporaryDirectory() as cache:
-        report["conversion_peak_mb"] = in_new_process(convert, cache)
-    show(report | agreement(lines[:1000]), options.json)
+        report |= in_new_process(first_start, cache)
+    show(report | agreement(workloads["chat"][:1000]), options.json)
 
 
 if __name__ == "__main__":

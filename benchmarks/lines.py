@@ -1,9 +1,12 @@
-"""Real lines from DATA/corpus, for the benchmarks of speed."""
+"""Real lines, for the benchmarks of speed."""
 
 import gzip
 import random
 
+from s2v.analysis.evaluation import read_records
+
 SHARES = {"nsmc": 0.5, "kote": 0.2, "ubuntu-irc": 0.3}
+SHORT_SHARES = {"search-qpair": 0.35, "search-parakqc": 0.35, "suggest-clinc": 0.3}
 _MAX_LINE_CHARACTERS = 2000
 
 
@@ -23,3 +26,14 @@ def mixed_lines(data, count):
         lines += rng.sample(source, min(len(source), round(count * share)))
     rng.shuffle(lines)
     return lines
+
+
+def short_sentences(data, count):
+    """Return single sentences from DATA/dev: Korean and English, seven to three, shuffled."""
+    rng = random.Random(0)
+    sentences = []
+    for name, share in SHORT_SHARES.items():
+        texts = sorted({record["text"] for record in read_records(data / "dev" / f"{name}.jsonl")})
+        sentences += rng.sample(texts, min(len(texts), round(count * share)))
+    rng.shuffle(sentences)
+    return sentences

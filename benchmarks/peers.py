@@ -2,7 +2,6 @@
 
 import importlib.util
 import re
-from functools import partial
 
 import numpy as np
 from gensim.models import Word2Vec
@@ -10,11 +9,17 @@ from nltk.tokenize import NLTKWordTokenizer
 
 from benchmarks.lines import read_source
 from s2v.analysis.evaluation import by_vectors
-from s2v.models.transformer.conversion import REPOSITORY, REVISION
+from s2v.models.transformer.published import ENGLISH, MULTILINGUAL
 from s2v.models.vectors import unit
 from s2v.text.folding import fold
 from s2v.text.tokens import analyze
+from s2v.training.recipe import MPNET
 
+TRANSFORMERS = {
+    "multilingual MiniLM": MULTILINGUAL,
+    "multilingual mpnet": MPNET,
+    "all-MiniLM-L6-v2": ENGLISH,
+}
 _PLAIN_LINES = 50_000
 
 
@@ -30,15 +35,20 @@ def remembering(encode):
     return remembered
 
 
-def published_transformer():
+def published_transformer(published=MULTILINGUAL):
     from sentence_transformers import SentenceTransformer
 
-    return SentenceTransformer(REPOSITORY, revision=REVISION, device="cpu")
+    return SentenceTransformer(published.repository, revision=published.revision, device="cpu")
 
 
-def sentence_transformers():
-    encode = partial(published_transformer().encode, normalize_embeddings=True, batch_size=16)
-    return by_vectors(remembering(encode))
+def sentence_transformers(published):
+    """Score with a published model. bfloat16, where the processor has it, is 4 times as fast."""
+    import torch
+
+    model = published_transformer(published)
+    if torch.cpu.get_capabilities().get("avx512_bf16"):
+        model = model.bfloat16()
+    return by_vectors(remembering(lambda texts: unit(model.encode(texts, batch_size=64))))
 
 
 def plain_word2vec(data):

@@ -41,9 +41,9 @@ def main():
     }
     bars(means, "Quality, mean of five sets", scores, "{:.1f}")
     names = {"default": "s2v default", "light": "s2v light"}
-    names["sentence_transformers"] = "sentence-transformers"
+    names["sentence_transformers"] = "multilingual MiniLM"
     for axes, title, key in [
-        (rates, "Messages encoded a second", "per_s"),
+        (rates, "Messages encoded a second", "chat_per_s"),
         (memory, "Peak memory, MB (less is better)", "peak_mb"),
     ]:
         bars(axes, title, {shown: encoding[f"{n}_{key}"] for n, shown in names.items()}, "{:,}")

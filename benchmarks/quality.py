@@ -9,6 +9,7 @@ import json
 import random
 import sys
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from statistics import mean
 
@@ -17,22 +18,28 @@ import numpy as np
 from benchmarks import peers
 from benchmarks.lines import read_source
 from benchmarks.retyping import carelessly, retyped, with_log
+from benchmarks.suggestions import rows_of
+from s2v import Sentence2Vec
 from s2v.analysis import evaluation
-from s2v.models.loading import load_model
+from s2v.models.transformer.int8 import Int8Transformer
+from s2v.models.transformer.pytorch import PyTorchTransformer
 from s2v.records.model_names import BUILT_IN
 from s2v.records.search import MIN_SCORE
+from s2v.search.score_scale import scale_for, signed_power
 
 IN_THE_MEAN = ["pairs-korsts", "pairs-stsb", "search-parakqc", "search-qpair", "search-banking"]
 SUGGEST = ["suggest-parakqc", "suggest-clinc"]
+MORE = ["pairs-klue", "search-korquad"]
 RATINGS = {"0 to 1": (0, 1), "1 to 2.5": (1.01, 2.5), "2.5 to 4": (2.51, 3.99), "4 to 5": (4, 5)}
 LONG_MESSAGES = 150
 
 
-def blends(name):
+def blends(name, model):
     """Return the whole model, then the model without each part."""
-    blend = load_model(name).encoder
-    if meaning := blend.meaning:
-        meaning.network.encode = peers.remembering(meaning.network.encode)
+    blend = model.encoder
+    for part in vars(blend.meaning).values() if blend.meaning else []:
+        if isinstance(part, Int8Transformer | PyTorchTransformer):
+            part.encode = peers.remembering(part.encode)
     fields = {"words": "words", "spelling": "spelling", "transformer": "meaning"}
     found = {name: blend}
     for part in blend.widths:
@@ -47,7 +54,43 @@ def tasks(compare, sets):
         return evaluation.SCORERS[name.partition("-")[0]](compare, sets[name])
 
     found = {name: score(name) for name in IN_THE_MEAN}
-    return found | {"mean": mean(found.values())} | {name: score(name) for name in SUGGEST}
+    return found | {"mean": mean(found.values())} | {name: score(name) for name in SUGGEST + MORE}
+
+
+def on_the_common_scale(model):
+    """Score as a search does before keywords count, so that one cut serves both languages."""
+    scale = scale_for(model)
+
+    def compare(queries, stored):
+        stored_vectors = model.encode(stored)
+        languages = scale.languages_of(stored_vectors)
+        rows = []
+        for query, vector in zip(queries, model.encode(queries), strict=True):
+            cosines = stored_vectors @ vector * scale.gains(vector, languages)
+            rows.append(signed_power(np.minimum(cosines, 1), scale.power_for(query)))
+        return np.array(rows)
+
+    return compare
+
+
+def hobby_chat(compare):
+    """Score model-written chat on subjects that no training row is about."""
+    rows = rows_of("hobbies")
+
+    def scores(query_column, *stored_columns):
+        stored = [row[column] for column in stored_columns for row in rows]
+        return compare([row[query_column] for row in rows], stored)
+
+    def first_is_right(scores):
+        return 100 * np.mean(scores.argmax(axis=1) == np.arange(len(rows)))
+
+    return {
+        "casual finds formal": first_is_right(scores("casual", "formal")),
+        "among near misses": first_is_right(scores("casual", "formal", "near_miss")),
+        "keywords find casual": first_is_right(scores("keywords", "casual")),
+        "casual finds its answer": first_is_right(scores("casual", "answer")),
+        "English finds casual": first_is_right(scores("english", "casual")),
+    }
 
 
 def across_languages(compare, sets):
@@ -105,6 +148,8 @@ def the_cut(compare, sets, unrelated):
         lines = unrelated[language]
         kept = compare(lines[:1000], lines[1000:]) >= MIN_SCORE
         found[f"{language} % kept, random lines"] = 100 * kept.mean()
+    across = compare(unrelated["Korean"][:1000], unrelated["English"][:1000]) >= MIN_SCORE
+    found["% kept, random lines across languages"] = 100 * across.mean()
     korean = [record["a"] for record in sets["pairs-korsts"]]
     english = [record["a"] for record in sets["pairs-stsb"]]
     found["% kept, translations"] = 100 * np.mean(compare(korean, english).diagonal() >= MIN_SCORE)
@@ -114,10 +159,11 @@ def the_cut(compare, sets, unrelated):
 def read_peers(data):
     """Return the peers that are installed, by name."""
     found = {"plain Word2Vec": peers.plain_word2vec(data)}
-    for name, package, load in [
-        ("BM25 over morphemes", "bm25s", lambda: peers.bm25),
-        ("sentence-transformers", "sentence_transformers", peers.sentence_transformers),
-    ]:
+    loaders = [("BM25 over morphemes", "bm25s", lambda: peers.bm25)]
+    for name, published in peers.TRANSFORMERS.items():
+        load = partial(peers.sentence_transformers, published)
+        loaders.append((name, "sentence_transformers", load))
+    for name, package, load in loaders:
         if importlib.util.find_spec(package):
             found[name] = load()
         else:
@@ -143,21 +189,26 @@ def main():
     names = options.model or BUILT_IN
     dev = options.data / "dev"
     sets = {name: evaluation.read_records(dev / f"{name}.jsonl") for name in IN_THE_MEAN + SUGGEST}
+    for name in MORE:
+        sets[name] = evaluation.read_records(options.data / "dev-more" / f"{name}.jsonl")
     unrelated = {
         language: random.Random(0).sample(read_source(options.data, source), 2000)
         for language, source in [("Korean", "kote"), ("English", "ubuntu-irc")]
     }
     ours = {}
-    for name in names:
-        for title, blend in blends(name).items():
+    models = {name: Sentence2Vec(name) for name in names}
+    for name, model in models.items():
+        for title, blend in blends(name, model).items():
             ours[title] = evaluation.by_vectors(blend.encode)
     others = {} if options.no_peers else read_peers(options.data)
     whole = {name: ours[name] for name in names} | others
     cosines = {name: compare for name, compare in whole.items() if compare is not peers.bm25}
+    cosines |= {name: on_the_common_scale(model) for name, model in models.items()}
     report = {
         "Tasks": {name: tasks(compare, sets) for name, compare in (whole | ours).items()},
         "Across languages": {name: across_languages(each, sets) for name, each in whole.items()},
         "Like Discord": {name: like_discord(each, sets) for name, each in whole.items()},
+        "Hobby chat": {name: hobby_chat(each) for name, each in whole.items()},
         "The cut": {name: the_cut(each, sets, unrelated) for name, each in cosines.items()},
     }
     if options.json:

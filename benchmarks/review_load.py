@@ -106,7 +106,7 @@ async def _watch_log(env, log, writes):
 def grouping(data, count):
     texts, model = mixed_lines(data, count * 2)[:count], Sentence2Vec("light")
     codes, before = codes_of(model, texts), megabytes()
-    seconds, groups = timed(find_groups, texts, codes, model.dimensions, MIN_SCORE)
+    seconds, groups = timed(find_groups, texts, codes, model, MIN_SCORE)
     report = {"s": round(seconds, 1), "mb": peak_megabytes() - before, "groups": len(groups)}
     if count <= 20_000:
         vectors, before = model.encode(texts), megabytes()

@@ -62,7 +62,7 @@ class App:
         )
         self.segmenter = Segmenter(tables, changes, indexes, encode_queue, act_of)
         self.search = MessageSearch(tables, indexes, encode_queue, config.min_score, clock)
-        self.review = ReviewService(database, tables, freshness, model.dimensions)
+        self.review = ReviewService(database, tables, freshness, model)
         self.answers = AnswerService(
             database, tables, changes, indexes, staff_questions, encode_queue
         )
@@ -121,6 +121,10 @@ class App:
         """Redo what another model or older rules made, in these servers. Safe to interrupt."""
         if guild_ids is None:
             guild_ids = await self.tables.guild_ids()
+        for guild_id in guild_ids:
+            is_stale = await self.tables.messages.has_stale(guild_id)
+            if is_stale and await self.writer.add_missing_terms(guild_id):
+                self.indexes.drop(guild_id)
         await self.answers.reread(guild_ids)
         await self.answers.reencode(guild_ids)
         for guild_id in await self.tables.segments.guild_ids_with_stale() & set(guild_ids):

@@ -13,6 +13,7 @@ from s2v.app import App
 from s2v.config import load_config
 from s2v.errors import ModelError
 from s2v.models.blend.weights import BUNDLED, Weights
+from s2v.models.transformer.published import MULTILINGUAL
 from s2v_bot import create_bot
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -43,15 +44,24 @@ def light():
     return Sentence2Vec("light")
 
 
-@pytest.fixture(scope="session")
-def default():
-    """The real transformer, downloaded once into the user's cache."""
+def downloaded(name):
+    """Load a model whose transformer is downloaded once into the user's cache."""
     try:
-        return Sentence2Vec()
+        return Sentence2Vec(name)
     except ModelError as error:
         if os.environ.get("CI"):
             raise
         pytest.skip(str(error))
+
+
+@pytest.fixture(scope="session")
+def default():
+    return downloaded("default")
+
+
+@pytest.fixture(scope="session")
+def multilingual():
+    return downloaded(MULTILINGUAL.repository)
 
 
 @pytest.fixture(params=["light", "default"], scope="session")

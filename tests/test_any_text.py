@@ -20,7 +20,8 @@ from s2v.answers.decision import Candidate, decide, may_ask
 from s2v.answers.near_misses import near_miss
 from s2v.answers.question_terms import terms_of
 from s2v.errors import InputError
-from s2v.models.blend.meaning import as_written
+from s2v.models.blend.networks import as_read
+from s2v.models.blend.whitened import as_written
 from s2v.records.conversation import Act
 from s2v.review import benign_repeats, differences, lures
 from s2v.review.detector import RaidDetector
@@ -187,7 +188,7 @@ def quantizer(light):
 def test_any_messages_can_be_grouped(light, quantizer, texts):
     texts = texts * 2
     codes = quantizer.encode(light.encode(texts))
-    groups = find_groups(texts, codes, light.dimensions, MIN_SCORE)
+    groups = find_groups(texts, codes, light, MIN_SCORE)
     positions = [position for group in groups for position, _ in group.members]
     assert len(positions) == len(set(positions))
 
@@ -214,6 +215,7 @@ def test_any_message_has_a_vector_of_length_one_or_zero(light, a, b):
 def test_any_message_can_be_written_out_for_the_transformer(text):
     folded = folding.fold(text)
     assert bool(as_written(tokens.analyze(folded))) == bool(folded)
+    assert bool(as_read(tokens.analyze(folded))) == bool(folded)
 
 
 @given(MESSAGES, st.integers(20, 300))

@@ -2,17 +2,19 @@ import asyncio
 import random
 from contextlib import asynccontextmanager
 from dataclasses import replace
+from unittest.mock import AsyncMock
 
 import numpy as np
 import pytest
 from world import OTHER, QUESTION, SAME, query
 
 from s2v.app import App
-from s2v.models.transformer.pytorch import EVERYDAY
+from s2v.models.blend.whitened import EVERYDAY
 from s2v.records.history import Cursor, Gap, Progress
 from s2v.records.message import Message, Place
 from s2v.records.search import Scope
 from s2v.search.encode_queue import EncodeQueue
+from s2v.search.readings import TypedQuery
 from s2v.store.tables.messages import Messages
 
 pytestmark = pytest.mark.both_stores
@@ -255,3 +257,44 @@ async def test_a_loading_index_holds_up_nobody_and_misses_no_change(app, monkeyp
     await loading
     assert await found(app) == [3]
     assert await found(app, OTHER) == [2]
+
+
+async def by_keywords(app, text, scope=EVERYWHERE):
+    searchable = await app.search.prepare(GUILD, TypedQuery(text), scope, slice(0, 10))
+    matches = await searchable.rank(await searchable.retrieve(scope.access_channel_ids))
+    return {match.message.id: match.score for match in matches}
+
+
+async def test_keywords_find_messages_that_wait_for_a_new_vector(config, default):
+    async with opened(config) as app:
+        texts = ["어제부터 0x80070005 오류가 떠요", "the printer jams again", OTHER]
+        await app.writer.store(GUILD, [message(app, n, t) for n, t in enumerate(texts, start=1)])
+        await app.writer.store(GUILD, [message(app, 4, "our printer is secret", THERE)])
+    async with opened(replace(config, model="default")) as app:
+        await app.writer.store(GUILD, [message(app, 5, "which printer should I buy")])
+        assert await app.search.is_partial(GUILD)
+        assert (await by_keywords(app, "0x80070005")).keys() == {1}
+        assert (await by_keywords(app, '"printer jams"')).keys() == {2}
+        assert (await by_keywords(app, "printer")).keys() == {2, 4, 5}
+        assert (await by_keywords(app, "printer", Scope(frozenset([HERE.id])))).keys() == {2, 5}
+        assert (await by_keywords(app, texts[1]))[2] == pytest.approx(1)
+        await app.eraser.forget(5)
+        assert await by_keywords(app, "printer") == {}
+        assert not await app.search.is_partial(GUILD)
+
+
+async def test_texts_from_before_keywords_get_them_ahead_of_their_vectors(config, monkeypatch):
+    async with opened(config) as app:
+        await app.writer.store(GUILD, [message(app, 1, "the printer jams https://a.example/tray")])
+        async with app.database.write() as session:
+            await session.run("UPDATE texts SET terms = NULL, model = 'older'")
+    async with opened(config) as app:
+        assert await by_keywords(app, "printer") == {}
+        with monkeypatch.context() as patch:
+            patch.setattr(app.writer, "reencode", AsyncMock())
+            await app.rebuild()
+        assert await app.search.is_partial(GUILD)
+        assert (await by_keywords(app, "printer")).keys() == {1}
+        assert await by_keywords(app, "tray") == {}  # the link may be another message's
+        await app.rebuild()
+        assert (await by_keywords(app, "tray")).keys() == {1}

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from s2v.models.transformer.pytorch import EVERYDAY
+from s2v.models.blend.whitened import EVERYDAY
 
 LINES = EVERYDAY.read_text("utf-8").splitlines()
 
@@ -17,6 +17,7 @@ LINES = EVERYDAY.read_text("utf-8").splitlines()
 def data(tmp_path):
     (tmp_path / "corpus").mkdir()
     (tmp_path / "dev").mkdir()
+    (tmp_path / "dev-more").mkdir()
     lines = "\n".join(f"{a} {b}" for a in LINES[::2] for b in LINES[1::10])
     for name in ("nsmc", "kote", "ubuntu-irc"):
         (tmp_path / f"corpus/{name}.txt.gz").write_bytes(gzip.compress(lines.encode()))
@@ -33,6 +34,8 @@ def data(tmp_path):
     for name in [*names, "suggest-parakqc", "suggest-clinc"]:
         records = pairs if name.startswith("pairs") else groups
         (tmp_path / f"dev/{name}.jsonl").write_text("\n".join(map(json.dumps, records)))
+    for name, records in [("pairs-klue", pairs), ("search-korquad", groups)]:
+        (tmp_path / f"dev-more/{name}.jsonl").write_text("\n".join(map(json.dumps, records)))
     return tmp_path
 
 

@@ -1,7 +1,5 @@
 """The download and conversion, with a tiny random BERT in place of the hub's."""
 
-import errno
-import hashlib
 import json
 import os
 import shutil
@@ -9,8 +7,7 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
-from unittest.mock import Mock
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -21,8 +18,10 @@ from scipy.special import erf, softmax
 
 from s2v import Sentence2Vec
 from s2v.errors import ModelError
-from s2v.models.transformer import bert, conversion, quantization
+from s2v.models.model_files import file_sha256
+from s2v.models.transformer import conversion, quantization
 from s2v.models.transformer.int8 import DIMENSIONS, Int8Transformer
+from s2v.models.transformer.published import ENGLISH, MULTILINGUAL, SENTENCEPIECE_FILE
 from s2v.models.vectors import unit
 
 HEADS = 12
@@ -53,7 +52,7 @@ def published(tmp_path_factory):
     save_file(weights, folder / "model.safetensors")
     config = {"num_hidden_layers": 1, "num_attention_heads": HEADS, "vocab_size": PIECES + 1}
     (folder / "config.json").write_text(json.dumps({**config, "layer_norm_eps": 1e-12}))
-    with (folder / conversion.TOKENIZER_FILE).open("wb") as file:
+    with (folder / SENTENCEPIECE_FILE).open("wb") as file:
         sentencepiece.SentencePieceTrainer.train(
             sentence_iterator=iter(LINES), model_writer=file, vocab_size=PIECES, model_type="bpe"
         )
@@ -61,7 +60,15 @@ def published(tmp_path_factory):
 
 
 @pytest.fixture
+def download(published):
+    """The tiny model, as s2v would pin it."""
+    folder, _ = published
+    return replace(MULTILINGUAL, sha256={path.name: file_sha256(path) for path in folder.iterdir()})
+
+
+@pytest.fixture
 def hub(published, tmp_path, monkeypatch):
+    """Empty caches, and a hub that serves the tiny model. Returns the names that it served."""
     folder, _ = published
     downloads = []
 
@@ -70,22 +77,20 @@ def hub(published, tmp_path, monkeypatch):
         local_dir.mkdir(parents=True, exist_ok=True)
         return shutil.copy(folder / name, local_dir)
 
-    digests = {
-        path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in folder.iterdir()
-    }
     monkeypatch.setenv("S2V_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
     monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
-    monkeypatch.setattr(conversion, "_SHA256", digests)
     return downloads
 
 
-@pytest.fixture
-def saturating(hub, monkeypatch):
-    """The folder that 0.2.0 cached, with every row scaled to the whole range of int8."""
-    with monkeypatch.context() as patch:
-        patch.setattr(bert, "quantize_linear", quantization.quantize_embeddings)
-        folder = conversion.converted_model()
-    return folder.rename(folder.with_name("minilm-e8f8c211-int8"))
+def fill_hub_cache(published, cache, revision):
+    """Lay the files out as Hugging Face's client does after a download from the main branch."""
+    folder, _ = published
+    repository = cache / f"models--{MULTILINGUAL.repository.replace('/', '--')}"
+    snapshot = shutil.copytree(folder, repository / "snapshots" / revision)
+    (repository / "refs").mkdir()
+    (repository / "refs/main").write_text(revision)
+    return snapshot
 
 
 def plain_bert(weights, ids):
@@ -115,20 +120,19 @@ def plain_bert(weights, ids):
 
 def lowest_cosine_to_numpy(published, vectors):
     folder, weights = published
-    pieces = sentencepiece.SentencePieceProcessor(str(folder / conversion.TOKENIZER_FILE))
+    pieces = sentencepiece.SentencePieceProcessor(str(folder / SENTENCEPIECE_FILE))
     ids = [[0, *(piece + 1 for piece in pieces.encode(line)), 2] for line in LINES]
     expected = unit(np.array([plain_bert(weights, each) for each in ids]))
     return (unit(vectors) * expected).sum(axis=1).min()
 
 
-def encode_without_vnni(setup=""):
+def encode_without_vnni():
     """Encode in a process that multiplies as an x86 processor without VNNI does, on any x86."""
     code = "\n".join(
         [
-            "from s2v.models.transformer import conversion",
             "from s2v.models.transformer.int8 import Int8Transformer",
-            setup,
-            f"print(Int8Transformer(conversion.converted_model()).encode({LINES!r}).tolist())",
+            "from s2v.models.transformer.published import MULTILINGUAL",
+            f"print(Int8Transformer.published(MULTILINGUAL).encode({LINES!r}).tolist())",
         ]
     )
     environment = os.environ | {
@@ -142,23 +146,15 @@ def encode_without_vnni(setup=""):
     return np.array(json.loads(process.stdout))
 
 
-def read_files(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
-
-
-def refuse_to_write(*arguments, **options):
-    raise OSError(errno.EROFS, "Read-only file system")
-
-
-def test_the_converted_model_agrees_with_plain_numpy_and_is_made_once(published, hub):
-    vectors = Int8Transformer(conversion.converted_model()).encode(LINES)
+def test_the_converted_model_agrees_with_plain_numpy_and_is_made_once(published, download, hub):
+    vectors = Int8Transformer.published(download).encode(LINES)
     assert lowest_cosine_to_numpy(published, vectors) > MIN_COSINE
-    conversion.converted_model()
+    conversion.converted_model(download)
     assert len(hub) == 3
 
 
-def test_the_converted_model_is_as_accurate_without_vnni(published, hub):
-    conversion.converted_model()
+def test_the_converted_model_is_as_accurate_without_vnni(published, download, hub):
+    conversion.converted_model(download)
     assert lowest_cosine_to_numpy(published, encode_without_vnni()) > MIN_COSINE
 
 
@@ -174,97 +170,65 @@ def test_no_input_can_saturate_the_16_bit_sum_of_two_neighbouring_weights():
     assert np.abs(quantized - weight * scale[:, None]).max() < 0.501
 
 
-@pytest.mark.parametrize("has_checksums", [True, False])
-def test_a_saturating_cache_is_upgraded_offline_and_left_as_it_was(
-    published, saturating, has_checksums
-):
-    file_names = read_files(saturating).keys()
-    if not has_checksums:
-        (saturating / "SHA256SUMS").unlink()
-    before = read_files(saturating)
-    assert conversion.cached_folder() == saturating
-    assert lowest_cosine_to_numpy(published, encode_without_vnni()) > MIN_COSINE
-    assert read_files(saturating) == before
-    assert read_files(conversion.cached_folder()).keys() == file_names
-    assert conversion.cached_folder() != saturating
+@pytest.mark.parametrize("revision", [MULTILINGUAL.revision, "0" * 40])
+def test_a_filled_hub_cache_needs_no_download(published, download, hub, tmp_path, revision):
+    snapshot = fill_hub_cache(published, tmp_path / "hub", revision)
+    vectors = Int8Transformer.published(download).encode(LINES)
+    assert lowest_cosine_to_numpy(published, vectors) > MIN_COSINE
+    assert hub == []
+    assert len(list(snapshot.iterdir())) == 3
 
 
-def test_two_starts_at_once_upgrade_the_cache_once(saturating, monkeypatch):
+def test_a_damaged_file_in_the_hub_cache_is_not_used_or_touched(published, download, hub, tmp_path):
+    snapshot = fill_hub_cache(published, tmp_path / "hub", MULTILINGUAL.revision)
+    (snapshot / "model.safetensors").write_bytes(b"damaged")
+    vectors = Int8Transformer.published(download).encode(LINES)
+    assert lowest_cosine_to_numpy(published, vectors) > MIN_COSINE
+    assert (snapshot / "model.safetensors").read_bytes() == b"damaged"
+
+
+def test_two_starts_at_once_download_once(download, hub, monkeypatch):
     both_need_it = threading.Barrier(2, timeout=60)
 
     def lock_after_both_have_looked(path):
         both_need_it.wait()
         return FileLock(path)
 
-    copy = Mock(wraps=conversion._copy_requantized)
     monkeypatch.setattr(conversion, "FileLock", lock_after_both_have_looked)
-    monkeypatch.setattr(conversion, "_copy_requantized", copy)
     with ThreadPoolExecutor(2) as pool:
-        starts = [pool.submit(conversion.converted_model) for _ in range(2)]
-    assert [start.result() for start in starts] == [conversion.cached_folder()] * 2
-    assert copy.call_count == 1
+        starts = [pool.submit(conversion.converted_model, download) for _ in range(2)]
+    assert [start.result() for start in starts] == [conversion.cached_folder(download)] * 2
+    assert len(hub) == 3
 
 
-def test_a_read_only_saturating_cache_gives_accurate_vectors_and_leaves_no_copy(
-    published, saturating, tmp_path, monkeypatch
-):
-    temporary = tmp_path / "temporary"
-    temporary.mkdir()
-    monkeypatch.setenv("TMPDIR", str(temporary))
-    read_only = "from unittest.mock import Mock; conversion.FileLock = Mock(side_effect=OSError)"
-    assert lowest_cosine_to_numpy(published, encode_without_vnni(read_only)) > MIN_COSINE
-    assert conversion.cached_folder() == saturating
-    assert not list(temporary.iterdir())
-
-
-def test_with_nowhere_to_write_a_saturating_cache_still_loads_and_warns(
-    published, saturating, monkeypatch, caplog
-):
-    monkeypatch.setattr(shutil, "copyfile", refuse_to_write)
-    vectors = Int8Transformer(conversion.converted_model()).encode(LINES)
-    assert lowest_cosine_to_numpy(published, vectors) > 0.99
-    assert "less accurate" in caplog.text
-    assert [path for path in saturating.parent.iterdir() if path.is_dir()] == [saturating]
-
-
-@pytest.mark.parametrize("damage", ["flipped", "cut, with no checksums"])
-def test_a_damaged_saturating_cache_is_named_and_not_upgraded(saturating, damage):
-    with (saturating / "model.bin").open("rb+") as file:
-        file.seek(100_000)
-        if damage == "flipped":
-            file.write(b"\x7f" * 64)
-        else:
-            file.truncate()
-            (saturating / "SHA256SUMS").unlink()
-    with pytest.raises(ModelError, match=f"{saturating.name} can't be loaded"):
-        Int8Transformer(conversion.converted_model())
-    assert conversion.cached_folder() == saturating
-
-
-def test_an_interruption_leaves_no_model_and_the_next_try_works(hub, monkeypatch):
+def test_an_interruption_leaves_no_model_and_the_next_try_works(download, hub, monkeypatch):
     def interrupted(config, weights, output):
         (output / "model.bin").write_bytes(b"half")
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(conversion, "convert", interrupted)
-        conversion.converted_model()
-    folder = conversion.converted_model()
-    assert Int8Transformer(folder).encode(LINES).any()
+        conversion.converted_model(download)
+    assert Int8Transformer.published(download).encode(LINES).any()
+    folder = conversion.cached_folder(download)
     assert [path for path in folder.parent.iterdir() if path.is_dir()] == [folder]
 
 
-@pytest.mark.parametrize("fault", ["offline", "damaged download", "damaged cache"])
-def test_a_transformer_that_cannot_be_had_is_an_error_that_names_light(hub, monkeypatch, fault):
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [("offline", "no route"), ("download", "arrived damaged"), ("cache", "files are damaged")],
+)
+def test_a_transformer_that_cannot_be_had_is_an_error_that_names_light(
+    download, hub, monkeypatch, fault, cause
+):
     def offline(*arguments, **options):
         raise ConnectionError("no route")
 
     if fault == "offline":
         monkeypatch.setattr("huggingface_hub.hf_hub_download", offline)
-    elif fault == "damaged download":
-        monkeypatch.setitem(conversion._SHA256, "model.safetensors", "0" * 64)
-    else:
-        Path(conversion.converted_model() / "model.bin").write_bytes(b"\x06\0\0\0\x01")
-    with pytest.raises(ModelError, match='model = "light"'):
+    elif fault == "cache":
+        folder = conversion.converted_model(download).rename(conversion.cached_folder(ENGLISH))
+        (folder / "model.bin").write_bytes(b"\x06\0\0\0\x01")
+    with pytest.raises(ModelError, match=f'(?s){cause}.*model = "light"'):
         Sentence2Vec()
     assert Sentence2Vec("light").similarity("a", "a") > 0.99

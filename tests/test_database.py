@@ -4,6 +4,7 @@ import sqlite3
 import stat
 from contextlib import closing
 from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
@@ -200,7 +201,9 @@ async def test_a_database_in_format_3_opens_whole(config, monkeypatch):
 @pytest.mark.both_stores
 async def test_a_database_in_format_4_opens_whole(config, monkeypatch):
     await install_released_store(config, 4, monkeypatch)
-    async with await App.open(config) as app:
+    # Its server keeps messages for a year, and what is past that gets no new vector.
+    when_written = datetime(2026, 1, 2, tzinfo=UTC).timestamp()
+    async with await App.open(config, clock=lambda: when_written) as app:
         for table in migrations.tables(4):
             assert await app.database.read(f"SELECT 1 FROM {table}"), table
         await app.rebuild()

@@ -17,6 +17,7 @@ from s2v.app import App
 from s2v.config import load_config
 from s2v.errors import ModelError, StoreError
 from s2v.models.transformer.conversion import converted_model
+from s2v.models.transformer.published import ENGLISH
 from s2v.store.backends.sqlite import connections, wiping
 from s2v_bot.cli import main
 
@@ -116,10 +117,10 @@ async def test_a_second_process_is_refused_until_the_first_has_gone(config, conf
 
 @pytest.mark.parametrize("damage", ["flipped", "cut", "missing"])
 def test_a_damaged_model_cache_is_named(default, tmp_path, monkeypatch, damage):
-    folder = shutil.copytree(converted_model(), tmp_path / converted_model().name)
+    folder = shutil.copytree(converted_model(ENGLISH), tmp_path / ENGLISH.folder_name)
     monkeypatch.setenv("S2V_CACHE", str(tmp_path))
     with (folder / "model.bin").open("rb+") as file:
-        file.seek(50_000_000)
+        file.seek(10_000_000)
         file.write(b"\x7f" * 64) if damage == "flipped" else file.truncate()
     if damage == "missing":
         (folder / "model.bin").unlink()

@@ -41,7 +41,7 @@ def test_grouping_compares_few_pairs_and_does_not_drift(light, monkeypatch):
     texts = [" ".join(rng.sample(words, 8)) for _ in range(1000)]
     texts += [f"{text} {rng.choice(words)}" for text in texts[:200]]
     chain = [" ".join(words[at : at + 10]) for at in range(40)]
-    found = groups.find_groups(texts + chain, groups.codes_of(light, texts + chain), 640, 0.7)
+    found = groups.find_groups(texts + chain, groups.codes_of(light, texts + chain), light, 0.7)
     members = [{position for position, _ in group.members} for group in found]
     assert all({n, 1000 + n} in members for n in range(200))
     assert max(map(len, members)) < 10

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
-from s2v.models.transformer.pytorch import EVERYDAY
+from s2v.models.blend.whitened import EVERYDAY
 from s2v.models.vectors import unit
 from s2v.records.search import Scope
 from s2v.search.quantize import BinaryQuantizer

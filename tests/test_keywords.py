@@ -9,11 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from s2v import Corpus, S2VError
-from s2v.models.transformer.pytorch import EVERYDAY
+from s2v.models.blend.whitened import EVERYDAY
 from s2v.search.keywords import index as keyword_index
 from s2v.search.keywords.index import KeywordIndex
 from s2v.search.keywords.query import distinct_terms
 from s2v.search.readings import TypedQuery
+from s2v.search.score_scale import scale_for
 from s2v.text.terms import TERM
 
 CHAT = EVERYDAY.read_text("utf-8").splitlines()
@@ -131,7 +132,7 @@ def test_a_long_notice_is_found_by_the_meaning_of_one_item(default):
         ]
     )
     query = "are pets allowed in there"
-    assert default.similarity(query, notice) < 0.25
+    assert default.similarity(query, notice) ** scale_for(default).english_power < 0.25
     (match, *_) = Corpus([*CHAT, notice], default).search(query, min_score=0.25)
     assert match.text == notice
 

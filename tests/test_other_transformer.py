@@ -14,7 +14,7 @@ from test_archive import GUILD, found, message, opened
 from s2v import Sentence2Vec
 from s2v.config import load_config
 from s2v.errors import ModelError
-from s2v.models.transformer.pytorch import EVERYDAY
+from s2v.models.blend.whitened import EVERYDAY
 from s2v.records.search import MIN_SCORE
 from s2v_bot.cli import main
 

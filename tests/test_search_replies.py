@@ -94,7 +94,7 @@ async def test_slang_works_at_once_in_both_directions_and_only_in_its_server(wor
 
     await world.typed(world.manager, "!s2v slang add 공구 = 공동 구매")
     for _ in range(2):
-        assert await world.search(world.bob, "공구") == [short.id, long.id]
+        assert set(await world.search(world.bob, "공구")) == {short.id, long.id}
         assert set(await world.search(world.bob, "공동구매")) == {long.id, short.id}
         await world.restart()
     assert list(world.app.tables.settings.slang) == [world.guild.id]

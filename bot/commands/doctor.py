@@ -15,6 +15,7 @@ from pathlib import Path
 from s2v import Sentence2Vec
 from s2v.config import Config, require_metrics_extra
 from s2v.errors import ConfigError, NoStore, S2VError
+from s2v.models.loading import download_for
 from s2v.models.transformer.conversion import cached_folder
 from s2v.store import migrations
 from s2v.store.backends import keys
@@ -114,8 +115,10 @@ async def _check_existing_database(config: Config) -> str:
 
 
 def _check_model(config: Config) -> str:
-    if config.model == "default" and not cached_folder().is_dir():
-        return f"the first start will download 480 MB, for {cached_folder()}."
+    download = download_for(config.model)
+    if download and not cached_folder(download).is_dir():
+        folder = cached_folder(download)
+        return f"the first start will download {download.megabytes} MB, for {folder}."
     model = Sentence2Vec(config.model, words=config.words, tokens=config.tokens)
     model.get_vector("확인 check")
     return f"{config.model} loads, with {model.dimensions} dimensions."

@@ -47,7 +47,7 @@ def _groups(options: argparse.Namespace) -> None:
     rows = [row for file in options.files for row in read_texts(file, options.column)]
     texts = [row.text for row in rows]
     model = one_model(options)
-    found = find_groups(texts, codes_of(model, texts), model.dimensions, options.min_score)
+    found = find_groups(texts, codes_of(model, texts), model, options.min_score)
     groups = [
         [_Post(rows[position], round(score, 3)) for position, score in group.members]
         for group in found[: options.top]

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from s2v.config import Shards
 from s2v.errors import ConfigError
+from s2v.models.loading import download_for
 from s2v.models.transformer.conversion import converted_model
 from s2v_bot.commands.options import Commands, add_config, config_of, positive
 from s2v_bot.commands.terminal import log_to_terminal
@@ -34,8 +35,8 @@ def _run(options: argparse.Namespace) -> None:
     token = standalone.token_from_environment()
     log_to_terminal("%(asctime)s %(levelname)s %(name)s: %(message)s")
     with backing_off(config):
-        if config.model == "default":
-            converted_model()  # before the event loop, where Ctrl+C can still stop the download
+        if download := download_for(config.model):
+            converted_model(download)  # before the event loop, where Ctrl+C can still stop it
         asyncio.run(standalone.serve(standalone.bot_for(config), token))
 
 

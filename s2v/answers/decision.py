@@ -10,6 +10,7 @@ from s2v.answers.near_misses import near_miss
 from s2v.answers.question_terms import Terms, terms_of
 from s2v.models.vectors import Floats
 from s2v.records.conversation import ASKING, Act
+from s2v.search.score_scale import signed_power
 
 CANDIDATES = 30
 """How many of the nearest known questions the decision needs."""
@@ -27,8 +28,8 @@ _EQUALLY_APT_MARGIN = 0.1
 """Answers that score this close to the best are ordered by their merit."""
 _ROUNDING_MARGIN = 0.001
 """Questions about C# and C++ may have one vector, and scores that differ only by rounding."""
-_SAME_QUESTION_COSINE = 0.88
-_SAME_ANSWER_COSINE = 0.55
+_SAME_QUESTION_SCORE = 0.88
+_SAME_ANSWER_SCORE = 0.55
 
 _ACTS_THAT_MAY_ASK = (*ASKING, Act.INSTRUCTS)
 
@@ -44,6 +45,8 @@ class Candidate:
     answer_vector: Floats | None = None
     merit: tuple[float, ...] = ()
     """Of answers that are equally apt, the one with the most comes first."""
+    cosine_power: float = 1
+    """What makes a score of a cosine between these vectors."""
 
     @cached_property
     def terms(self) -> Terms:
@@ -110,11 +113,11 @@ def _agreeing_answer_ids(best: Candidate, apt: Sequence[Candidate]) -> set[int]:
 def _agree(one: Candidate, other: Candidate) -> bool:
     """Whether two answers say the same, or are to the same question."""
     if one.answer_vector is not None and other.answer_vector is not None:
-        answer_cosine = one.answer_vector @ other.answer_vector
-        if answer_cosine >= _SAME_ANSWER_COSINE:
+        answer_score = signed_power(one.answer_vector @ other.answer_vector, one.cosine_power)
+        if answer_score >= _SAME_ANSWER_SCORE:
             return True
-    question_cosine = one.question_vector @ other.question_vector
-    return bool(question_cosine >= _SAME_QUESTION_COSINE) and not near_miss(one.terms, other.terms)
+    question_score = signed_power(one.question_vector @ other.question_vector, one.cosine_power)
+    return bool(question_score >= _SAME_QUESTION_SCORE) and not near_miss(one.terms, other.terms)
 
 
 def _is_rival(dissenter: Candidate, apt: Sequence[Candidate]) -> bool:

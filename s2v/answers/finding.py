@@ -17,6 +17,7 @@ from s2v.records.search import Answered, Match, Scope
 from s2v.search import pipeline, stored_vectors
 from s2v.search.encode_queue import EncodeQueue
 from s2v.search.in_store import MessageSearch
+from s2v.search.score_scale import scale_for, signed_power
 from s2v.store.tables import Tables
 
 _OFFERS_TO_A_POST = 3
@@ -31,11 +32,19 @@ class FoundAnswer(NamedTuple):
     candidate: Candidate
 
 
+class Asked(NamedTuple):
+    """One part of a new question: its vector, and the power that makes scores of its cosines."""
+
+    vector: Floats
+    cosine_power: float
+
+
 class _NearQuestion(NamedTuple):
     """A known question's best score against any part of the new one, and its vector."""
 
     score: float
     vector: Floats
+    cosine_power: float
 
 
 Ranking = Callable[[Sequence[FoundAnswer]], Awaitable[list[FoundAnswer]]]
@@ -55,30 +64,31 @@ class AnswerFinder:
         self._search = search
         self._staff_questions = staff_questions
         self._encode_queue = encode_queue
+        self._scale = scale_for(encode_queue.model)
 
     async def to_suggest(
         self, guild_id: int, parts: Sequence[str], *, is_post: bool = False
     ) -> "SearchableAnswers":
         """Search for the answers that are safe to offer unasked. A post has a title and a body."""
         ranking = partial(_safe_to_offer, "\n".join(parts), is_post)
-        return SearchableAnswers(self, guild_id, await self._vectors(parts), Trust.SOLVED, ranking)
+        return SearchableAnswers(self, guild_id, await self._encoded(parts), Trust.SOLVED, ranking)
 
     async def to_list(
         self, guild_id: int, parts: Sequence[str], least: Trust, count: int, without_id: int = 0
     ) -> "SearchableAnswers":
         """Search for the nearest answers however sure they are, but for one message's own."""
         ranking = partial(_nearest, self._search.min_score, count, without_id)
-        return SearchableAnswers(self, guild_id, await self._vectors(parts), least, ranking)
+        return SearchableAnswers(self, guild_id, await self._encoded(parts), least, ranking)
 
     def to_matches(self, matches: Sequence[Match]) -> AnswersToMatches:
         """Search for the known answer to each match of a member's search."""
         return AnswersToMatches(self._tables.answers, matches)
 
     async def retrieve(
-        self, guild_id: int, vectors: Sequence[Floats], scope: Scope, least: Trust
+        self, guild_id: int, asked: Sequence[Asked], scope: Scope, least: Trust
     ) -> list[FoundAnswer]:
         """Return the answers to the nearest questions, where both may be shown."""
-        near = await self._near_questions(guild_id, vectors, scope, least)
+        near = await self._near_questions(guild_id, asked, scope, least)
         offers = [
             offer
             for offer in await self._tables.answers.offers(near)
@@ -97,38 +107,43 @@ class AnswerFinder:
                 question_vector=question.vector,
                 answer_vector=answer_vectors.get(offer.answered_in.id if offer.answered_in else 0),
                 merit=(offer.helped - offer.failed, offer.trust, offer.at),
+                cosine_power=question.cosine_power,
             )
             found.append(FoundAnswer(offer, candidate))
         return found
 
     async def places_matching(
-        self, guild_id: int, vectors: Sequence[Floats], scope: Scope
+        self, guild_id: int, asked: Sequence[Asked], scope: Scope
     ) -> set[int]:
         """Return the ids of the places that hold the nearest answered questions."""
         place_ids: set[int] = set()
-        for vector in vectors:
+        for vector, _ in asked:
             results = await self._search.nearest(guild_id, vector, scope, CANDIDATES)
             place_ids |= await self._search.places_of(results.matches)
         return place_ids
 
-    async def _vectors(self, parts: Sequence[str]) -> list[Floats]:
+    async def _encoded(self, parts: Sequence[str]) -> list[Asked]:
         await self._tables.opt_outs.reload()
-        vectors = [await self._encode_queue.query(part) for part in parts]
-        return [vector for vector in vectors if vector.any()]
+        asked = [
+            Asked(await self._encode_queue.query(part), self._scale.power_for(part))
+            for part in parts
+        ]
+        return [part for part in asked if part.vector.any()]
 
     async def _near_questions(
-        self, guild_id: int, vectors: Sequence[Floats], scope: Scope, least: Trust
+        self, guild_id: int, asked: Sequence[Asked], scope: Scope, least: Trust
     ) -> dict[int, _NearQuestion]:
-        """Return the known questions near any of these vectors, by id."""
+        """Return the known questions near any part of the new one, by id."""
         near: dict[int, _NearQuestion] = {}
-        for vector in vectors:
+        for vector, cosine_power in asked:
             stored = await self._asked_by_members(guild_id, vector, scope, least)
             stored |= await self._staff_questions.nearest(guild_id, vector)
             known = stored_vectors.unpack(list(stored.values()), len(vector))
-            for id, known_vector, score in zip(stored, known, known @ vector, strict=True):
+            scores = signed_power(known @ vector, cosine_power)
+            for id, known_vector, score in zip(stored, known, scores, strict=True):
                 to_beat = near[id].score if id in near else LEAST_SCORE
                 if score >= to_beat:
-                    near[id] = _NearQuestion(min(float(score), 1), known_vector)
+                    near[id] = _NearQuestion(min(float(score), 1), known_vector, cosine_power)
         return near
 
     async def _asked_by_members(
@@ -159,21 +174,19 @@ class SearchableAnswers(pipeline.Searchable[FoundAnswer, FoundAnswer]):
 
     finder: AnswerFinder
     guild_id: int
-    vectors: Sequence[Floats]
+    asked: Sequence[Asked]
     least: Trust
     ranking: Ranking
 
     async def retrieve(self, access_channel_ids: frozenset[int]) -> list[FoundAnswer]:
         scope = self._scope(access_channel_ids)
-        return await self.finder.retrieve(self.guild_id, self.vectors, scope, self.least)
+        return await self.finder.retrieve(self.guild_id, self.asked, scope, self.least)
 
     async def rank(self, candidates: Sequence[FoundAnswer]) -> list[FoundAnswer]:
         return await self.ranking(candidates)
 
     async def contenders(self, thread_ids: frozenset[int], hits: Sequence[FoundAnswer]) -> set[int]:
-        return await self.finder.places_matching(
-            self.guild_id, self.vectors, self._scope(thread_ids)
-        )
+        return await self.finder.places_matching(self.guild_id, self.asked, self._scope(thread_ids))
 
     def shown_messages(self, hits: Sequence[FoundAnswer]) -> list[Message]:
         return [message for hit in hits for message in hit.offer.sources]

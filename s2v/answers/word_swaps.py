@@ -15,7 +15,7 @@ from s2v.models.vocabulary import Vocabulary
 
 _MAX_SWAPPED_WORDS = 2
 """Two questions that differ in no more words than this are one sentence with a word swapped."""
-_MIN_SYNONYM_COSINE = 0.5
+_MIN_SYNONYM_COSINE = 0.7
 _COMMON_WORDS = 20_000
 """A noun that is not among this many of the commonest words may be a name."""
 # A shorter word would be found inside others by chance.

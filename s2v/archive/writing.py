@@ -11,6 +11,7 @@ from s2v.archive.change_pipeline import ChangePipeline, Transaction
 from s2v.archive.erasing import Eraser
 from s2v.archive.freshness import Freshness
 from s2v.errors import StoreError
+from s2v.isolation import isolated
 from s2v.records.changes import Differences, Edited, Stored
 from s2v.records.conversation import Act, Line
 from s2v.records.history import Progress
@@ -20,6 +21,8 @@ from s2v.search.encode_queue import EncodeQueue
 from s2v.store.backends.database import Database, Session
 from s2v.store.tables import Tables, conversations, message_edits, opt_outs
 from s2v.store.tables.messages import Encoded
+from s2v.text.folding import fold
+from s2v.text.terms import terms_of
 
 log = logging.getLogger(__name__)
 
@@ -117,6 +120,19 @@ class MessageWriter:
         if messages:
             async with self._database.write() as session:
                 await self._tables.messages.confirm(session, messages, read_at)
+
+    async def add_missing_terms(self, guild_id: int) -> bool:
+        """Give keywords to texts from before format 4, and return whether there were any.
+
+        This is far quicker than encoding them, so that they can be found in the meantime.
+        """
+        has_added = False
+        async for texts in self._tables.messages.without_terms(guild_id):
+            terms = await asyncio.to_thread(_provisional_terms, texts)
+            async with self._database.write() as session:
+                await self._tables.messages.set_terms(session, terms)
+            has_added = True
+        return has_added
 
     async def reencode(self, guild_ids: Collection[int]) -> None:
         """Give new vectors to the messages that another model encoded. Safe to interrupt."""
@@ -263,3 +279,9 @@ async def _gained_parts(session: Session, messages: Sequence[Message]) -> list[P
         and message.key not in stored_keys
         and (message.part == Part.TITLE or message.edited_at)
     ]
+
+
+def _provisional_terms(texts: dict[int, str]) -> dict[int, bytes]:
+    """Leave links out, since messages with different ones shared a text before format 4."""
+    terms_or_none = isolated(lambda text: terms_of(fold(text)), b"")
+    return {text_id: terms_or_none(text) for text_id, text in texts.items()}

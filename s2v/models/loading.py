@@ -10,13 +10,15 @@ from typing import NamedTuple, Protocol
 from s2v.errors import ModelError
 from s2v.models.blend.encoder import Blend
 from s2v.models.blend.meaning import MeaningEncoder
+from s2v.models.blend.networks import Networks
 from s2v.models.blend.weights import BUNDLED, TRANSFORMER_FOLDER, WEIGHTS_FILE, Weights
+from s2v.models.blend.whitened import Calibration, Network, WhitenedTransformer
 from s2v.models.classic.encoders import FILE_TOKENS
 from s2v.models.classic.trained import TRAINED_FILE, load_trained
 from s2v.models.classic.vector_files import read_vectors
 from s2v.models.model_files import file_sha256
-from s2v.models.transformer import conversion
 from s2v.models.transformer.int8 import Int8Transformer
+from s2v.models.transformer.published import ENGLISH, MULTILINGUAL, Download
 from s2v.models.transformer.pytorch import PyTorchTransformer
 from s2v.models.vectors import Floats
 from s2v.models.vocabulary import Vocabulary
@@ -25,7 +27,7 @@ from s2v.records.model_names import BUILT_IN, locate
 # Raise this whenever a change to the code changes any vector: stores then rebuild theirs.
 # Rounding the transformer's weights differently is exempt, if the scores of benchmarks.quality
 # hold with old stored vectors and new queries.
-_RECIPE = 2
+_RECIPE = 3
 _FINGERPRINT_CHARACTERS = 16
 _DEFAULT_FILE_TOKENS = "nltk"
 _TRANSFORMER_CONFIG_FILES = ("modules.json", "config.json")
@@ -93,12 +95,17 @@ def load_model(
     elif (path / WEIGHTS_FILE).is_file():
         loaded = _load_blend(path, model, is_light=location == "light")
     else:
-        loaded = _blend_with_pytorch_transformer(location, model)
+        loaded = _blend_with_other_transformer(location, model)
     if words:
         loaded = _with_own_words(loaded, words, model)
 
     digest = hashlib.sha256(f"{_RECIPE} {loaded.provenance}".encode()).hexdigest()
     return Model(loaded.encoder, fingerprint=digest[:_FINGERPRINT_CHARACTERS])
+
+
+def download_for(model: str) -> Download | None:
+    """Return the published transformer that a model's name is known to need in the cache."""
+    return {"default": ENGLISH, MULTILINGUAL.repository: MULTILINGUAL}.get(model)
 
 
 def load_pytorch_transformer(location: str, typed_name: ModelName) -> PyTorchTransformer:
@@ -117,29 +124,38 @@ def _load_trained_folder(folder: Path) -> _Loaded:
 
 
 def _load_blend(folder: Path, typed_name: ModelName, *, is_light: bool) -> _Loaded:
-    """Load the bundled weights or a folder like theirs, with the transformer that they fit."""
+    """Load the bundled weights or a folder like theirs, with the transformers that they fit."""
     weights, weights_digest = Weights.load(folder)
-    meaning = None
+    meaning: MeaningEncoder | None = None
     transformer_digest = ""
-    if weights.calibration and weights.own_transformer:
+    if weights.heads and not is_light:
+        meaning = Networks.load(folder, weights.heads)
+        transformer_digest = f"{meaning.korean.digest} {ENGLISH.revision}"
+    elif weights.calibration and weights.own_transformer:
         own = load_pytorch_transformer(str(folder / TRANSFORMER_FOLDER), typed_name)
-        meaning = MeaningEncoder(own, weights.calibration)
+        meaning = WhitenedTransformer(own, weights.calibration)
         transformer_digest = own.digest()
-    elif weights.calibration and not is_light:
-        default = Int8Transformer(conversion.converted_model(), weights.token_weights)
-        meaning = MeaningEncoder(default, weights.calibration)
-        transformer_digest = conversion.REVISION
+    elif weights.calibration:
+        multilingual = Int8Transformer.published(MULTILINGUAL, weights.token_weights)
+        meaning = WhitenedTransformer(multilingual, weights.calibration)
+        transformer_digest = MULTILINGUAL.revision
     blend = Blend(weights.words, weights.spelling, meaning)
     return _Loaded(blend, f"{weights_digest} {transformer_digest}")
 
 
-def _blend_with_pytorch_transformer(location: str, typed_name: ModelName) -> _Loaded:
+def _blend_with_other_transformer(location: str, typed_name: ModelName) -> _Loaded:
     """Join a sentence-transformers model to the bundled words and spelling."""
-    transformer = load_pytorch_transformer(location, typed_name)
+    transformer: Network
+    if location == MULTILINGUAL.repository:
+        transformer = Int8Transformer.published(MULTILINGUAL)
+        transformer_digest = MULTILINGUAL.revision
+    else:
+        transformer = load_pytorch_transformer(location, typed_name)
+        transformer_digest = transformer.digest()
     weights, weights_digest = Weights.load(BUNDLED)
-    meaning = MeaningEncoder(transformer, transformer.calibrate())
+    meaning = WhitenedTransformer(transformer, Calibration.fit(transformer))
     blend = Blend(weights.words, weights.spelling, meaning)
-    return _Loaded(blend, f"{weights_digest} {transformer.digest()}")
+    return _Loaded(blend, f"{weights_digest} {transformer_digest}")
 
 
 def _with_own_words(loaded: _Loaded, words: ModelName, typed_name: ModelName) -> _Loaded:

@@ -9,12 +9,37 @@ from pathlib import Path
 
 from s2v.errors import ModelError
 
+_CHECKSUMS_FILE = "SHA256SUMS"
 _DAMAGED_FILE_ERRORS = (OSError, EOFError, ValueError, KeyError, zipfile.BadZipFile, zlib.error)
 
 
 def file_sha256(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def write_checksums(folder: Path) -> None:
+    (folder / _CHECKSUMS_FILE).write_bytes(_checksums(folder))
+
+
+def check_files(folder: Path) -> str:
+    """Return a digest of a folder's files, or raise ValueError if one has changed.
+
+    Damaged weights would load, and give wrong vectors.
+    """
+    checksums = _checksums(folder)
+    if checksums != (folder / _CHECKSUMS_FILE).read_bytes():
+        raise ValueError("its files are damaged")
+    return hashlib.sha256(checksums).hexdigest()
+
+
+def _checksums(folder: Path) -> bytes:
+    """List the folder's files as sha256sum does."""
+    lines = []
+    for path in sorted(folder.iterdir()):
+        if not path.name.startswith((".", _CHECKSUMS_FILE)):
+            lines.append(f"{file_sha256(path)}  {path.name}\n")
+    return "".join(lines).encode()
 
 
 @contextmanager

@@ -18,6 +18,7 @@ from s2v.models.sentence2vec import Sentence2Vec
 from s2v.review.neighbours import NeighbourGraph
 from s2v.review.ngrams import Grams, grams_of, overlap
 from s2v.search.quantize import BinaryQuantizer, Codes, code_size
+from s2v.search.score_scale import scale_for, signed_power
 from s2v.text.disguises import LINK, skeleton, visible
 
 MIN_SCORE = 0.7
@@ -53,13 +54,16 @@ class _DistinctTexts:
     codes: Codes
     has_vector: NDArray[np.bool_]
     dimensions: int
+    cosine_powers: list[float]
+    """What makes scores of the cosines to each one."""
 
     def scores(self, leader: int, others: Sequence[int]) -> list[float]:
         """Score others against a leader, by meaning or by letters, whichever is higher."""
         differing_bits = np.bitwise_count(self.codes[others] ^ self.codes[leader]).sum(axis=1)
         # The share of bits that differ estimates the angle between two vectors.
         cosines = np.cos(np.pi * differing_bits / self.dimensions)
-        by_meaning = np.where(self.has_vector[others] & self.has_vector[leader], cosines, 0)
+        by_meaning = signed_power(cosines, self.cosine_powers[leader])
+        by_meaning *= self.has_vector[others] & self.has_vector[leader]
         by_letters = overlap(self.grams[leader], [self.grams[other] for other in others])
         scores: list[float] = np.maximum(by_meaning, by_letters).tolist()
         return scores
@@ -78,13 +82,14 @@ def codes_of(model: Sentence2Vec, texts: Sequence[str]) -> list[bytes]:
 
 
 def find_groups(
-    texts: Sequence[str], codes: Sequence[bytes | None], dimensions: int, min_score: float
+    texts: Sequence[str], codes: Sequence[bytes | None], model: Sentence2Vec, min_score: float
 ) -> list[Group]:
     """Return the groups of two or more, largest first. `codes` are those of the texts' vectors."""
-    distinct = _distinct_texts(texts, codes, dimensions)
+    distinct = _distinct_texts(texts, codes, model)
     if not distinct.positions:
         return []
-    max_differing_bits = dimensions * np.arccos(min_score) / np.pi
+    min_cosine = min_score ** (1 / min(distinct.cosine_powers))
+    max_differing_bits = model.dimensions * np.arccos(min_cosine) / np.pi
     graph = NeighbourGraph(distinct.grams, distinct.codes, distinct.has_vector, max_differing_bits)
 
     # The most repeated texts lead, and among those the best linked: lexsort reads keys backwards.
@@ -107,7 +112,7 @@ def find_groups(
 
 
 def _distinct_texts(
-    texts: Sequence[str], codes: Sequence[bytes | None], dimensions: int
+    texts: Sequence[str], codes: Sequence[bytes | None], model: Sentence2Vec
 ) -> _DistinctTexts:
     """Gather the texts that have the same letters or, lacking any, the same links."""
     skeleton_or_nothing = isolated(skeleton, "")
@@ -118,16 +123,18 @@ def _distinct_texts(
             positions_by_content[content].append(position)
     firsts = [positions[0] for positions in positions_by_content.values()]
 
-    code_bytes = code_size(dimensions)
+    code_bytes = code_size(model.dimensions)
     no_code = bytes(code_bytes)
     joined_codes = b"".join(codes[first] or no_code for first in firsts)
     code_rows = np.frombuffer(joined_codes, np.uint8).reshape(len(firsts), code_bytes)
+    scale = scale_for(model)
     return _DistinctTexts(
         positions=list(positions_by_content.values()),
         grams=[_grams_if_enough(skeletons[first]) for first in firsts],
         codes=code_rows,
         has_vector=np.asarray(code_rows.any(axis=1)),
-        dimensions=dimensions,
+        dimensions=model.dimensions,
+        cosine_powers=[scale.power_for(texts[first]) for first in firsts],
     )
 
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from s2v.archive.freshness import Freshness
 from s2v.isolation import isolated
+from s2v.models.sentence2vec import Sentence2Vec
 from s2v.records.case import GROWS_FOR, Case, Change, Sighting, Verdict
 from s2v.records.ids import id_at
 from s2v.records.message import Message, Place
@@ -54,7 +55,7 @@ class ReviewService:
     """Files posts in cases as they arrive, and looks back over stored ones."""
 
     def __init__(
-        self, database: Database, tables: Tables, freshness: Freshness, dimensions: int
+        self, database: Database, tables: Tables, freshness: Freshness, model: Sentence2Vec
     ) -> None:
         self._database = database
         self._cases = tables.cases
@@ -62,7 +63,7 @@ class ReviewService:
         self._opt_outs = tables.opt_outs
         self._settings = tables.settings
         self._freshness = freshness
-        self._dimensions = dimensions
+        self._model = model
         self._servers: dict[int, _Server] = {}
 
     async def observe(self, guild_id: int, sightings: Sequence[Sighting]) -> list[Sighting]:
@@ -148,7 +149,7 @@ class ReviewService:
         messages = [row.message for row in rows]
         texts = [message.text for message in messages]
         codes = [row.code for row in rows]
-        groups = await asyncio.to_thread(find_groups, texts, codes, self._dimensions, MIN_SCORE)
+        groups = await asyncio.to_thread(find_groups, texts, codes, self._model, MIN_SCORE)
         if not asking:
             groups = await asyncio.to_thread(_worth_reviewing, groups, texts)
         return GroupedPosts(messages, groups)

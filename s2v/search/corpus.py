@@ -12,11 +12,11 @@ from s2v.errors import InputError
 from s2v.models.sentence2vec import Sentence2Vec
 from s2v.records.search import MIN_SCORE
 from s2v.search import pipeline
-from s2v.search.fusion import fusion_for
 from s2v.search.keywords.index import KeywordIndex
 from s2v.search.keywords.lexicon import SAMPLE_ROWS, Lexicon
 from s2v.search.ranking import Scored, best_of_repeats, repeat_hash
 from s2v.search.readings import Reading, TypedQuery, readings_of
+from s2v.search.score_scale import scale_for
 from s2v.text.folding import fold_with_links
 from s2v.text.items import items
 from s2v.text.terms import terms_of
@@ -68,6 +68,7 @@ class Corpus:
             self._rows_by_repeat.setdefault(row.repeat, []).append(number)
 
         self.vectors = self.model.encode(row.text for row in self.rows)
+        self._languages = scale_for(self.model).languages_of(self.vectors)
         self._keywords = KeywordIndex()
         self._keywords.put(self._every_row, [terms_of(row.text) for row in self.rows])
         self._keywords_lock = threading.Lock()
@@ -90,7 +91,7 @@ class Corpus:
             consulted = [self.rows[row].text for row in typed.rows_to_consult(self.lexicon)]
             wordings = typed.wordings(self.lexicon, {}, consulted)
         vectors = self.model.encode(wording.text for wording in wordings)
-        readings = readings_of(wordings, vectors, fusion_for(self.model))
+        readings = readings_of(wordings, vectors, self.model)
         return pipeline.search_at_once(_SearchableTexts(self, readings, top, min_score))
 
     def candidates(self, reading: Reading, top: int, min_score: float) -> list[Scored]:
@@ -98,6 +99,7 @@ class Corpus:
         with self._keywords_lock:
             boosts, can_match = reading.boosts(self._keywords, self._every_row)
         cosines = self.vectors @ reading.vector
+        cosines *= reading.scale.gains(reading.vector, self._languages)
         if not reading.vector.any():
             cosines[self._rows_by_repeat.get(reading.repeat, [])] = 1
         scores = boosts.scores(cosines)

@@ -18,6 +18,7 @@ from s2v.models.sentence2vec import Sentence2Vec
 from s2v.models.vectors import Floats
 from s2v.records.search import MIN_SCORE
 from s2v.search.keywords.query import Evidence
+from s2v.search.score_scale import signed_power
 
 FUSION_FILE = "fusion.json"
 LENGTH_RATIOS = (1, 2, 5, 30)
@@ -56,6 +57,8 @@ class Boosts(NamedTuple):
     lifts: Floats
     floors: Floats
     factors: Floats
+    cosine_power: float = 1
+    """What puts a cosine on the common scale, before the words count."""
 
     @classmethod
     def none(cls, count: int) -> Self:
@@ -64,13 +67,16 @@ class Boosts(NamedTuple):
         return cls(lifts=zeros, floors=zeros + _NO_FLOOR, factors=zeros + 1)
 
     def scores(self, cosines: Floats | float) -> Floats:
-        raised = _power(np.minimum(cosines, 1, dtype=np.float32), _EXPONENT)
-        lifted = _power(self.lifts + (1 - self.lifts) * raised, 1 / _EXPONENT)
+        capped = np.minimum(cosines, 1, dtype=np.float32)
+        raised = signed_power(capped, self.cosine_power * _EXPONENT)
+        lifted = signed_power(self.lifts + (1 - self.lifts) * raised, 1 / _EXPONENT)
         floored = np.maximum(lifted, self.floors + _ALL_WORDS_SLOPE * np.maximum(lifted, 0))
         return np.asarray(self.factors * floored)
 
     def take(self, rows: NDArray[np.intp]) -> Self:
-        return type(self)(self.lifts[rows], self.floors[rows], self.factors[rows])
+        return self._replace(
+            lifts=self.lifts[rows], floors=self.floors[rows], factors=self.factors[rows]
+        )
 
 
 @dataclass(frozen=True)
@@ -88,11 +94,6 @@ class Fusion:
             floors[evidence.coverage == 1] = _ALL_WORDS_SCORE
             factors[evidence.lacks_code] = _LACKING_CODE_FACTOR
         return Boosts(lifts, floors, factors)
-
-
-def _power(values: Floats, exponent: float) -> Floats:
-    """Raise values to a power, keeping their signs."""
-    return np.asarray(np.copysign(np.abs(values) ** exponent, values))
 
 
 def fusion_for(model: Sentence2Vec) -> Fusion:

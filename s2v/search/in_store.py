@@ -11,7 +11,6 @@ from s2v.records.search import Match, Results, Scope
 from s2v.records.segment import Segment
 from s2v.search import pipeline
 from s2v.search.encode_queue import EncodeQueue
-from s2v.search.fusion import fusion_for
 from s2v.search.index_cache import IndexCache
 from s2v.search.keywords.highlights import highlights, total_weight
 from s2v.search.ranking import Scored, best_of_repeats
@@ -56,7 +55,7 @@ class MessageSearch:
             self._encode_queue.query(query.text),
         )
         vectors = [vector] + [await self._encode_queue.query(each.text) for each in wordings[1:]]
-        readings = readings_of(wordings, vectors, fusion_for(self._encode_queue.model))
+        readings = readings_of(wordings, vectors, self._encode_queue.model)
         scope = replace(scope, with_segments=True)
         return SearchableMessages(self, guild_id, readings, scope, page)
 
@@ -89,7 +88,7 @@ class MessageSearch:
         count: int = MAX_MATCHES,
         min_score: float | None = None,
     ) -> Results:
-        """Score and rank by the vectors alone. Proving access is left to the caller."""
+        """Rank by plain cosine. Proving access is left to the caller."""
         if min_score is None:
             min_score = self.min_score
         candidates = await self.score_texts(guild_id, vector, scope, count, min_score)
@@ -168,7 +167,7 @@ class MessageSearch:
         return await asyncio.to_thread(index.has_any, self._within_retention(guild_id, scope))
 
     async def is_partial(self, guild_id: int) -> bool:
-        """Whether some messages can't be searched yet, as their vectors are being rebuilt."""
+        """Whether some messages are found only by their words, as their vectors are rebuilt."""
         return (await self._indexes.get(guild_id)).stale > 0
 
     async def places_of(self, matches: Sequence[Match]) -> set[int]:

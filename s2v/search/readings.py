@@ -6,9 +6,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 from s2v.errors import InputError
+from s2v.models.sentence2vec import Sentence2Vec
 from s2v.models.vectors import Floats
 from s2v.search.columns import Mask, Rows
-from s2v.search.fusion import Boosts, Fusion
+from s2v.search.fusion import Boosts, Fusion, fusion_for
 from s2v.search.keywords import rereading
 from s2v.search.keywords.index import KeywordIndex
 from s2v.search.keywords.lexicon import Lexicon
@@ -17,6 +18,7 @@ from s2v.search.keywords.query import KeywordQuery
 from s2v.search.keywords.slang import with_slang_swapped
 from s2v.search.keywords.words import Part, parts_of, with_last_word_unfinished
 from s2v.search.ranking import repeat_hash
+from s2v.search.score_scale import ScoreScale, scale_for
 
 _REREADING_FACTOR = 0.95
 """A match of what was typed goes ahead of an equal match of a guess."""
@@ -86,6 +88,7 @@ class Reading:
     vector: Floats
     """Zero if the model can make nothing of the text, as of a bare link."""
     fusion: Fusion
+    scale: ScoreScale
     number: int
     """Among the query's readings. What was typed is 0."""
 
@@ -94,20 +97,32 @@ class Reading:
         """What the query shares with its own repeats among the texts."""
         return repeat_hash(self.wording.text)
 
+    @cached_property
+    def _cosine_power(self) -> float:
+        return self.scale.power_for(self.wording.text)
+
     def boosts(self, index: KeywordIndex, rows: Rows) -> tuple[Boosts, Mask]:
         """Return what the words do for some rising rows, and which of those can match."""
         _, keywords, phrases, is_reread = self.wording
         evidence = keywords.evidence(index, rows)
         boosts = self.fusion.boosts(evidence, is_short=keywords.is_short, has_phrase=bool(phrases))
+        boosts = boosts._replace(cosine_power=self._cosine_power)
         if is_reread:
             boosts = boosts._replace(factors=boosts.factors * _REREADING_FACTOR)
         return boosts, evidence.has_phrase_terms
 
 
 def readings_of(
-    wordings: Sequence[Wording], vectors: Iterable[Floats], fusion: Fusion
+    wordings: Sequence[Wording], vectors: Iterable[Floats], model: Sentence2Vec
 ) -> list[Reading]:
-    pairs = zip(wordings, vectors, strict=True)
+    """Join each wording to its vector, and to the way that the model's cosines are scored."""
     return [
-        Reading(wording, vector, fusion, number) for number, (wording, vector) in enumerate(pairs)
+        Reading(
+            wording=wording,
+            vector=vector,
+            fusion=fusion_for(model),
+            scale=scale_for(model),
+            number=number,
+        )
+        for number, (wording, vector) in enumerate(zip(wordings, vectors, strict=True))
     ]

@@ -2,20 +2,30 @@
 
 import asyncio
 from collections.abc import Collection
+from typing import NamedTuple
 
 import numpy as np
 
 from s2v.models.vectors import Floats
 from s2v.search import stored_vectors
 from s2v.search.keywords.phrases import Phrases
-from s2v.search.ranking import Scored, best_of_repeats
+from s2v.search.ranking import Scored, best_of_repeats, repeat_hash
 from s2v.search.readings import Reading
+from s2v.search.score_scale import UNSCALED, ScoreScale
 from s2v.search.server_index import TEXTS_FOR_A_PHRASE, Shortlist
 from s2v.store.tables import Tables
 
 _FIRST_READ = 32
 _MOST_READ = 1000
 _GROWTH = 3
+
+
+class _Compared(NamedTuple):
+    """A row of the shortlist that is still stored."""
+
+    row: int
+    cosine: float
+    repeat: bytes
 
 
 async def rescore(
@@ -70,14 +80,16 @@ async def _score(
     min_score: float,
 ) -> list[Scored]:
     """Return those of the shortlist's rows that are still stored and score high enough."""
-    text_ids = shortlist.text_ids[rows].tolist()
-    stored = await tables.messages.vectors(text_ids)
-    rows = [row for row, text_id in zip(rows, text_ids, strict=True) if text_id in stored]
-    vectors = [stored[text_id] for text_id in text_ids if text_id in stored]
-    repeats = list(map(stored_vectors.repeat_of, vectors))
-    cosines = stored_vectors.cosines(vector, vectors)
-    if reading and not vector.any():
-        cosines[np.array(repeats) == np.array(reading.repeat)] = 1
+    scale = reading.scale if reading else UNSCALED
+    fresh = [row for row in rows if not shortlist.is_stale[row]]
+    stale = [row for row in rows if shortlist.is_stale[row]]
+    compared = await _compare_vectors(tables, vector, scale, shortlist, fresh)
+    compared += await _without_vectors(tables, shortlist, stale)
+    rows = [each.row for each in compared]
+    repeats = [each.repeat for each in compared]
+    cosines = np.array([each.cosine for each in compared], np.float32)
+    if reading and (stale or not vector.any()):
+        cosines[[repeat == reading.repeat for repeat in repeats]] = 1
     scores = shortlist.boosts.take(np.array(rows, np.intp)).scores(cosines).tolist()
 
     keys = shortlist.keys[rows].tolist()
@@ -98,3 +110,31 @@ async def _score(
         else each
         for each in passing
     ]
+
+
+async def _compare_vectors(
+    tables: Tables, vector: Floats, scale: ScoreScale, shortlist: Shortlist, rows: list[int]
+) -> list[_Compared]:
+    text_ids = shortlist.text_ids[rows].tolist()
+    stored = await tables.messages.vectors(text_ids)
+    rows = [row for row, text_id in zip(rows, text_ids, strict=True) if text_id in stored]
+    vectors = [stored[text_id] for text_id in text_ids if text_id in stored]
+    unpacked = stored_vectors.unpack(vectors, len(vector))
+    cosines = np.einsum("ij,j->i", unpacked, vector)
+    cosines *= scale.gains(vector, scale.languages_of(unpacked))
+    return list(map(_Compared, rows, cosines.tolist(), map(stored_vectors.repeat_of, vectors)))
+
+
+async def _without_vectors(
+    tables: Tables, shortlist: Shortlist, rows: list[int]
+) -> list[_Compared]:
+    """Give a cosine of 0 to texts whose vectors are another model's."""
+    if not rows:
+        return []
+    row_of_key = dict(zip(shortlist.keys[rows].tolist(), rows, strict=True))
+    texts = await texts_of(tables, row_of_key)
+
+    def hash_repeats() -> list[_Compared]:
+        return [_Compared(row_of_key[key], 0, repeat_hash(text)) for key, text in texts.items()]
+
+    return await asyncio.to_thread(hash_repeats)

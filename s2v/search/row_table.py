@@ -8,11 +8,9 @@ import numpy as np
 from s2v.records.search import Answered, Entry, Scope
 from s2v.search.columns import Column, Ids, Mask, Rows
 
-# Each row has the number of its place. The first two numbers are reserved, and never in scope.
+# Each row has the number of its place. The first number is reserved, and never in scope.
 _ERASED = 0
-_STALE = 1
-"""The message waits for a vector from the present model."""
-_RESERVED_PLACES = 2
+_RESERVED_PLACES = 1
 _ROWS_A_STEP = 32_768
 
 
@@ -57,6 +55,10 @@ class RowTable:
         self.keys = Column(np.int64)
         self.message_ids = Column(np.int64)
         self.text_ids = Column(np.int64)
+        self.is_stale = Column(np.bool_)
+        """Whether a row waits for a vector from the present model. Its words are there already."""
+        self.stale = 0
+        """How many do."""
         self._author_ids = Column(np.int64)
         self._place_numbers = Column(np.int32)
         self._answered = Column(np.uint8)
@@ -85,11 +87,6 @@ class RowTable:
     @property
     def erased(self) -> int:
         return int(self._place_sizes.values[_ERASED])
-
-    @property
-    def stale(self) -> int:
-        """How many rows wait for a vector from the present model."""
-        return int(self._place_sizes.values[_STALE])
 
     @property
     def has_segments(self) -> bool:
@@ -125,8 +122,9 @@ class RowTable:
         directory.rows.extend(rows[is_new])
 
         places = list(zip(entries.place_ids, entries.access_channel_ids, strict=True))
-        numbers = self._number_places(places)
-        place_numbers = np.where(list(map(bool, entries.codes)), numbers, _STALE)
+        place_numbers = self._number_places(places)
+        is_stale = [not code for code in entries.codes]
+        self.stale += sum(is_stale) - int(self.is_stale.values[rows[~is_new]].sum())
         np.add.at(self._place_sizes.values, place_numbers, 1)
         for column, values in [
             (self.keys, keys),
@@ -135,6 +133,7 @@ class RowTable:
             (self.text_ids, entries.text_ids),
             (self._place_numbers, place_numbers),
             (self._asks, entries.asks),
+            (self.is_stale, is_stale),
         ]:
             column.grow(added)
             column.values[rows] = values
@@ -161,6 +160,8 @@ class RowTable:
         self._place_sizes.values[_ERASED] += len(rows)
         self._place_numbers.values[rows] = _ERASED
         self._author_ids.values[rows] = 0
+        self.stale -= int(self.is_stale.values[rows].sum())
+        self.is_stale.values[rows] = False
 
     def filter(self, scope: Scope) -> "RowFilter":
         place_ids, access_channel_ids = self._places.values.T
@@ -221,6 +222,12 @@ class RowFilter:
 
     def __call__(self, rows: Rows | slice) -> Mask:
         return self._table.in_scope(rows, self._scope, self._open_places)
+
+    def with_vector(self, rows: Rows | slice) -> Mask:
+        """Tell which rows are in scope and have a vector from the present model."""
+        if self._table.stale:
+            return self(rows) & ~self._table.is_stale.values[rows]
+        return self(rows)
 
     @property
     def most(self) -> int:

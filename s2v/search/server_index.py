@@ -14,7 +14,7 @@ import numpy as np
 
 from s2v.models.vectors import Floats
 from s2v.records.search import Entry, Scope
-from s2v.search.columns import Ids, Rows, distinct
+from s2v.search.columns import Ids, Mask, Rows, distinct
 from s2v.search.fusion import Boosts
 from s2v.search.keywords.index import KeywordIndex
 from s2v.search.keywords.lexicon import SAMPLE_ROWS, Lexicon
@@ -45,6 +45,8 @@ class Shortlist(NamedTuple):
     """Of the earliest row in scope with the text."""
     message_ids: Ids
     copies: Ids
+    is_stale: Mask
+    """Such a text has no vector from the present model yet, and is scored by its words alone."""
 
 
 class _TextGroups(NamedTuple):
@@ -134,7 +136,11 @@ class ServerIndex:
             earliest = self._earliest_rows(texts)
             boosts = boosts.take(rows.searchsorted(earliest))
             margin = _STANDARD_ERRORS * query.error if query.vector.any() else 0
-            upper_bounds = boosts.scores(query.estimates(self._vectors.codes(earliest)) + margin)
+            highest_cosines = query.estimates(self._vectors.codes(earliest)) + margin
+            highest_cosines[self._table.is_stale.values.take(earliest)] = 0
+            if reading:  # a code doesn't tell its text's language
+                highest_cosines *= reading.scale.translation_gain
+            upper_bounds = boosts.scores(highest_cosines)
             best_first = np.argsort(-upper_bounds, kind="stable")
             earliest = earliest[best_first]
             return Shortlist(
@@ -144,13 +150,16 @@ class ServerIndex:
                 keys=self._table.keys.values.take(earliest),
                 message_ids=self._table.message_ids.values.take(earliest),
                 copies=texts.counts[best_first],
+                is_stale=self._table.is_stale.values.take(earliest),
             )
 
     def _nearest(self, query: Query, in_scope: RowFilter, size: int) -> Rows:
         """Return, in rising order, the rows of the texts that are nearest by code."""
         if not query.vector.any():
             return np.zeros(0, np.intp)
-        rows = self._vectors.scan(query, in_scope, self._table.count_texts, _OVERFETCH * size)
+        rows = self._vectors.scan(
+            query, in_scope.with_vector, self._table.count_texts, _OVERFETCH * size
+        )
         texts = self._group_by_text(rows)
         if len(texts.starts) <= size:
             return distinct(rows)

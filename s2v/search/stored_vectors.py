@@ -42,10 +42,6 @@ def unpack(stored: Sequence[bytes], dimensions: int) -> Floats:
     return np.asarray(steps[:, :dimensions] * records["step"][:, None])
 
 
-def cosines(query: Floats, stored: Sequence[bytes]) -> Floats:
-    return np.asarray(np.einsum("ij,j->i", unpack(stored, len(query)), query))
-
-
 def repeat_of(stored: bytes) -> bytes:
     """Return the hash that a stored vector shares with those of its text's repeats."""
     return stored[:REPEAT_BYTES]

@@ -1,55 +1,61 @@
-"""Build the weights that ship with s2v: python -m s2v.training --data DIR --out s2v/weights"""
+"""Train the weights that ship with s2v. Run the same command again to resume it."""
 
 import argparse
 import logging
 import sys
 from collections.abc import Sequence
+from dataclasses import fields
 from pathlib import Path
 
-from s2v.errors import S2VError
-from s2v.models.blend.weights import Weights
-from s2v.models.transformer.conversion import converted_model
-from s2v.models.transformer.int8 import Int8Transformer
-from s2v.training.corpus import read_sources
-from s2v.training.fitting import fit_calibration, fit_spelling, fit_token_weights
-from s2v.training.nicknames import possible_nicknames
-from s2v.training.paraphrase_groups import read_groups
-from s2v.training.tuning import tune
-from s2v.training.word_vectors import WordTable, enrich, fit_words, train_word2vec, with_sif_weights
+from s2v.errors import ModelError, S2VError
+from s2v.training.data_sets import DECLARATIONS, read_data_sets
+from s2v.training.recipe import Recipe
+
+_NUMBERS = [field for field in fields(Recipe) if field.type is int]
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(prog="python -m s2v.training", description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="holds corpus/ and train/")
-    parser.add_argument("--out", type=Path, required=True, help="the model folder to write")
-    parser.add_argument("--epochs", type=int, default=12)
-    parser.add_argument("--light", action="store_true", help="leave the transformer out")
-    options = parser.parse_args(arguments)
+    options = _parser().parse_args(arguments)
     try:
-        weights = _fit_weights(options.data, options.epochs, with_transformer=not options.light)
-        weights.save(options.out)
+        _train(options)
     except S2VError as error:
         sys.exit(str(error))
 
 
-def _fit_weights(data: Path, epochs: int, *, with_transformer: bool) -> Weights:
-    sources = read_sources(data)
-    nicknames = possible_nicknames(sources)
-    table = train_word2vec(sources, nicknames, epochs)
-    token_weights = None
-    calibration = None
-    if with_transformer:
-        token_weights = fit_token_weights(sources, Int8Transformer(converted_model()))
-        transformer = Int8Transformer(converted_model(), token_weights)
-        calibration = fit_calibration(sources, transformer)
-        table = enrich(table, sources, nicknames, transformer)
-    spelling = fit_spelling(sources)
-    untuned_words = fit_words(with_sif_weights(table, sources), sources)
-    tuned_vectors = tune(untuned_words, spelling, read_groups(data))
-    words = fit_words(WordTable(table.rows, tuned_vectors), sources)
-    return Weights(words, spelling, calibration, token_weights)
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="python -m s2v.training", description=__doc__)
+    parser.add_argument("--data", type=Path, required=True, help="holds corpus/ and train/")
+    parser.add_argument("--work", type=Path, required=True, help="a folder for checkpoints")
+    parser.add_argument("--out", type=Path, required=True, help="the model folder to write")
+    parser.add_argument("--sets", type=Path, default=DECLARATIONS, help="declares the data")
+    parser.add_argument(
+        "--without", metavar="SET", action="append", default=[], help="leave a declared set out"
+    )
+    for field in _NUMBERS:
+        parser.add_argument(
+            f"--{field.name.replace('_', '-')}",
+            metavar="N",
+            type=int,
+            default=field.default,
+            help=f"default: {field.default}",
+        )
+    return parser
+
+
+def _train(options: argparse.Namespace) -> None:
+    recipe = Recipe(**{field.name: getattr(options, field.name) for field in _NUMBERS})
+    data_sets = read_data_sets(options.data, options.sets, options.without)
+    try:
+        from s2v.training.network.build import build
+    except ImportError as error:
+        raise ModelError(
+            f'Training needs {error.name}. In a clone of s2v, run: pip install ".[train]"'
+        ) from error
+    build(data_sets, recipe, options.work, options.out)
+    print(f"Wrote {options.out}")
 
 
 if __name__ == "__main__":
-    logging.basicConfig(level=logging.INFO)
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("s2v").setLevel(logging.INFO)
     main()

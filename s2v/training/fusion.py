@@ -1,11 +1,11 @@
-"""Fit how much a query's words add to a text's cosine. Run it whenever the vectors change.
+"""Fit the scale of scores, and what a query's words add. Run it whenever the vectors change.
 
 python -m s2v.training.fusion --data DIR
 """
 
 import argparse
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from scipy.special import expit, softmax
 
 from s2v.models.blend.weights import BUNDLED
 from s2v.models.sentence2vec import Sentence2Vec
+from s2v.models.transformer.published import MULTILINGUAL
 from s2v.models.vectors import Floats
 from s2v.records.model_names import BUILT_IN
 from s2v.records.search import MIN_SCORE
@@ -23,7 +24,10 @@ from s2v.search.corpus import Corpus
 from s2v.search.fusion import FUSION_FILE, LENGTH_RATIOS, Curve, Fusion
 from s2v.search.keywords.query import Evidence
 from s2v.search.keywords.words import parts_of
-from s2v.training.search_tasks import Task, read_tasks
+from s2v.search.score_scale import OTHER_TRANSFORMERS, SCALES_FILE, ScoreScale, signed_power
+from s2v.training.data_sets import read_data_sets
+from s2v.training.score_scales import fit_scale
+from s2v.training.search_tasks import Task, make_tasks
 
 _CANDIDATES = 20
 """A search keeps this many texts by cosine, and as many more by their words."""
@@ -40,6 +44,7 @@ class Searches(NamedTuple):
     """Each search's candidates, as a row."""
 
     cosines: Floats
+    """On the common scale."""
     evidence: Evidence
     is_right: NDArray[np.bool_]
     is_answerable: NDArray[np.bool_]
@@ -50,30 +55,43 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument("--data", type=Path, required=True, help="holds corpus/ and train/")
     parser.add_argument("--out", type=Path, default=BUNDLED, help="the folder to write to")
     options = parser.parse_args(arguments)
-    tasks = read_tasks(options.data)
+    data_sets = read_data_sets(options.data)
+    models = {name: Sentence2Vec(name) for name in BUILT_IN}
+    scales = {name: fit_scale(model, data_sets) for name, model in models.items()}
+    scales[OTHER_TRANSFORMERS] = fit_scale(Sentence2Vec(MULTILINGUAL.repository), data_sets)
+    _write(options.out / SCALES_FILE, {name: each._asdict() for name, each in scales.items()})
+
+    tasks = make_tasks(data_sets)
     fitted = {}
-    for name in BUILT_IN:
-        fusion = fit_fusion(Sentence2Vec(name), tasks)
+    for name, model in models.items():
+        fusion = fit_fusion(model, scales[name], tasks)
         fitted[name] = {"short": fusion.short._asdict(), "long": fusion.long._asdict()}
-        print(name, fusion)
-    (options.out / FUSION_FILE).write_text(json.dumps(fitted, indent=2) + "\n", encoding="utf-8")
+    _write(options.out / FUSION_FILE, fitted)
 
 
-def fit_fusion(model: Sentence2Vec, tasks: Sequence[Task]) -> Fusion:
+def _write(path: Path, fitted: Mapping[str, object]) -> None:
+    path.write_text(json.dumps(fitted, indent=2) + "\n", encoding="utf-8")
+    print(f"Wrote {path}")
+
+
+def fit_fusion(model: Sentence2Vec, scale: ScoreScale, tasks: Sequence[Task]) -> Fusion:
     """Return the curves that best put right texts first and above the cut, and others below."""
-    searches = run_searches(model, tasks)
+    searches = run_searches(model, scale, tasks)
     return Fusion(
         short=_fit_curve(searches[True], is_short=True),
         long=_fit_curve(searches[False], is_short=False),
     )
 
 
-def run_searches(model: Sentence2Vec, tasks: Sequence[Task]) -> dict[bool, Searches]:
+def run_searches(
+    model: Sentence2Vec, scale: ScoreScale, tasks: Sequence[Task]
+) -> dict[bool, Searches]:
     """Return the tasks' candidates, by whether their query is short."""
     found: dict[bool, list[Searches]] = {True: [], False: []}
     for task in tasks:
         corpus = Corpus(task.stored, model)
         lexicon = corpus.lexicon
+        languages = scale.languages_of(corpus.vectors)
         positions = np.array([row.position for row in corpus.rows])
         position_of = {corpus.texts[position]: position for position in positions}
         queries = [
@@ -83,7 +101,8 @@ def run_searches(model: Sentence2Vec, tasks: Sequence[Task]) -> dict[bool, Searc
             if not (parts := parts_of(query.text)):
                 continue
             keywords = lexicon.query(parts)
-            cosines = corpus.vectors @ vector
+            cosines = corpus.vectors @ vector * scale.gains(vector, languages)
+            cosines = signed_power(cosines, scale.power_for(query.text))
             evidence = keywords.evidence(lexicon.index, np.arange(len(positions)))
             is_right = np.isin(positions, [position_of[text] for text in query.right])
             rows = _candidates(cosines, evidence.coverage)[None]

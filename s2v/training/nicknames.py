@@ -5,7 +5,7 @@ from collections import Counter
 import regex
 
 from s2v.text.tokens import Sentence, analyze
-from s2v.training.corpus import Sources
+from s2v.training.word_vectors import Sources
 
 _ADDRESSEE = regex.compile(r"^(?P<name>[^\s:,]+) ?[:,]")
 _MAX_ADDRESSED_SHARE = 0.05
@@ -16,20 +16,13 @@ _MIN_PERIODS = 20
 """A real word appears in at least this many of them."""
 
 
-def possible_nicknames(sources: Sources) -> set[str]:
+def possible_nicknames(chat: list[Sentence], others: Sources) -> set[str]:
     """Return the stems that only IRC logs use, and use as they would a person's name.
 
     A name is either addressed ("name: try this") or confined to the hours that its owner was
     there. The price of being strict is the loss of some rare real words.
     """
-    chat: list[Sentence] = []
-    used_elsewhere: set[str] = set()
-    for name, sentences in sources.items():
-        if "irc" in name:
-            chat += sentences
-        else:
-            used_elsewhere.update(stem for sentence in sentences for stem in sentence.stems)
-
+    used_elsewhere = {stem for source in others for each in source for stem in each.stems}
     uses = Counter(stem for sentence in chat for stem in sentence.stems)
     times_addressed = _count_addressees(chat)
     periods = _count_periods(chat)

@@ -3,13 +3,12 @@
 import random
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 from s2v.search.keywords.public_shares import public_shares
 from s2v.search.keywords.words import Part, parts_of
 from s2v.text.tokens import korean_share
-from s2v.training.public_texts import read_lines, read_rows
+from s2v.training.data_sets import DataSets
 
 _PAIRS_A_TASK = 1200
 _CHAT_LINES_A_TASK = 800
@@ -34,28 +33,28 @@ class Task(NamedTuple):
     queries: list[Query]
 
 
-def read_tasks(data: Path) -> list[Task]:
+def make_tasks(data_sets: DataSets) -> list[Task]:
     """Return tasks that find a paraphrase, or a longer text that says a thing among others."""
     rng = random.Random(0)
     pairs = {
-        name: _paraphrases(read_rows(data, name), rng)
+        name: _paraphrases(data_sets[name].records, rng)
         for name in ("groups-parakqc", "groups-qpair", "groups-stylekqc", "groups-stylekqc-en")
     }
     pairs["pairs-stsb"] = [
-        (row["a"], row["b"]) for row in read_rows(data, "pairs-stsb") if row["score"] >= 4
+        (row["a"], row["b"]) for row in data_sets["pairs-stsb"].records if row["score"] >= 4
     ]
-    pairs["gists-sae4k"] = [(row["b"], row["a"]) for row in read_rows(data, "gists-sae4k")]
+    pairs["gists-sae4k"] = [(row["b"], row["a"]) for row in data_sets["gists-sae4k"].records]
     for name in ("nli-klue", "nli-xnli"):
         # A neutral hypothesis is about its premise and asks for more, as a question does.
-        rows = [row for row in read_rows(data, name) if row["label"] != "contradiction"]
+        rows = [row for row in data_sets[name].records if row["label"] != "contradiction"]
         pairs[name] = [(row["b"], row["a"]) for row in rows]
-    korean_chat = read_lines(data, "kote")
-    english_chat = read_lines(data, "ubuntu-irc")
+    korean_chat = data_sets["kote"].texts()
+    english_chat = data_sets["ubuntu-irc"].texts()
     tasks = []
     for name, found in pairs.items():
         chat = korean_chat if korean_share(found[0][0]) else english_chat
         tasks.append(_task(name, found, chat, rng))
-    tasks.append(_one_subject(read_rows(data, "intents-hwu64"), rng))
+    tasks.append(_one_subject(list(data_sets["intents-hwu64"].records), rng))
     return tasks
 
 

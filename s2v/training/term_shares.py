@@ -15,7 +15,7 @@ import numpy as np
 from s2v.models.blend.weights import BUNDLED
 from s2v.search.keywords.public_shares import RARITY_STEPS, TERMS_FILE, UNKNOWN_SHARE
 from s2v.text.terms import TERM, terms_of
-from s2v.training.public_texts import read_lines, read_rows
+from s2v.training.data_sets import DataSets, read_data_sets
 
 _TEXTS_A_SOURCE = 40_000
 _FEWEST_SOURCES = 2
@@ -27,7 +27,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument("--data", type=Path, required=True, help="holds corpus/ and train/")
     parser.add_argument("--out", type=Path, default=BUNDLED, help="the folder to write to")
     options = parser.parse_args(arguments)
-    korean, english = _sources(options.data)
+    korean, english = _sources(read_data_sets(options.data))
     shares = typical_shares(korean)
     for term, share in typical_shares(english).items():
         shares[term] = max(share, shares.get(term, 0))
@@ -59,22 +59,25 @@ def typical_shares(sources: Sequence[Sequence[str]]) -> dict[int, float]:
     }
 
 
-def _sources(data: Path) -> tuple[list[list[str]], list[list[str]]]:
+def _sources(data_sets: DataSets) -> tuple[list[list[str]], list[list[str]]]:
     """Return the Korean sources and the English ones."""
 
+    def lines(name: str) -> list[str]:
+        return [row["text"] for row in data_sets[name].records]
+
     def column(name: str, key: str) -> list[str]:
-        return list(dict.fromkeys(row[key] for row in read_rows(data, name)))
+        return list(dict.fromkeys(row[key] for row in data_sets[name].records))
 
     korean = [
-        read_lines(data, "nsmc"),
-        read_lines(data, "kote"),
-        read_lines(data, "beep"),
+        lines("nsmc"),
+        lines("kote"),
+        lines("beep"),
         column("groups-qpair", "text"),
         column("groups-stylekqc", "text"),
         column("nli-klue", "a"),
     ]
     english = [
-        read_lines(data, "ubuntu-irc"),
+        lines("ubuntu-irc"),
         column("groups-stylekqc-en", "text"),
         column("pairs-stsb", "a"),
         column("intents-hwu64", "text"),

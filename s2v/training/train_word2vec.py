@@ -10,7 +10,7 @@ import numpy as np
 from tqdm import tqdm
 
 from s2v.errors import InputError
-from s2v.models.blend.words import WordsEncoder
+from s2v.models.blend.words import WordsEncoder, WordVectors
 from s2v.models.classic.encoders import from_gensim
 from s2v.models.classic.tokenizers import TOKENIZERS
 from s2v.models.classic.trained import save_trained
@@ -180,4 +180,5 @@ def _weighted_encoder(keyed_vectors: Any, corpus: _Corpus) -> WordsEncoder:
         for line in islice(file, _WHITENING_LINES):
             stems = dict.fromkeys(line.split(), 1.0)
             sentences.append(Sentence(text="", stems=stems, korean_share=0))
-    return WordsEncoder.fit(dict(keyed_vectors.key_to_index), centred * weights[:, None], sentences)
+    words = WordVectors.quantize(dict(keyed_vectors.key_to_index), centred * weights[:, None])
+    return WordsEncoder.fit(words, sentences)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from s2v.errors import InputError, ModelError
 from s2v.models.blend.weights import BUNDLED, TRANSFORMER_FOLDER, WEIGHTS_FILE, Weights
+from s2v.models.blend.whitened import Calibration
 from s2v.models.loading import load_pytorch_transformer
 from s2v.records.model_names import BUILT_IN, locate
 from s2v.text.folding import fold
@@ -34,7 +35,7 @@ def whiten(model: str, texts: Iterable[str], out: Path) -> int:
         weights = Weights(
             words=bundled.words,
             spelling=bundled.spelling,
-            calibration=transformer.calibrate(chosen),
+            calibration=Calibration.fit(transformer, chosen),
             own_transformer=True,
         )
         weights.save(folder)

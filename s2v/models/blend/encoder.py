@@ -5,10 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
 from s2v.models.blend.meaning import MeaningEncoder
-from s2v.models.blend.spelling import SpellingEncoder, exact_wording
+from s2v.models.blend.spelling import SpellingEncoder
 from s2v.models.blend.words import WordsEncoder
 from s2v.models.vectors import Floats, unit
 from s2v.models.vocabulary import Vocabulary
@@ -16,13 +15,10 @@ from s2v.text.folding import fold
 from s2v.text.passages import Passage, passages
 from s2v.text.tokens import Sentence, analyze, typed_forms
 
-_WORDS_SHARE = 0.35
-"""The words' share of what the transformer leaves. Spelling gets the rest."""
-
-# The transformer scores English higher than Korean that people rate the same, and short texts
-# higher than long ones. So English keeps a share for its exact wording, which lowers every score
-# but that of the same words.
-_WORDING_SHARE_BY_STEM_COUNT = {2: 0.2, 8: 0.15, 20: 0.12}
+# The words' share of what the transformer leaves. Spelling gets the rest. Beside a transformer,
+# which knows much the same, words add less.
+_WORDS_SHARE_BESIDE_TRANSFORMER = 0.25
+_WORDS_SHARE = 0.55
 
 
 @dataclass(frozen=True)
@@ -76,6 +72,12 @@ class Blend:
                 vectors[row] += passage.weight * vector
         return unit(vectors)
 
+    @property
+    def _words_share(self) -> float:
+        if not self.spelling:
+            return 1
+        return _WORDS_SHARE_BESIDE_TRANSFORMER if self.meaning else _WORDS_SHARE
+
     def _encode_sentences(self, sentences: Sequence[Sentence]) -> Floats:
         parts = {}
         share_left: Floats = np.ones((len(sentences), 1), np.float32)
@@ -84,24 +86,9 @@ class Blend:
             parts["transformer"] = meaning.vectors * np.sqrt(meaning.shares)
             share_left = share_left - meaning.shares
         if self.words:
-            words_share = _WORDS_SHARE if self.spelling else 1
+            words_share = self._words_share
             parts["words"] = self.words.encode(sentences) * np.sqrt(share_left * words_share)
             share_left = share_left * (1 - words_share)
         if self.spelling:
             parts["spelling"] = self.spelling.encode(sentences) * np.sqrt(share_left)
-            if self.meaning:
-                parts["spelling"] += exact_wording(sentences) * _wording_lengths(sentences)
         return unit(np.hstack([parts[name] for name in self.widths]))
-
-
-def _wording_lengths(sentences: Sequence[Sentence]) -> NDArray[np.float64]:
-    """Return a column of the lengths at which exact wording, added to a blend, gets its share."""
-    stem_counts = [len(sentence.stems) for sentence in sentences]
-    shares = np.interp(
-        stem_counts,
-        xp=list(_WORDING_SHARE_BY_STEM_COUNT),
-        fp=list(_WORDING_SHARE_BY_STEM_COUNT.values()),
-    )
-    shares *= [1 - sentence.korean_share for sentence in sentences]
-    lengths: NDArray[np.float64] = np.sqrt(shares / (1 - shares))
-    return lengths[:, None]

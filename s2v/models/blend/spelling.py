@@ -1,6 +1,5 @@
 """The spelling part: n-grams of letters and jamo, and whole stems, hashed into one vector."""
 
-import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -15,7 +14,6 @@ from s2v.text.tokens import Sentence
 DIMENSIONS = 512
 
 # A feature's rarity is the negative log of the share of texts that have it.
-MAX_RARITY = 10
 RARITY_STEPS = 25
 """Rarity is stored in a byte, as this many steps to the unit."""
 RARITY_BUCKETS = 2**21
@@ -66,13 +64,3 @@ class SpellingEncoder:
 def rarity_buckets(features: Features) -> NDArray[np.int64]:
     """Return where each feature's rarity is stored."""
     return features.hashes % RARITY_BUCKETS
-
-
-def exact_wording(sentences: Sequence[Sentence]) -> Floats:
-    """Return pseudo-random unit rows, which agree only for sentences with the very same stems."""
-    digests = []
-    for sentence in sentences:
-        wording = " ".join(sentence.stems).encode()
-        digests.append(hashlib.shake_128(wording).digest(DIMENSIONS // 8))
-    bits = np.unpackbits(np.frombuffer(b"".join(digests), np.uint8))
-    return unit(bits.reshape(-1, DIMENSIONS) - np.float32(0.5))

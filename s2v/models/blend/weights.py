@@ -9,8 +9,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from s2v.models.blend.meaning import Calibration
+from s2v.models.blend.networks import Heads
 from s2v.models.blend.spelling import SpellingEncoder
+from s2v.models.blend.whitened import Calibration
 from s2v.models.blend.whitening import Whitening
 from s2v.models.blend.words import WordsEncoder, WordVectors
 from s2v.models.model_files import newer_format_error, reading_model_file
@@ -19,7 +20,7 @@ from s2v.models.vectors import row_numbers
 BUNDLED = Path(__file__).parents[2] / "weights"
 WEIGHTS_FILE = "weights.npz"
 TRANSFORMER_FOLDER = "transformer"
-_FORMAT = 2
+_FORMAT = 3
 
 
 @dataclass(frozen=True)
@@ -28,10 +29,12 @@ class Weights:
 
     words: WordsEncoder
     spelling: SpellingEncoder
-    calibration: Calibration | None
-    """Absent from a model that was built without a transformer."""
+    heads: Heads | None = None
+    """Present if the folder holds a Korean network."""
+    calibration: Calibration | None = None
+    """Of the folder's own transformer, or in formats 1 and 2 of the multilingual MiniLM."""
     token_weights: NDArray[np.uint8] | None = None
-    """How much each of the default transformer's tokens counts in its mean."""
+    """How much each of the multilingual MiniLM's tokens counts in its mean. Only in format 2."""
     own_transformer: bool = False
     """Whether the calibration is of the sentence-transformers model in TRANSFORMER_FOLDER."""
 
@@ -63,18 +66,18 @@ class Weights:
             "word_vectors": table.vectors,
             "word_scales": table.scales,
             "rarity": self.spelling.rarity,
-            "token_weights": self.token_weights,
             "own_transformer": int(self.own_transformer),
         }
+        if self.heads:
+            arrays |= self.heads._asdict()
         whitenings = {"words": self.words.whitening}
         if self.calibration:
-            arrays["collapse"] = self.calibration.collapse
             whitenings["korean"] = self.calibration.korean
             whitenings["other"] = self.calibration.other
         for name, whitening in whitenings.items():
             arrays[f"{name}_mean"] = whitening.mean
             arrays[f"{name}_matrix"] = whitening.matrix
-        return {name: array for name, array in arrays.items() if array is not None}
+        return arrays
 
     @classmethod
     def _from_arrays(cls, arrays: Any) -> Self:
@@ -92,9 +95,13 @@ class Weights:
                 other=whitening("other"),
                 collapse=arrays.get("collapse"),
             )
+        heads = None
+        if "korean_projection" in arrays:
+            heads = Heads._make(arrays[name] for name in Heads._fields)
         return cls(
             words=WordsEncoder(table, whitening("words")),
             spelling=SpellingEncoder(arrays["rarity"]),
+            heads=heads,
             calibration=calibration,
             token_weights=arrays.get("token_weights"),
             own_transformer=bool(arrays.get("own_transformer")),

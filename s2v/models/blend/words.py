@@ -26,10 +26,10 @@ class WordVectors:
     """What turns a row into a vector whose length is the word's weight."""
 
     @classmethod
-    def quantize(cls, rows: dict[str, int], vectors: Floats) -> Self:
+    def quantize(cls, rows: dict[str, int], vectors: Floats, limit: int = INT8_MAX) -> Self:
         """Round each vector to int8, with a scale that takes its largest value to the limit."""
         peaks = np.maximum(np.abs(vectors).max(axis=1), EPSILON)
-        scales = (peaks / INT8_MAX).astype(np.float32)
+        scales = (peaks / limit).astype(np.float32)
         rounded = np.rint(vectors / scales[:, None]).astype(np.int8)
         return cls(rows, rounded, scales)
 
@@ -62,15 +62,16 @@ class WordsEncoder:
     whitening: Whitening
 
     @classmethod
-    def fit(cls, rows: dict[str, int], weighted: Floats, sentences: Sequence[Sentence]) -> Self:
-        """Keep the vectors in int8, and fit the whitening of their means over these sentences."""
-        words = WordVectors.quantize(rows, weighted)
+    def fit(
+        cls, words: WordVectors, sentences: Sequence[Sentence], damping: float = _WHITENING_DAMPING
+    ) -> Self:
+        """Fit the whitening of the vectors' means over these sentences."""
         blocks = []
         for start in range(0, len(sentences), _SENTENCES_AT_ONCE):
             blocks.append(words.average(sentences[start : start + _SENTENCES_AT_ONCE]))
         means = np.vstack(blocks)
         has_known_word = means.any(axis=1)
-        return cls(words, Whitening.fit(means[has_known_word], _WHITENING_DAMPING))
+        return cls(words, Whitening.fit(means[has_known_word], damping))
 
     @property
     def dimensions(self) -> int:

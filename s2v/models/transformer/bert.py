@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from safetensors import safe_open
-from tqdm import tqdm
 
 from s2v.models.transformer.quantization import quantize_embeddings, quantize_linear
 
@@ -58,7 +57,7 @@ def convert(config_file: Path, weights_file: Path, output: Path) -> None:
     token_types = checkpoint.read("embeddings.token_type_embeddings.weight")
     encoder.position_encodings.encodings = positions + token_types[0]
     checkpoint.fill_norm(encoder.layernorm_embedding, "embeddings")
-    for number, layer in enumerate(tqdm(encoder.layer, desc="Converting the transformer")):
+    for number, layer in enumerate(encoder.layer):
         _fill_layer(layer, checkpoint, f"encoder.layer.{number}")
 
     model = specs.TransformerEncoderModelSpec(encoder)

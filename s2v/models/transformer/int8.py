@@ -1,35 +1,28 @@
-"""Run the default transformer, in int8 on the CPU."""
+"""Run a converted transformer, in int8 on the CPU."""
 
 import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Self
 
 import ctranslate2
 import numpy as np
-import sentencepiece
 from numpy.typing import NDArray
 
 from s2v.errors import ModelError
-from s2v.models.transformer.conversion import (
-    TOKENIZER_FILE,
-    USE_LIGHT,
-    check_files,
-    without_saturation,
-)
+from s2v.models.model_files import check_files
+from s2v.models.transformer.conversion import USE_LIGHT, converted_model
+from s2v.models.transformer.published import Download
+from s2v.models.transformer.tokenizers import TOKENIZERS
 from s2v.models.vectors import Floats
 
 DIMENSIONS = 384
-_MAX_TOKENS = 128  # the length that the model was published with
 _BATCH_TOKENS = 256
 _MAX_WORKERS = 4
 
-_START_ID = 0
-_END_ID = 2
-_UNKNOWN_ID = 3
-# The model's ids are sentencepiece's shifted by one, except for the unknown piece.
-_ID_OFFSET = 1
-_UNKNOWN_PIECE = 0
+TokenWeights = NDArray[np.uint8] | NDArray[np.float16]
+"""By token id, how much each counts in a text's mean."""
 
 
 class Int8Transformer:
@@ -37,31 +30,38 @@ class Int8Transformer:
 
     dimensions = DIMENSIONS
 
-    def __init__(self, folder: Path, token_weights: NDArray[np.uint8] | None = None) -> None:
-        """Load a converted model.
+    def __init__(
+        self, folder: Path, tokenizer_file: str, token_weights: TokenWeights | None, remedy: str
+    ) -> None:
+        """Load a converted model. Without token weights, all tokens count the same.
 
-        `token_weights` says by token id how much each counts in the mean. Without it, all count
-        the same, as in the published model.
+        `remedy` tells the user what to do if the folder is damaged.
         """
-        self._token_weights = token_weights
+        self._token_weights = None if token_weights is None else token_weights.astype(np.float32)
         self._workers = min(os.cpu_count() or 1, _MAX_WORKERS)
         try:
-            check_files(folder)
-            self._tokenizer = sentencepiece.SentencePieceProcessor(
-                model_proto=(folder / TOKENIZER_FILE).read_bytes()
+            self.digest = check_files(folder)
+            self.token_ids = TOKENIZERS[tokenizer_file](folder / tokenizer_file)
+            self._encoder = ctranslate2.Encoder(
+                str(folder), compute_type="int8", inter_threads=self._workers, intra_threads=1
             )
-            with without_saturation(folder) as loadable:
-                self._encoder = ctranslate2.Encoder(
-                    str(loadable), compute_type="int8", inter_threads=self._workers, intra_threads=1
-                )
         except (OSError, RuntimeError, ValueError) as error:
             raise ModelError(
-                f"The transformer in {folder} can't be loaded: {error}\n"
-                f"Delete that folder to download it again. {USE_LIGHT}"
+                f"The transformer in {folder} can't be loaded: {error}\n{remedy} {USE_LIGHT}"
             ) from error
 
+    @classmethod
+    def published(cls, published: Download, token_weights: TokenWeights | None = None) -> Self:
+        """Load a transformer from the cache, downloading it on first use."""
+        return cls(
+            converted_model(published),
+            published.tokenizer_file,
+            token_weights,
+            remedy="Delete that folder to download it again.",
+        )
+
     def encode(self, texts: Sequence[str]) -> Floats:
-        """Return raw vectors. Casual Korean collapses to one point here: whiten before use."""
+        """Return a raw vector for each text."""
         tokens = [self.token_ids(text) for text in texts]
         vectors = np.zeros((len(texts), DIMENSIONS), np.float32)
 
@@ -81,18 +81,11 @@ class Int8Transformer:
 
     def pool(self, ids: list[int], states: Floats) -> Floats:
         """Return the weighted mean of one text's token states, without the batch's padding."""
-        weights = None if self._token_weights is None else self._token_weights[ids]
-        return np.asarray(np.average(states[: len(ids)], axis=0, weights=weights))
-
-    @property
-    def vocabulary_size(self) -> int:
-        return int(self._tokenizer.get_piece_size()) + _ID_OFFSET
-
-    def token_ids(self, text: str) -> list[int]:
-        """Return the model's input for a text, cut to leave room for the start and end marks."""
-        pieces = self._tokenizer.encode(text)[: _MAX_TOKENS - 2]
-        ids = [_UNKNOWN_ID if piece == _UNKNOWN_PIECE else piece + _ID_OFFSET for piece in pieces]
-        return [_START_ID, *ids, _END_ID]
+        own_states = states[: len(ids)]
+        if self._token_weights is None:
+            return np.asarray(own_states.mean(axis=0))
+        weights = self._token_weights[ids]
+        return np.asarray(np.einsum("i,ij->j", weights, own_states) / weights.sum())
 
 
 def _batches(lengths: list[int]) -> Iterator[list[int]]:

@@ -2,22 +2,13 @@
 
 import hashlib
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from tqdm import tqdm
 
 from s2v.errors import ModelError
-from s2v.models.blend.meaning import Calibration, as_written
 from s2v.models.vectors import Floats
-from s2v.text.folding import fold
-from s2v.text.tokens import analyze
-
-EVERYDAY = Path(__file__).with_name("everyday.txt")
-"""Model-written chat in both languages: just enough to centre a model that was never fitted."""
-_TEXTS_AT_ONCE = 256
-_MAX_BATCHES_WITHOUT_PROGRESS = 2
 
 
 class PyTorchTransformer:
@@ -59,23 +50,6 @@ class PyTorchTransformer:
         for tensor in model.state_dict().values():
             digest.update(tensor.contiguous().numpy().tobytes())
         return digest.hexdigest()
-
-    def calibrate(self, texts: Iterable[str] = ()) -> Calibration:
-        """Fit the whitening on the everyday sentences and these."""
-        everyday = EVERYDAY.read_text("utf-8").splitlines()
-        sentences = [analyze(text) for text in map(fold, [*everyday, *texts]) if text]
-        raw = self._encode_with_progress([as_written(sentence) for sentence in sentences])
-        is_korean = np.array([sentence.is_mostly_korean for sentence in sentences])
-        return Calibration.fit(korean=raw[is_korean], other=raw[~is_korean])
-
-    def _encode_with_progress(self, texts: Sequence[str]) -> Floats:
-        starts = range(0, len(texts), _TEXTS_AT_ONCE)
-        is_quick = len(starts) <= _MAX_BATCHES_WITHOUT_PROGRESS
-        blocks = []
-        # With disable=None, tqdm draws its bar only on a terminal.
-        for start in tqdm(starts, "Fitting", disable=True if is_quick else None):
-            blocks.append(self.encode(texts[start : start + _TEXTS_AT_ONCE]))
-        return np.vstack(blocks)
 
     def save(self, folder: Path) -> None:
         self._model.save(str(folder), create_model_card=False)

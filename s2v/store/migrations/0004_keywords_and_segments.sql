@@ -1,6 +1,6 @@
 -- Format 4: keywords, more kinds of message, bursts and items, and servers' slang.
 
--- A text's terms for the keyword index. Older texts get theirs as their vectors are rebuilt.
+-- A text's terms for the keyword index. Older texts get theirs in the background.
 ALTER TABLE texts ADD COLUMN terms BLOB;
 -- Whether a member wrote a message, or a webhook or a bot.
 ALTER TABLE messages ADD COLUMN sender INTEGER NOT NULL DEFAULT 0;

@@ -3,7 +3,7 @@
 A row is one part of a message. Its key, `seq`, numbers the rows in the order they were stored.
 """
 
-from collections.abc import AsyncIterator, Collection, Iterable, Sequence
+from collections.abc import AsyncIterator, Collection, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any, Literal
 
@@ -218,6 +218,22 @@ class Messages:
             limit,
         )
         return [message_from(row) for row in rows]
+
+    async def without_terms(self, guild_id: int) -> AsyncIterator[dict[int, str]]:
+        """Yield, by id and a page at a time, a server's texts that were stored without keywords."""
+        sql = """
+            SELECT seq, text_id, iif(terms IS NULL, text, NULL)
+            FROM messages m JOIN texts t ON t.id = text_id WHERE m.guild_id = ?
+        """
+        async for rows in self._pages(sql, guild_id):
+            if texts := {text_id: text for _, text_id, text in rows if text is not None}:
+                yield texts
+
+    async def set_terms(self, session: Session, terms_by_text_id: Mapping[int, bytes]) -> None:
+        await session.run_many(
+            "UPDATE texts SET terms = ?2 WHERE id = ?1 AND terms IS NULL",
+            list(terms_by_text_id.items()),
+        )
 
     async def has_stale(self, guild_id: int) -> bool:
         """Whether any of a server's vectors are another model's."""

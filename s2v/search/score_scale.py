@@ -1,0 +1,73 @@
+"""Turn cosines into scores that mean the same for every model and in both languages.
+
+Vectors are stored and retrieved by plain cosine. Afterwards the cosine is raised to a power, which
+keeps the order and leaves 0 and 1 as they are. `python -m s2v.training.fusion` fits the powers.
+"""
+
+import json
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from s2v.models.blend.encoder import Blend
+from s2v.models.blend.networks import Networks, korean_weights_in
+from s2v.models.blend.weights import BUNDLED
+from s2v.models.sentence2vec import Sentence2Vec
+from s2v.models.vectors import Floats
+from s2v.text.folding import fold
+from s2v.text.tokens import korean_share
+
+SCALES_FILE = "score_scales.json"
+OTHER_TRANSFORMERS = "other transformers"
+_LANGUAGE_GAPS = (0.5, 0.9)
+"""The gain sets in between these differences in language. Mixed texts share words with both."""
+
+
+class ScoreScale(NamedTuple):
+    """One model's power for each language. None is below 1, so none raises a cosine."""
+
+    korean_power: float
+    english_power: float
+    translation_gain: float = 1
+    """A text and its translation share no spelling, so a search multiplies their cosine by this."""
+
+    def power_for(self, query: str) -> float:
+        share = korean_share(fold(query))
+        return share * self.korean_power + (1 - share) * self.english_power
+
+    def languages_of(self, vectors: Floats) -> Floats:
+        """Return what `gains` needs to know of each vector."""
+        if self.translation_gain == 1:
+            return np.zeros(vectors.shape[:-1], np.float32)
+        return korean_weights_in(vectors)
+
+    def gains(self, query: Floats, languages: Floats) -> Floats | float:
+        """Return what to multiply a query's cosine to each of some texts by."""
+        if self.translation_gain == 1:
+            return 1
+        differences = np.abs(languages - self.languages_of(query))
+        return np.interp(differences, _LANGUAGE_GAPS, [1, self.translation_gain]).astype(np.float32)
+
+
+UNSCALED = ScoreScale(korean_power=1, english_power=1)
+
+
+def signed_power(values: Floats | float, exponent: float) -> Floats:
+    """Raise values to a power, keeping their signs."""
+    return np.asarray(np.copysign(np.abs(values) ** exponent, values), np.float32)
+
+
+def scale_for(model: Sentence2Vec) -> ScoreScale:
+    """Return the scale that was fitted for this kind of model."""
+    encoder = model.encoder
+    if not isinstance(encoder, Blend) or not encoder.spelling:
+        return UNSCALED
+    if not encoder.meaning:
+        return _bundled("light")
+    return _bundled("default" if isinstance(encoder.meaning, Networks) else OTHER_TRANSFORMERS)
+
+
+@cache
+def _bundled(name: str) -> ScoreScale:
+    return ScoreScale(**json.loads((BUNDLED / SCALES_FILE).read_bytes())[name])

@@ -1,0 +1,1 @@
+"""Train the networks of the default model. This needs the train extra."""
