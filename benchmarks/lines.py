@@ -1,9 +1,8 @@
 """Real lines, for the benchmarks of speed."""
 
 import gzip
+import json
 import random
-
-from s2v.analysis.evaluation import read_records
 
 SHARES = {"nsmc": 0.5, "kote": 0.2, "ubuntu-irc": 0.3}
 SHORT_SHARES = {"search-qpair": 0.35, "search-parakqc": 0.35, "suggest-clinc": 0.3}
@@ -33,7 +32,9 @@ def short_sentences(data, count):
     rng = random.Random(0)
     sentences = []
     for name, share in SHORT_SHARES.items():
-        texts = sorted({record["text"] for record in read_records(data / "dev" / f"{name}.jsonl")})
+        # s2v's own reader would import scipy, which then counts in an encoder's memory.
+        lines = (data / "dev" / f"{name}.jsonl").read_bytes().splitlines()
+        texts = sorted({json.loads(line)["text"] for line in lines})
         sentences += rng.sample(texts, min(len(texts), round(count * share)))
     rng.shuffle(sentences)
     return sentences

@@ -47,7 +47,8 @@ class ScoreScale(NamedTuple):
         if self.translation_gain == 1:
             return 1
         differences = np.abs(languages - self.languages_of(query))
-        return np.interp(differences, _LANGUAGE_GAPS, [1, self.translation_gain]).astype(np.float32)
+        gains = np.interp(differences, _LANGUAGE_GAPS, [1, self.translation_gain])
+        return np.asarray(gains, np.float32)
 
 
 UNSCALED = ScoreScale(korean_power=1, english_power=1)
