@@ -25,7 +25,7 @@ from s2v.models.transformer.int8 import Int8Transformer
 from s2v.models.transformer.pytorch import PyTorchTransformer
 from s2v.records.model_names import BUILT_IN
 from s2v.records.search import MIN_SCORE
-from s2v.search.score_scale import scale_for, signed_power
+from s2v.search.score_scale import scale_for
 
 IN_THE_MEAN = ["pairs-korsts", "pairs-stsb", "search-parakqc", "search-qpair", "search-banking"]
 SUGGEST = ["suggest-parakqc", "suggest-clinc"]
@@ -66,8 +66,7 @@ def on_the_common_scale(model):
         languages = scale.languages_of(stored_vectors)
         rows = []
         for query, vector in zip(queries, model.encode(queries), strict=True):
-            cosines = stored_vectors @ vector * scale.gains(vector, languages)
-            rows.append(signed_power(np.minimum(cosines, 1), scale.power_for(query)))
+            rows.append(scale.query(query, vector).scores(stored_vectors, languages))
         return np.array(rows)
 
     return compare

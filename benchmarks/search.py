@@ -68,7 +68,7 @@ class Exhaustive:
         with index.lexicon(channels) as lexicon:
             for reading in readings:
                 boosts, _ = reading.boosts(lexicon.index, rows)
-                cosines = (self.vectors @ reading.vector)[rows]
+                cosines = (self.vectors @ reading.query.vector)[rows]
                 scores = np.maximum(scores, boosts.scores(cosines))
         best = np.argsort(-scores)[:200]
         by_message = dict(zip(self.ids[rows[best[::-1]]], scores[best[::-1]], strict=True))

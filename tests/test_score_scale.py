@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from test_archive import GUILD, by_keywords, message, opened
 
 from s2v import Corpus
+from s2v.answers.in_table import SearchableTable
 from s2v.models.blend.whitened import EVERYDAY
 from s2v.search.score_scale import ScoreScale, scale_for, signed_power
 from s2v.training.data_sets import DataSet, Declaration
@@ -75,8 +76,16 @@ def test_no_text_in_the_querys_own_language_gets_the_translation_gain(default):
     korean = [line for line in lines if not line.isascii()]
     english = [line for line in lines if line.isascii()]
     for own, other in [(korean, english), (english, korean)]:
-        query = default.get_vector(own[0])
+        query = scale.query(own[0], default.get_vector(own[0]))
         long = "? ".join(own[:60])
-        gains = scale.gains(query, scale.languages_of(default.encode([*own, long, *other])))
-        assert set(gains[: len(own) + 1]) == {1}
-        assert gains[len(own) + 1 :] == pytest.approx(scale.translation_gain)
+        vectors = default.encode([*own, long, *other])
+        gains = [1] * (len(own) + 1) + [scale.translation_gain] * len(other)
+        assert query.cosines(vectors) == pytest.approx(vectors @ query.vector * gains, abs=1e-5)
+
+
+async def test_a_table_of_answers_is_scored_as_the_bot_scores_its_own(default):
+    query, known = "how do I get my money back", "how can I get a refund"
+    table = SearchableTable(default, query, [(known, "ask billing")], is_post=False)
+    [candidate] = await table.retrieve(frozenset())
+    power = scale_for(default).power_for(query)
+    assert candidate.score == pytest.approx(default.similarity(query, known) ** power, abs=1e-3)

@@ -9,6 +9,7 @@ import numpy as np
 from s2v.answers.decision import CANDIDATES, LEAST_SCORE, Candidate, decide
 from s2v.models.sentence2vec import Sentence2Vec
 from s2v.search import pipeline
+from s2v.search.score_scale import ScaledQuery, scale_for
 
 _QUESTIONS_AT_ONCE = 1024
 
@@ -39,7 +40,8 @@ class SearchableTable(pipeline.Searchable[Candidate, TableAnswer]):
         for start in range(0, len(vectors), _QUESTIONS_AT_ONCE):
             rows = slice(start, start + _QUESTIONS_AT_ONCE)
             vectors[rows] = await asyncio.to_thread(self._model.encode, self._questions[rows])
-        scores = np.minimum(vectors @ self._model.get_vector(self._text), 1)
+        cosine_power = scale_for(self._model).power_for(self._text)
+        scores = ScaledQuery(self._model.get_vector(self._text), cosine_power).scores(vectors)
         answer_ids = {answer: row for row, answer in enumerate(self._answers)}
         return [
             Candidate(
@@ -47,6 +49,7 @@ class SearchableTable(pipeline.Searchable[Candidate, TableAnswer]):
                 question=self._questions[row],
                 score=float(scores[row]),
                 question_vector=vectors[row],
+                cosine_power=cosine_power,
             )
             for row in np.argsort(-scores, kind="stable")[:CANDIDATES].tolist()
             if scores[row] >= LEAST_SCORE

@@ -283,5 +283,5 @@ async def _gained_parts(session: Session, messages: Sequence[Message]) -> list[P
 
 def _provisional_terms(texts: dict[int, str]) -> dict[int, bytes]:
     """Leave links out, since messages with different ones shared a text before format 4."""
-    terms_or_none = isolated(lambda text: terms_of(fold(text)), b"")
-    return {text_id: terms_or_none(text) for text_id, text in texts.items()}
+    terms_or_empty = isolated(lambda text: terms_of(fold(text)), b"")
+    return {text_id: terms_or_empty(text) for text_id, text in texts.items()}

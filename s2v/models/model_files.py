@@ -1,4 +1,4 @@
-"""What every reader of a model's files shares: digests, and errors that name the file."""
+"""What all of a model's files share: digests, whole writes, and errors that name the file."""
 
 import hashlib
 import zipfile
@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 from s2v.errors import ModelError
 
@@ -40,6 +41,16 @@ def _checksums(folder: Path) -> bytes:
         if not path.name.startswith((".", _CHECKSUMS_FILE)):
             lines.append(f"{file_sha256(path)}  {path.name}\n")
     return "".join(lines).encode()
+
+
+@contextmanager
+def whole_file(path: Path) -> Iterator[BinaryIO]:
+    """Yield a file to write, which gets its name only once it is complete."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    unfinished = path.with_name(f"unfinished-{path.name}")
+    with unfinished.open("wb") as file:
+        yield file
+    unfinished.replace(path)
 
 
 @contextmanager

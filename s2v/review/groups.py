@@ -18,7 +18,7 @@ from s2v.models.sentence2vec import Sentence2Vec
 from s2v.review.neighbours import NeighbourGraph
 from s2v.review.ngrams import Grams, grams_of, overlap
 from s2v.search.quantize import BinaryQuantizer, Codes, code_size
-from s2v.search.score_scale import scale_for, signed_power
+from s2v.search.score_scale import ScoreScale, scale_for, signed_power
 from s2v.text.disguises import LINK, skeleton, visible
 
 MIN_SCORE = 0.7
@@ -54,15 +54,18 @@ class _DistinctTexts:
     codes: Codes
     has_vector: NDArray[np.bool_]
     dimensions: int
-    cosine_powers: list[float]
-    """What makes scores of the cosines to each one."""
+    texts: list[str]
+    scale: ScoreScale
+
+    def cosine_power(self, leader: int) -> float:
+        return isolated(self.scale.power_for, 1.0)(self.texts[leader])
 
     def scores(self, leader: int, others: Sequence[int]) -> list[float]:
         """Score others against a leader, by meaning or by letters, whichever is higher."""
         differing_bits = np.bitwise_count(self.codes[others] ^ self.codes[leader]).sum(axis=1)
         # The share of bits that differ estimates the angle between two vectors.
         cosines = np.cos(np.pi * differing_bits / self.dimensions)
-        by_meaning = signed_power(cosines, self.cosine_powers[leader])
+        by_meaning = signed_power(cosines, self.cosine_power(leader))
         by_meaning *= self.has_vector[others] & self.has_vector[leader]
         by_letters = overlap(self.grams[leader], [self.grams[other] for other in others])
         scores: list[float] = np.maximum(by_meaning, by_letters).tolist()
@@ -88,7 +91,8 @@ def find_groups(
     distinct = _distinct_texts(texts, codes, model)
     if not distinct.positions:
         return []
-    min_cosine = min_score ** (1 / min(distinct.cosine_powers))
+    least_power = min(distinct.scale.korean_power, distinct.scale.english_power)
+    min_cosine = min_score ** (1 / least_power)
     max_differing_bits = model.dimensions * np.arccos(min_cosine) / np.pi
     graph = NeighbourGraph(distinct.grams, distinct.codes, distinct.has_vector, max_differing_bits)
 
@@ -127,14 +131,14 @@ def _distinct_texts(
     no_code = bytes(code_bytes)
     joined_codes = b"".join(codes[first] or no_code for first in firsts)
     code_rows = np.frombuffer(joined_codes, np.uint8).reshape(len(firsts), code_bytes)
-    scale = scale_for(model)
     return _DistinctTexts(
         positions=list(positions_by_content.values()),
         grams=[_grams_if_enough(skeletons[first]) for first in firsts],
         codes=code_rows,
         has_vector=np.asarray(code_rows.any(axis=1)),
         dimensions=model.dimensions,
-        cosine_powers=[scale.power_for(texts[first]) for first in firsts],
+        texts=[texts[first] for first in firsts],
+        scale=scale_for(model),
     )
 
 

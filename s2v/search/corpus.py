@@ -98,9 +98,8 @@ class Corpus:
         """Score every row against a reading, and return enough for the list."""
         with self._keywords_lock:
             boosts, can_match = reading.boosts(self._keywords, self._every_row)
-        cosines = self.vectors @ reading.vector
-        cosines *= reading.scale.gains(reading.vector, self._languages)
-        if not reading.vector.any():
+        cosines = reading.query.cosines(self.vectors, self._languages)
+        if not reading.query.vector.any():
             cosines[self._rows_by_repeat.get(reading.repeat, [])] = 1
         scores = boosts.scores(cosines)
         passing = np.flatnonzero(can_match & (scores >= min_score))

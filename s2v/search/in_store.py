@@ -214,7 +214,7 @@ class SearchableMessages(pipeline.Searchable[Scored, Match]):
         candidates = []
         for reading in self.readings:
             candidates += await self.search.score_texts(
-                self.guild_id, reading.vector, scope, self._count, min_score, reading
+                self.guild_id, reading.query.vector, scope, self._count, min_score, reading
             )
         return candidates
 

@@ -18,7 +18,7 @@ from s2v.search.keywords.query import KeywordQuery
 from s2v.search.keywords.slang import with_slang_swapped
 from s2v.search.keywords.words import Part, parts_of, with_last_word_unfinished
 from s2v.search.ranking import repeat_hash
-from s2v.search.score_scale import ScoreScale, scale_for
+from s2v.search.score_scale import ScaledQuery, scale_for
 
 _REREADING_FACTOR = 0.95
 """A match of what was typed goes ahead of an equal match of a guess."""
@@ -85,10 +85,9 @@ class Reading:
     """One way to read a query, with all that scores a text against it."""
 
     wording: Wording
-    vector: Floats
-    """Zero if the model can make nothing of the text, as of a bare link."""
+    query: ScaledQuery
+    """Its vector is zero if the model can make nothing of the text, as of a bare link."""
     fusion: Fusion
-    scale: ScoreScale
     number: int
     """Among the query's readings. What was typed is 0."""
 
@@ -97,16 +96,12 @@ class Reading:
         """What the query shares with its own repeats among the texts."""
         return repeat_hash(self.wording.text)
 
-    @cached_property
-    def _cosine_power(self) -> float:
-        return self.scale.power_for(self.wording.text)
-
     def boosts(self, index: KeywordIndex, rows: Rows) -> tuple[Boosts, Mask]:
         """Return what the words do for some rising rows, and which of those can match."""
         _, keywords, phrases, is_reread = self.wording
         evidence = keywords.evidence(index, rows)
         boosts = self.fusion.boosts(evidence, is_short=keywords.is_short, has_phrase=bool(phrases))
-        boosts = boosts._replace(cosine_power=self._cosine_power)
+        boosts = boosts._replace(cosine_power=self.query.power)
         if is_reread:
             boosts = boosts._replace(factors=boosts.factors * _REREADING_FACTOR)
         return boosts, evidence.has_phrase_terms
@@ -119,9 +114,8 @@ def readings_of(
     return [
         Reading(
             wording=wording,
-            vector=vector,
+            query=scale_for(model).query(wording.text, vector),
             fusion=fusion_for(model),
-            scale=scale_for(model),
             number=number,
         )
         for number, (wording, vector) in enumerate(zip(wordings, vectors, strict=True))

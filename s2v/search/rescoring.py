@@ -11,7 +11,7 @@ from s2v.search import stored_vectors
 from s2v.search.keywords.phrases import Phrases
 from s2v.search.ranking import Scored, best_of_repeats, repeat_hash
 from s2v.search.readings import Reading
-from s2v.search.score_scale import UNSCALED, ScoreScale
+from s2v.search.score_scale import ScaledQuery
 from s2v.search.server_index import TEXTS_FOR_A_PHRASE, Shortlist
 from s2v.store.tables import Tables
 
@@ -80,10 +80,10 @@ async def _score(
     min_score: float,
 ) -> list[Scored]:
     """Return those of the shortlist's rows that are still stored and score high enough."""
-    scale = reading.scale if reading else UNSCALED
+    query = reading.query if reading else ScaledQuery(vector)
     fresh = [row for row in rows if not shortlist.is_stale[row]]
     stale = [row for row in rows if shortlist.is_stale[row]]
-    compared = await _compare_vectors(tables, vector, scale, shortlist, fresh)
+    compared = await _compare_vectors(tables, query, shortlist, fresh)
     compared += await _without_vectors(tables, shortlist, stale)
     rows = [each.row for each in compared]
     repeats = [each.repeat for each in compared]
@@ -113,15 +113,13 @@ async def _score(
 
 
 async def _compare_vectors(
-    tables: Tables, vector: Floats, scale: ScoreScale, shortlist: Shortlist, rows: list[int]
+    tables: Tables, query: ScaledQuery, shortlist: Shortlist, rows: list[int]
 ) -> list[_Compared]:
     text_ids = shortlist.text_ids[rows].tolist()
     stored = await tables.messages.vectors(text_ids)
     rows = [row for row, text_id in zip(rows, text_ids, strict=True) if text_id in stored]
     vectors = [stored[text_id] for text_id in text_ids if text_id in stored]
-    unpacked = stored_vectors.unpack(vectors, len(vector))
-    cosines = np.einsum("ij,j->i", unpacked, vector)
-    cosines *= scale.gains(vector, scale.languages_of(unpacked))
+    cosines = query.cosines(stored_vectors.unpack(vectors, len(query.vector)))
     return list(map(_Compared, rows, cosines.tolist(), map(stored_vectors.repeat_of, vectors)))
 
 

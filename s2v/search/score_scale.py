@@ -24,6 +24,32 @@ _LANGUAGE_GAPS = (0.5, 0.9)
 """The gain sets in between these differences in language. Mixed texts share words with both."""
 
 
+class ScaledQuery(NamedTuple):
+    """A query's vector, with what makes scores of its cosines."""
+
+    vector: Floats
+    power: float = 1
+    translation_gain: float = 1
+
+    def cosines(self, vectors: Floats, languages: Floats | None = None) -> Floats:
+        """Return the cosine to each vector, with the gain for those in the other language.
+
+        `languages` is `ScoreScale.languages_of` the vectors, if the caller keeps that.
+        """
+        cosines: Floats = np.einsum("ij,j->i", vectors, self.vector)
+        if self.translation_gain == 1:
+            return cosines
+        if languages is None:
+            languages = korean_weights_in(vectors)
+        differences = np.abs(languages - korean_weights_in(self.vector))
+        cosines *= np.interp(differences, _LANGUAGE_GAPS, [1, self.translation_gain])
+        return cosines
+
+    def scores(self, vectors: Floats, languages: Floats | None = None) -> Floats:
+        """Return each vector's score on the common scale, before any keywords count."""
+        return signed_power(np.minimum(self.cosines(vectors, languages), 1), self.power)
+
+
 class ScoreScale(NamedTuple):
     """One model's power for each language. None is below 1, so none raises a cosine."""
 
@@ -36,22 +62,15 @@ class ScoreScale(NamedTuple):
         share = korean_share(fold(query))
         return share * self.korean_power + (1 - share) * self.english_power
 
-    def languages_of(self, vectors: Floats) -> Floats:
-        """Return what `gains` needs to know of each vector."""
-        if self.translation_gain == 1:
-            return np.zeros(vectors.shape[:-1], np.float32)
-        return korean_weights_in(vectors)
+    def query(self, text: str, vector: Floats) -> ScaledQuery:
+        return ScaledQuery(vector, self.power_for(text), self.translation_gain)
 
-    def gains(self, query: Floats, languages: Floats) -> Floats | float:
-        """Return what to multiply a query's cosine to each of some texts by."""
-        if self.translation_gain == 1:
-            return 1
-        differences = np.abs(languages - self.languages_of(query))
-        gains = np.interp(differences, _LANGUAGE_GAPS, [1, self.translation_gain])
-        return np.asarray(gains, np.float32)
+    def languages_of(self, vectors: Floats) -> Floats | None:
+        """Return how Korean each vector's text is, if that bears on its score."""
+        return None if self.translation_gain == 1 else korean_weights_in(vectors)
 
 
-UNSCALED = ScoreScale(korean_power=1, english_power=1)
+_UNSCALED = ScoreScale(korean_power=1, english_power=1)
 
 
 def signed_power(values: Floats | float, exponent: float) -> Floats:
@@ -63,7 +82,7 @@ def scale_for(model: Sentence2Vec) -> ScoreScale:
     """Return the scale that was fitted for this kind of model."""
     encoder = model.encoder
     if not isinstance(encoder, Blend) or not encoder.spelling:
-        return UNSCALED
+        return _UNSCALED
     if not encoder.meaning:
         return _bundled("light")
     return _bundled("default" if isinstance(encoder.meaning, Networks) else OTHER_TRANSFORMERS)

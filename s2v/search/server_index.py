@@ -139,7 +139,7 @@ class ServerIndex:
             highest_cosines = query.estimates(self._vectors.codes(earliest)) + margin
             highest_cosines[self._table.is_stale.values.take(earliest)] = 0
             if reading:  # a code doesn't tell its text's language
-                highest_cosines *= reading.scale.translation_gain
+                highest_cosines *= reading.query.translation_gain
             upper_bounds = boosts.scores(highest_cosines)
             best_first = np.argsort(-upper_bounds, kind="stable")
             earliest = earliest[best_first]

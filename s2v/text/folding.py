@@ -45,7 +45,7 @@ _LONG_RUN = regex.compile(
     regex.VERBOSE,
 )
 _SHORTENED_RUN = r"\1\3"
-_LETTER_OR_DIGIT = regex.compile(r"[\p{L}\p{N}]")
+LETTER_OR_DIGIT = regex.compile(r"[\p{L}\p{N}]")
 
 CONJOINING_JAMO = range(0x1100, 0x1200)
 """The code points that a Hangul syllable decomposes into."""
@@ -76,7 +76,7 @@ def fold(text: str) -> str:
     else:
         text = _normalize_unicode(text).casefold()
         text = _strip_markup(text)
-    if not _LETTER_OR_DIGIT.search(text):
+    if not LETTER_OR_DIGIT.search(text):
         return ""
     text = _LONG_RUN.sub(_SHORTENED_RUN, text)
     return " ".join(text.split())
@@ -93,7 +93,7 @@ def fold_links(text: str) -> list[str]:
         return []
     addresses = (link["address"] for link in LINK.finditer(text[:MAX_CHARACTERS]))
     folded = (_normalize_unicode(unquote(address)).casefold() for address in addresses)
-    return [address.rstrip("/.,!?") for address in folded if _LETTER_OR_DIGIT.search(address)]
+    return [address.rstrip("/.,!?") for address in folded if LETTER_OR_DIGIT.search(address)]
 
 
 def fold_with_links(text: str) -> str:

@@ -17,7 +17,7 @@ import Stemmer
 from s2v.text.folding import fold
 from s2v.text.shorthand import spell_out
 
-_HANGUL = re.compile("[가-힣ㄱ-ㆎ]+")
+HANGUL = re.compile("[가-힣ㄱ-ㆎ]+")
 _OTHER_LETTERS = re.compile(r"[^\W\d_가-힣ㄱ-ㆎ]+")
 _OTHER_WORD = regex.compile(
     r"(?:[[\p{L}\p{M}\p{N}]--[가-힣ㄱ-ㆎ]]+"  # letters and digits, except Hangul
@@ -193,7 +193,7 @@ def is_syllable(character: str) -> bool:
 
 def korean_share(text: str) -> float:
     """Return the share of Hangul among the letters, from 0 to 1."""
-    hangul = _LETTERS_PER_SYLLABLE * sum(map(len, _HANGUL.findall(text)))
+    hangul = _LETTERS_PER_SYLLABLE * sum(map(len, HANGUL.findall(text)))
     if not hangul:
         return 0.0
     other = sum(map(len, _OTHER_LETTERS.findall(text)))
@@ -223,7 +223,7 @@ def _korean_stems(text: str) -> dict[str, float]:
 @lru_cache(maxsize=10_000)
 def _weighted_stems_in(line: str) -> tuple[tuple[str, float], ...]:
     """Return the Korean stems in one line of mecab's output, each with its weight."""
-    if not _HANGUL.match(line):
+    if not HANGUL.match(line):
         return ()
     stems = []
     for stem, tag in _morphemes_in(line):

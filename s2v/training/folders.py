@@ -4,7 +4,6 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
 
 from s2v.errors import InputError
 
@@ -31,13 +30,3 @@ def new_folder(out: Path) -> Iterator[Path]:
             folder.rename(out)
     except OSError as error:
         raise InputError(f"{out} can't be written: {error.strerror}.") from error
-
-
-@contextmanager
-def whole_file(path: Path) -> Iterator[BinaryIO]:
-    """Yield a file to write, which gets its name only once it is complete."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    unfinished = path.with_name(f"unfinished-{path.name}")
-    with unfinished.open("wb") as file:
-        yield file
-    unfinished.replace(path)

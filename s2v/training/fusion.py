@@ -24,7 +24,7 @@ from s2v.search.corpus import Corpus
 from s2v.search.fusion import FUSION_FILE, LENGTH_RATIOS, Curve, Fusion
 from s2v.search.keywords.query import Evidence
 from s2v.search.keywords.words import parts_of
-from s2v.search.score_scale import OTHER_TRANSFORMERS, SCALES_FILE, ScoreScale, signed_power
+from s2v.search.score_scale import OTHER_TRANSFORMERS, SCALES_FILE, ScoreScale
 from s2v.training.data_sets import read_data_sets
 from s2v.training.score_scales import fit_scale
 from s2v.training.search_tasks import Task, make_tasks
@@ -101,8 +101,7 @@ def run_searches(
             if not (parts := parts_of(query.text)):
                 continue
             keywords = lexicon.query(parts)
-            cosines = corpus.vectors @ vector * scale.gains(vector, languages)
-            cosines = signed_power(cosines, scale.power_for(query.text))
+            cosines = scale.query(query.text, vector).scores(corpus.vectors, languages)
             evidence = keywords.evidence(lexicon.index, np.arange(len(positions)))
             is_right = np.isin(positions, [position_of[text] for text in query.right])
             rows = _candidates(cosines, evidence.coverage)[None]

@@ -18,7 +18,7 @@ from s2v.training.examples import matches_in
 # but sharing some details", is at the default `min_score`.
 _SCORE_OF_UNRELATED = 0.11
 _SCORE_PER_RATING = 0.145
-_BOUNDS = (1, 3)
+_POWER_AND_GAIN_BOUNDS = (1, 3)
 _PAIRS_A_SET = 2000
 _PAIRS_A_GROUPED_SET = 1000
 
@@ -94,5 +94,5 @@ def _fit(
     def squared_error(number: float) -> float:
         return float(np.square(scores_of(cosines, number) - wanted, dtype=float).mean())
 
-    best = minimize_scalar(squared_error, bounds=_BOUNDS, options={"xatol": 1e-3})
+    best = minimize_scalar(squared_error, bounds=_POWER_AND_GAIN_BOUNDS, options={"xatol": 1e-3})
     return round(float(best.x), 2)

@@ -6,8 +6,8 @@ from typing import NamedTuple, Protocol
 from s2v.models.vectors import Floats
 from s2v.text.tokens import Sentence
 
-_FREE_JAMO = "".join(chr(code) for code in range(ord("ㄱ"), ord("ㅣ") + 1))
-_CHAT_ENDING_CHARACTERS = "~^; " + _FREE_JAMO
+JAMO_LETTERS = "".join(chr(code) for code in range(ord("ㄱ"), ord("ㅣ") + 1))
+_CHAT_ENDING_CHARACTERS = "~^; " + JAMO_LETTERS
 
 
 class MeaningVectors(NamedTuple):

@@ -1,6 +1,5 @@
 """The default model's meaning part: a Korean network and an English one, in one space."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +14,8 @@ from s2v.models.transformer.int8 import DIMENSIONS, Int8Transformer
 from s2v.models.transformer.published import ENGLISH
 from s2v.models.transformer.tokenizers import KOREAN_PIECES_FILE
 from s2v.models.vectors import Floats, product, unit
-from s2v.text.tokens import Sentence
+from s2v.text.folding import LETTER_OR_DIGIT
+from s2v.text.tokens import HANGUL, Sentence
 
 KOREAN_FOLDER = "korean"
 
@@ -26,8 +26,6 @@ _ENGLISH_SHARE = 0.85
 _KOREAN_NETWORK_ALONE = 0.5
 """From this share of Korean, a text is read by the Korean network alone, English terms and all."""
 
-_HANGUL = re.compile("[가-힣ㄱ-ㆎ]+")
-_LETTER_OR_DIGIT = regex.compile(r"[\p{L}\p{N}]")
 _OTHER_SCRIPT = regex.compile(r"[\p{L}--[\p{Latin}\p{Hangul}]]", regex.V1)
 
 
@@ -79,7 +77,7 @@ class Networks:
             vectors[rows] += korean_weights[rows] * unit(projected)
         rows = np.flatnonzero(korean_weights < 1)
         if len(rows):
-            pooled = self.english.encode([_HANGUL.sub(" ", texts[row]) for row in rows])
+            pooled = self.english.encode([HANGUL.sub(" ", texts[row]) for row in rows])
             vectors[rows] += (1 - korean_weights[rows]) * unit(pooled)
 
         shares = korean_weights * _KOREAN_SHARE + (1 - korean_weights) * _ENGLISH_SHARE
@@ -104,4 +102,4 @@ def _readable_share(text: str) -> float:
     """
     if text.isascii() or not (unreadable := _OTHER_SCRIPT.findall(text)):
         return 1
-    return 1 - len(unreadable) / len(_LETTER_OR_DIGIT.findall(text))
+    return 1 - len(unreadable) / len(LETTER_OR_DIGIT.findall(text))

@@ -12,6 +12,8 @@ from s2v.models.vectors import Floats, unit
 from s2v.text.tokens import Sentence
 
 DIMENSIONS = 512
+_SENTENCES_AT_ONCE = 128
+"""Bounds the memory that their n-grams take."""
 
 # A feature's rarity is the negative log of the share of texts that have it.
 RARITY_STEPS = 25
@@ -45,8 +47,10 @@ class SpellingEncoder:
 
     def encode(self, sentences: Sequence[Sentence]) -> Floats:
         total = np.zeros((len(sentences), DIMENSIONS), np.float32)
-        for family in FAMILIES:
-            total += family.share**0.5 * self._encode_family(family, sentences)
+        for start in range(0, len(sentences), _SENTENCES_AT_ONCE):
+            rows = slice(start, start + _SENTENCES_AT_ONCE)
+            for family in FAMILIES:
+                total[rows] += family.share**0.5 * self._encode_family(family, sentences[rows])
         return unit(total)
 
     def _encode_family(self, family: Family, sentences: Sequence[Sentence]) -> Floats:

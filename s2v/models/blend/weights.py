@@ -14,7 +14,7 @@ from s2v.models.blend.spelling import SpellingEncoder
 from s2v.models.blend.whitened import Calibration
 from s2v.models.blend.whitening import Whitening
 from s2v.models.blend.words import WordsEncoder, WordVectors
-from s2v.models.model_files import newer_format_error, reading_model_file
+from s2v.models.model_files import newer_format_error, reading_model_file, whole_file
 from s2v.models.vectors import row_numbers
 
 BUNDLED = Path(__file__).parents[2] / "weights"
@@ -39,11 +39,8 @@ class Weights:
     """Whether the calibration is of the sentence-transformers model in TRANSFORMER_FOLDER."""
 
     def save(self, folder: Path) -> None:
-        """Write the weights' file, by one rename so that it is never half written."""
-        folder.mkdir(parents=True, exist_ok=True)
-        unfinished = folder / f"unfinished-{WEIGHTS_FILE}"
-        np.savez_compressed(unfinished, allow_pickle=False, **self._to_arrays())
-        unfinished.replace(folder / WEIGHTS_FILE)
+        with whole_file(folder / WEIGHTS_FILE) as file:
+            np.savez_compressed(file, allow_pickle=False, **self._to_arrays())
 
     @classmethod
     def load(cls, folder: Path) -> tuple[Self, str]:

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from pathlib import Path
 
 import sentencepiece
-import tokenizers
 
 from s2v.models.transformer.published import SENTENCEPIECE_FILE, WORDPIECE_FILE
 
@@ -17,7 +16,7 @@ TokenIds = Callable[[str], list[int]]
 _MULTILINGUAL_SPECIAL_IDS = {0: 3, 1: 0, 2: 2}
 
 
-def korean_tokenizer(path: Path) -> TokenIds:
+def sentencepiece_tokenizer(path: Path) -> TokenIds:
     """Load a SentencePiece model whose own numbers are the network's ids."""
     processor = sentencepiece.SentencePieceProcessor(model_proto=path.read_bytes())
     start_mark = processor.bos_id()
@@ -31,7 +30,7 @@ def korean_tokenizer(path: Path) -> TokenIds:
 
 def multilingual_tokenizer(path: Path) -> TokenIds:
     """Load XLM-R's SentencePiece model. `tokenizers` would need 276 MB more for it."""
-    piece_numbers = korean_tokenizer(path)
+    piece_numbers = sentencepiece_tokenizer(path)
     return lambda text: [multilingual_id(number) for number in piece_numbers(text)]
 
 
@@ -41,6 +40,8 @@ def multilingual_id(piece_number: int) -> int:
 
 def english_tokenizer(path: Path) -> TokenIds:
     """Load BERT's WordPiece tokenizer."""
+    import tokenizers  # not at the top, since `light` would pay for it in memory
+
     tokenizer = tokenizers.Tokenizer.from_buffer(path.read_bytes())
     tokenizer.no_padding()
     tokenizer.enable_truncation(MAX_TOKENS)
@@ -48,7 +49,7 @@ def english_tokenizer(path: Path) -> TokenIds:
 
 
 TOKENIZERS = {
-    KOREAN_PIECES_FILE: korean_tokenizer,
+    KOREAN_PIECES_FILE: sentencepiece_tokenizer,
     SENTENCEPIECE_FILE: multilingual_tokenizer,
     WORDPIECE_FILE: english_tokenizer,
 }

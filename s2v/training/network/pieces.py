@@ -12,13 +12,14 @@ import sentencepiece
 import torch
 from sentencepiece import sentencepiece_model_pb2
 
+from s2v.models.blend.meaning import JAMO_LETTERS
 from s2v.models.transformer.tokenizers import multilingual_id
 from s2v.text.folding import FREE_JAMO
 
 _SPECIAL_PIECES = 3
 """A model starts with the unknown piece, the start mark and the end mark."""
 _SYLLABLES = [chr(code) for code in range(ord("가"), ord("힣") + 1)]
-_LETTERS = [chr(code) for code in range(ord("ㄱ"), ord("ㅣ") + 1)]
+
 _LETTER_SCORE = -14.0
 """The log probability of a lone letter: that of a rare piece."""
 _ALWAYS_KEPT = re.compile("▁?(?:.*[가-힣].*|[!-~]?)")
@@ -38,14 +39,14 @@ def cut_vocabulary(multilingual: bytes, texts: Iterable[str], size: int) -> byte
     kept = set(range(_SPECIAL_PIECES))
     kept.update(n for n, piece in enumerate(pieces) if _ALWAYS_KEPT.fullmatch(piece.piece))
     for number, _ in uses.most_common():
-        has_room = len(kept) + len(_LETTERS) < size
+        has_room = len(kept) + len(JAMO_LETTERS) < size
         if has_room and not _CONJOINING_JAMO.search(pieces[number].piece):
             kept.add(number)
 
     cut = parse_model(multilingual)
     cut.ClearField("pieces")
     cut.pieces.extend(pieces[number] for number in sorted(kept))
-    for letter in _LETTERS:
+    for letter in JAMO_LETTERS:
         cut.pieces.add(piece=letter, score=_LETTER_SCORE)
     known = {piece.piece for piece in cut.pieces}
     cut.normalizer_spec.precompiled_charsmap = _splitting_rules(known)

@@ -14,7 +14,7 @@ from s2v.models.transformer.published import ENGLISH, MULTILINGUAL
 from s2v.models.transformer.tokenizers import (
     KOREAN_PIECES_FILE,
     english_tokenizer,
-    korean_tokenizer,
+    sentencepiece_tokenizer,
 )
 from s2v.models.vectors import Floats
 from s2v.text.tokens import korean_share
@@ -23,15 +23,16 @@ from s2v.training.examples import Translation, translations_in
 from s2v.training.network.encoder import TrainableEncoder
 from s2v.training.network.pieces import cut_embeddings, cut_vocabulary
 from s2v.training.network.pretrained import load_backbone, published_file
-from s2v.training.network.tasks import Reading, Task, Translating, labelled_task
+from s2v.training.network.tasks import Imitating, Task, Translating, labelled_task
 from s2v.training.network.trainer import Course, Lesson
 from s2v.training.network.whole_words import add_whole_words, added_words, with_word_embeddings
 from s2v.training.network.work_folder import WorkFolder
 from s2v.training.recipe import Recipe
 from s2v.training.samples import analyzed
 
-_ENGLISH_SHARE = 0.85
-_KOREAN_SHARE = 0.65
+# A network's share of the vector that the loss is on. Spelling has the rest.
+_ENGLISH_SHARE_IN_LOSS = 0.85
+_KOREAN_SHARE_IN_LOSS = 0.65
 _TEACHER_PIECES = 16_000
 _TEACHER_FROZEN_LAYERS = 6
 """Freezing its lower half saves a third of the time."""
@@ -55,12 +56,12 @@ class Stages:
 
         def prepare() -> Course:
             return Course(
-                lessons=[Lesson(self.labelled(Language.ENGLISH), texts=128)] * 2,
+                lessons=[Lesson(self.english_labelled, texts=128)] * 2,
                 steps=self.recipe.english_steps,
                 learning_rate=0,
                 seed=self.recipe.seed,
                 spelling=self.spelling,
-                share=_ENGLISH_SHARE,
+                share=_ENGLISH_SHARE_IN_LOSS,
                 targets={},
                 imitation_weight=0,
             )
@@ -76,7 +77,7 @@ class Stages:
         _set_embeddings(backbone, _cut_embeddings(backbone, pieces_file.read_bytes()))
         backbone.embeddings.requires_grad_(False)
         backbone.encoder.layer[:_TEACHER_FROZEN_LAYERS].requires_grad_(False)
-        token_ids = korean_tokenizer(pieces_file)
+        token_ids = sentencepiece_tokenizer(pieces_file)
         # The published model reads casual Korean far better with a full stop after it.
         encoder = TrainableEncoder(backbone, lambda text: token_ids(f"{text}."), is_projected=True)
 
@@ -84,19 +85,19 @@ class Stages:
             english_vectors = self.english_vectors
             translated = {each.korean: english_vectors[each.english] for each in self.translations}
             encoder.fit_projection(english_vectors | translated)
-            labelled = self.labelled(Language.KOREAN)
+            labelled = self.korean_labelled
             return Course(
                 lessons=[
                     Lesson(labelled, texts=48),
                     Lesson(labelled, texts=48),
                     Lesson(Translating(self.translations, english_vectors), texts=24, weight=2),
-                    Lesson(Reading(list(english_vectors)), texts=12),
+                    Lesson(Imitating(list(english_vectors)), texts=12),
                 ],
                 steps=self.recipe.teacher_steps,
                 learning_rate=6e-5,
                 seed=self.recipe.seed,
                 spelling=self.spelling,
-                share=_KOREAN_SHARE,
+                share=_KOREAN_SHARE_IN_LOSS,
                 targets=english_vectors,
                 imitation_weight=1,
             )
@@ -112,24 +113,26 @@ class Stages:
         words = added_words(cut, self.pieces_file.read_bytes())
         embeddings = _cut_embeddings(backbone, cut)
         _set_embeddings(backbone, with_word_embeddings(embeddings, cut, words, self.word_vectors))
-        encoder = TrainableEncoder(backbone, korean_tokenizer(self.pieces_file), is_projected=True)
+        encoder = TrainableEncoder(
+            backbone, sentencepiece_tokenizer(self.pieces_file), is_projected=True
+        )
 
         def prepare() -> Course:
             encoder.fit_projection(self.targets)
             word_targets = dict(zip(words, self.word_vectors(words), strict=True))
             return Course(
                 lessons=[
-                    Lesson(self.labelled(Language.KOREAN), texts=72),
-                    Lesson(Reading(list(self.teacher_vectors)), texts=112),
-                    Lesson(Reading(words), texts=16),
+                    Lesson(self.korean_labelled, texts=72),
+                    Lesson(Imitating(list(self.teacher_vectors)), texts=112),
+                    Lesson(Imitating(words), texts=16),
                     Lesson(Translating(self.translations, self.english_vectors), texts=20),
-                    Lesson(Reading(list(self.english_vectors)), texts=10),
+                    Lesson(Imitating(list(self.english_vectors)), texts=10),
                 ],
                 steps=self.recipe.korean_steps,
                 learning_rate=5e-4,
                 seed=self.recipe.seed,
                 spelling=self.spelling,
-                share=_KOREAN_SHARE,
+                share=_KOREAN_SHARE_IN_LOSS,
                 targets=word_targets | self.targets,
                 imitation_weight=12,
             )
@@ -179,8 +182,13 @@ class Stages:
         vectors |= self.work.vectors("english", english, lambda: self.english)
         return np.array([vectors[word] for word in words])
 
-    def labelled(self, language: Language) -> Task:
-        return labelled_task(self._sets_in(language), self.spelling)
+    @cached_property
+    def english_labelled(self) -> Task:
+        return labelled_task(self._sets_in(Language.ENGLISH), self.spelling)
+
+    @cached_property
+    def korean_labelled(self) -> Task:
+        return labelled_task(self._sets_in(Language.KOREAN), self.spelling)
 
     def _sets_in(self, language: Language) -> list[DataSet]:
         return [each for each in self.data_sets.values() if each.declared.language == language]

@@ -106,7 +106,7 @@ class Translating:
 
 
 @dataclass(frozen=True)
-class Reading:
+class Imitating:
     """Only read texts. Any text that has a target is imitated, whatever task drew it."""
 
     texts: Sequence[str]

@@ -27,7 +27,7 @@ _LOG_SHARE_OF_WORDS = -2
 """Makes a word's share among these words comparable with a piece's among all pieces."""
 _SCORE_MARGIN = 0.5
 """A word's log probability is at least this much above that of its spelling, so that it is used."""
-_DAMPING = 0.3
+_RIDGE_DAMPING = 0.3
 _SPELLING_WEIGHT = 0.6
 """How much a word's first embedding is that of its old pieces, beside 1 for its meaning."""
 
@@ -96,7 +96,7 @@ def with_word_embeddings(
     for in_language in (is_korean, ~is_korean):
         known[in_language] -= known[in_language].mean(axis=0)
         known_vectors[in_language] -= known_vectors[in_language].mean(axis=0)
-    by_meaning = unit(added_vectors @ ridge(known_vectors, known, _DAMPING))
+    by_meaning = unit(added_vectors @ ridge(known_vectors, known, _RIDGE_DAMPING))
 
     processor = sentencepiece.SentencePieceProcessor(model_proto=old_pieces)
     spellings = [old[processor.encode(word)].mean(axis=0) for word in words]

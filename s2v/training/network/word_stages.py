@@ -11,10 +11,9 @@ from s2v.models.blend.words import WordsEncoder, WordVectors
 from s2v.models.transformer.published import ENGLISH
 from s2v.models.vectors import Floats, unit
 from s2v.text.tokens import Sentence
-from s2v.training.data_sets import Language
 from s2v.training.network.pretrained import published_file
 from s2v.training.network.stages import Stages
-from s2v.training.network.tasks import Reading, Translating
+from s2v.training.network.tasks import Imitating, Translating
 from s2v.training.network.trainer import Course, Lesson
 from s2v.training.network.words import TrainableWords
 from s2v.training.nicknames import possible_nicknames
@@ -69,10 +68,10 @@ def _course(stages: Stages, words: TrainableWords) -> Course:
     targets = _in_space_of(words, stages.targets)
     return Course(
         lessons=[
-            Lesson(stages.labelled(Language.KOREAN), texts=256),
-            Lesson(stages.labelled(Language.ENGLISH), texts=128, weight=0.5),
-            Lesson(Reading(list(stages.teacher_vectors)), texts=256),
-            Lesson(Reading(list(stages.english_vectors)), texts=256),
+            Lesson(stages.korean_labelled, texts=256),
+            Lesson(stages.english_labelled, texts=128, weight=0.5),
+            Lesson(Imitating(list(stages.teacher_vectors)), texts=256),
+            Lesson(Imitating(list(stages.english_vectors)), texts=256),
             Lesson(Translating(stages.translations, targets), texts=128),
         ],
         steps=stages.recipe.words_steps,

@@ -12,7 +12,7 @@ from s2v.text.tokens import Sentence
 from s2v.training.network.trainer import Learner
 from s2v.training.word_vectors import WordTable
 
-_WEIGHTS_SPEED_UP = 2
+_WORD_WEIGHTS_RATE_FACTOR = 2
 
 
 class TrainableWords(Learner):
@@ -48,7 +48,7 @@ class TrainableWords(Learner):
     def parameter_groups(self, learning_rate: float) -> list[dict[str, Any]]:
         return [
             {"params": [self.directions], "lr": learning_rate},
-            {"params": [self.log_weights], "lr": learning_rate * _WEIGHTS_SPEED_UP},
+            {"params": [self.log_weights], "lr": learning_rate * _WORD_WEIGHTS_RATE_FACTOR},
         ]
 
     def weighted_vectors(self) -> Floats:

@@ -11,8 +11,8 @@ import torch
 from tqdm import tqdm
 
 from s2v.errors import InputError
+from s2v.models.model_files import whole_file
 from s2v.models.vectors import Floats, row_numbers
-from s2v.training.folders import whole_file
 from s2v.training.network.encoder import TrainableEncoder
 from s2v.training.network.trainer import Course, Learner, train
 from s2v.training.samples import analyzed
