@@ -33,7 +33,7 @@ from benchmarks.measuring import (
 )
 from benchmarks.raids import KOREAN_TEXTS
 from s2v import Sentence2Vec
-from s2v.review.groups import MIN_SCORE, codes_of, find_groups
+from s2v.search.groups import MIN_SCORE, codes_of, find_groups
 from s2v.text.folding import fold
 from s2v_bot import create_bot
 

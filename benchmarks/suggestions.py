@@ -23,7 +23,7 @@ from pathlib import Path
 from benchmarks.measuring import show
 from benchmarks.traffic import CHANNELS, irc_logs, message_at
 from s2v.answers.asking import act_of
-from s2v.answers.decision import may_ask
+from s2v.answers.decision import asking_in, may_ask
 from s2v.app import App
 from s2v.config import load_config
 from s2v.records.conversation import ASKING
@@ -33,6 +33,10 @@ PLAIN_CUT = 0.62
 EXCHANGED_AT = 1_800_000_000
 ASKER = 1
 HELPER = 2
+ASKING_TESTS = {
+    "the classifier": lambda text: asking_in(text).asks,
+    "the patterns alone": lambda text: act_of(text) in ASKING,
+}
 _guild_ids = count(100)
 
 
@@ -60,8 +64,8 @@ async def server_with(app, pairs):
     return guild_id
 
 
-async def suggested(app, guild_id, text, is_post=False):
-    source = await app.answer_finder.to_suggest(guild_id, [text], is_post=is_post)
+async def suggested(app, guild_id, text, **options):
+    source = await app.answer_finder.to_suggest(guild_id, [text], **options)
     return [each.offer for each in await source.rank(await source.retrieve(CHANNEL_IDS))]
 
 
@@ -114,11 +118,13 @@ def asking():
     report = {}
     for name in ("asking", "asking_blind"):
         rows = rows_of(name)
-        taken = Counter((row["asks"], act_of(row["text"]) in ASKING) for row in rows)
-        report[name] = {
-            "questions_recognised": percent(taken["1", True], taken["1", True] + taken["1", False]),
-            "others_taken": percent(taken["0", True], taken["0", True] + taken["0", False]),
-        }
+        totals = Counter(row["asks"] for row in rows)
+        for way, asks in ASKING_TESTS.items():
+            taken = Counter(row["asks"] for row in rows if asks(row["text"]))
+            report[f"{name}, {way}"] = {
+                "questions_recognised": percent(taken["1"], totals["1"]),
+                "others_taken": percent(taken["0"], totals["0"]),
+            }
     return report
 
 
@@ -153,12 +159,20 @@ async def exchanges(app, name):
     }
 
 
+async def everyone(user_ids):
+    """IRC doesn't say when anyone joined, so nobody counts as new."""
+    return set(user_ids)
+
+
 async def irc(app, data, sample):
     """Replay the logs as one channel. Only their later lines have reply links."""
-    guild_id, tally, spoken = next(_guild_ids), Counter(), []
+    guild_id = next(_guild_ids)
     place = replace(CHANNELS[0], guild_id=guild_id)
+    tally = Counter()
+    spoken = []
     for log in irc_logs(data):
-        ids, waiting = {}, []
+        ids = {}
+        messages = []
         for line in (line for line in log if not line["bot"]):
             # On Discord, a line that starts with a nickname would be a reply or a mention.
             addressed = re.match(r"\S+[:,] ", line["text"])
@@ -166,16 +180,15 @@ async def irc(app, data, sample):
             message = message_at(line["at"], line["author"], text, place, app.freshness.now())
             linked = ids.get(line["reply_to"])
             ids[line["line"]] = message.id
-            tally["messages"] += 1
+            messages.append(replace(message, reply_to=linked))
             if not addressed and not linked and may_ask(text):
-                await app.writer.store(guild_id, waiting)
-                waiting = []
                 tally["looked_up"] += 1
-                if offers := await suggested(app, guild_id, text):
-                    spoken.append([text, offers[0].question, offers[0].answer])
-            waiting.append(replace(message, reply_to=linked))
-        await app.writer.store(guild_id, waiting)
-    tally["trusted_answers"] = len(await app.tables.answers.latest(guild_id, 1 << 62, 100_000))
+                for offer in await suggested(app, guild_id, text, established=everyone):
+                    spoken.append([text, offer.question, offer.answer, offer.trust.name])
+        # Stored after its day, so that nobody is shown the answers to their own question.
+        await app.writer.store(guild_id, messages)
+        tally["messages"] += len(messages)
+    tally["confirmed_answers"] = len(await app.tables.answers.latest(guild_id, 1 << 62, 100_000))
     picked = random.Random(0).sample(spoken, min(sample, len(spoken)))
     return {"irc": {**tally, "spoke": len(spoken)}} | {f"irc {n}": p for n, p in enumerate(picked)}
 

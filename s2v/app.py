@@ -6,10 +6,13 @@ from collections.abc import Callable, Collection
 from typing import Self
 
 from s2v.answers.asking import act_of
+from s2v.answers.conversation.linker import Linker
 from s2v.answers.finding import AnswerFinder
+from s2v.answers.retrieval import AnswerRetrieval
 from s2v.answers.service import AnswerService
 from s2v.answers.staff_questions import StaffQuestionIndex
 from s2v.answers.subscriber import AnswerSubscriber
+from s2v.answers.topics import QuestionTopics
 from s2v.archive.change_pipeline import ChangePipeline
 from s2v.archive.erasing import Eraser
 from s2v.archive.freshness import Freshness
@@ -61,12 +64,16 @@ class App:
             database, tables, changes, self.eraser, freshness, encode_queue, act_of, clock
         )
         self.segmenter = Segmenter(tables, changes, indexes, encode_queue, act_of)
+        self.linker = Linker(tables, changes, indexes)
         self.search = MessageSearch(tables, indexes, encode_queue, config.min_score, clock)
         self.review = ReviewService(database, tables, freshness, model)
         self.answers = AnswerService(
             database, tables, changes, indexes, staff_questions, encode_queue
         )
-        self.answer_finder = AnswerFinder(tables, self.search, staff_questions, encode_queue)
+        self.question_topics = QuestionTopics(tables, encode_queue)
+        self.answer_finder = AnswerFinder(
+            AnswerRetrieval(tables, self.search, staff_questions, encode_queue, clock)
+        )
 
         # A feature that keeps anything about a message or a member belongs in this list.
         changes.subscribers = [
@@ -75,6 +82,7 @@ class App:
             QuoteSubscriber(tables.posts),
             ReviewSubscriber(database, tables, self.review),
             AnswerSubscriber(tables, indexes, staff_questions),
+            self.linker,
         ]
 
     @classmethod
@@ -132,6 +140,8 @@ class App:
         await self.writer.reencode(guild_ids)
         for guild_id in await self.tables.segments.guild_ids_with_unsegmented() & set(guild_ids):
             await self.segmenter.catch_up(guild_id)
+        for guild_id in await self.tables.links.guild_ids_with_unlinked() & set(guild_ids):
+            await self.linker.catch_up(guild_id)
 
     async def _forgotten_elsewhere(self, user_ids: set[int]) -> None:
         """Clear from memory the members whom another process has erased from the store."""

@@ -140,5 +140,5 @@ async def review(world):
 async def desk(world):
     desk = HelpDesk(world)
     await world.index()
-    await world.slash(world.manager, "s2v suggest on", channel=desk.help)
+    await world.slash(world.manager, "s2v suggest on", channel=desk.help, answers="confirmed")
     return desk

@@ -4,6 +4,8 @@ from itertools import count
 
 from world import QUESTION, SAME
 
+from s2v_cogs.answers.live_bursts import WAIT_SECONDS
+
 ANSWER = "로그인 화면에서 비밀번호 찾기를 누르면 메일이 와요"
 THANKS = "감사합니다 해결됐어요"
 
@@ -32,7 +34,12 @@ class HelpDesk:
         await self.world.env.advance_time(61)
         where, self.asker = where or self.help, by or self.newcomer()
         self.asked = await self.asker.send(where, text, **options)
+        await self.pause()
         return where.last_message if where.last_message.author.bot else None
+
+    async def pause(self):
+        """Let the bot see that a burst has ended."""
+        await self.world.env.advance_time(WAIT_SECONDS + 1)
 
     def suggestions(self, where=None):
         return [message for message in (where or self.help).history() if message.author.bot]

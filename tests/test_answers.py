@@ -49,7 +49,7 @@ async def test_importing_twice_adds_once_and_survives_a_change_of_model(desk, co
     assert "Added: 0. Known already: 21" in shown(again)
     bad = await world.slash(world.manager, "s2v answers import", file=("qa.csv", b"x,y\n1,2\n"))
     assert shown(bad) == "Nothing was added: it needs a header row with a column named question."
-    assert "answers list 15" in shown(await world.slash(world.manager, "s2v answers list"))
+    assert "#15" in shown(await world.slash(world.manager, "s2v answers list"))
 
     await world.env.bot.unload_extension("s2v_cogs")
     query(config, "UPDATE questions SET model = 'another', code = NULL")

@@ -26,7 +26,7 @@ from s2v.records.conversation import Act
 from s2v.review import benign_repeats, differences, lures
 from s2v.review.detector import RaidDetector
 from s2v.review.fingerprints import Weight, fingerprint_of
-from s2v.review.groups import MIN_SCORE, find_groups
+from s2v.search.groups import MIN_SCORE, find_groups
 from s2v.search.keywords.highlights import highlights
 from s2v.search.quantize import BinaryQuantizer
 from s2v.search.ranking import repeat_key

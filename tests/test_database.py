@@ -281,6 +281,6 @@ async def test_an_upgrade_pairs_stored_messages_by_the_present_rules(config):
     query(config, "INSERT INTO rereadings SELECT guild_id, max(seq) FROM messages GROUP BY 1")
     async with opened(config) as app:
         await app.rebuild()
-        (offer,) = await app.tables.answers.of_message(2)
+        (offer,) = await app.tables.answers.of_burst(2)
     assert offer.trust == Trust.THANKED
     assert query(config, "SELECT * FROM rereadings") == []

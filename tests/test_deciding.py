@@ -74,17 +74,18 @@ def candidates(*rows, answers_agree=False):
     [
         ([(1, 0.7)], [1]),
         ([(1, 0.55)], []),
-        ([(1, 0.7), (2, 0.68)], []),
+        ([(1, 0.64)], [1]),
+        ([(1, 0.64), (2, 0.64)], []),
         ([(1, 0.95), (2, 0.68)], [1]),
         ([(1, 0.55), (1, 0.52), (2, 0.35)], [1]),
     ],
 )
 def test_an_answer_needs_a_lead_over_its_rival_or_support(rows, offered):
-    assert [each.answer_id for each in decide(QUESTION, candidates(*rows))] == offered
+    assert [each.answer_id for each in decide(SAME, candidates(*rows))] == offered
 
 
 def test_answers_that_say_the_same_are_no_rivals_and_go_by_merit():
-    found = decide(QUESTION, candidates((1, 0.7), (2, 0.68), answers_agree=True))
+    found = decide(SAME, candidates((1, 0.7), (2, 0.68), answers_agree=True))
     assert [each.answer_id for each in found] == [2, 1]
 
 

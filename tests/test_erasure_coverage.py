@@ -33,7 +33,8 @@ async def busy_server(review, desk, config):
     await review.raid(text="Cheap boosting for every rank, write to me today https://boost.example")
     await review.click("Confirm as spam", review.cards[-1])
 
-    _, answer = await desk.exchange()
+    _, answer = await desk.exchange(thanks=None)
+    await world.bob.send(world.general, "메일이 안 오면 스팸함도 보세요")
     await manager.react(answer, "✅")
     await manager.context_menu(world.general, "Mark as answer", answer)
     suggestion = await desk.ask()

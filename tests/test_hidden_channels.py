@@ -54,6 +54,7 @@ async def test_nothing_is_listed_from_a_channel_that_the_bot_can_no_longer_read(
     world = desk.world
     faq = world.guild.create_text_channel("faq")
     await desk.exchange(where=faq)
+    await world.env.advance_time(600)
     await desk.exchange(where=faq)
     assert QUESTION in shown(await world.typed(world.manager, f"!s2v {command}"))
     world.overwrite(faq, world.backend.bot_user, read_message_history=False)

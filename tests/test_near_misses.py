@@ -38,7 +38,9 @@ def test_a_question_is_no_near_miss_of_itself_and_gets_its_own_answer(text):
 def test_a_word_that_mecab_does_not_know_is_shared_like_any_other():
     known = terms_of("스탯 초기화 되나요?")
     assert near_miss(terms_of("스탯 초기화 할 수 있나요"), known) is None
-    assert near_miss(terms_of("스킬 초기화 되나요?"), known) == "product"
+    assert (
+        decide("스킬 초기화 되나요?", [Candidate(1, "스탯 초기화 되나요?", 0.75, np.ones(1))]) == []
+    )
 
 
 @pytest.mark.parametrize("frame", FRAMES)

@@ -29,7 +29,7 @@ ASKED, REPLIED = said(1, ASKER, QUESTION), said(2, HELPER, ANSWER, 1)
 TITLE = said(1, ASKER, "비밀번호 분실", place=THREAD, part=Part.TITLE)
 IN_THREAD = said(2, HELPER, ANSWER, place=THREAD)
 CONVERSATIONS = {
-    "a plain reply": ([ASKED, REPLIED], {(2, 1): Trust.REPLY}),
+    "a plain reply": ([ASKED, REPLIED], {(2, 1): Trust.LIKELY}),
     "thanked": ([ASKED, REPLIED, said(3, ASKER, THANKS, 2)], {(2, 1): Trust.THANKED}),
     "thanked with no link": (
         [ASKED, REPLIED, said(3, OTHER, "점심 맛있다"), said(4, ASKER, "thx!")],
@@ -37,9 +37,9 @@ CONVERSATIONS = {
     ),
     "thanked, but which of two": (
         [ASKED, REPLIED, said(3, OTHER, "재설치 해보세요", 1), said(4, ASKER, THANKS)],
-        {(2, 1): Trust.REPLY, (3, 1): Trust.REPLY},
+        {(2, 1): Trust.LIKELY, (3, 1): Trust.LIKELY},
     ),
-    "thanked by another": ([ASKED, REPLIED, said(3, OTHER, THANKS, 2)], {(2, 1): Trust.REPLY}),
+    "thanked by another": ([ASKED, REPLIED, said(3, OTHER, THANKS, 2)], {(2, 1): Trust.LIKELY}),
     "thanked in vain": (
         [ASKED, REPLIED, said(3, ASKER, "thanks but that didn't help", 2)],
         {(2, 1): Trust.REPLY},
@@ -56,7 +56,7 @@ CONVERSATIONS = {
     "ticked": ([ASKED, replace(REPLIED, approvals=TICK)], {(2, 1): Trust.MARKED}),
     "ticked by its author": (
         [ASKED, replace(REPLIED, approvals=(Approval(HELPER, "tick"),))],
-        {(2, 1): Trust.REPLY},
+        {(2, 1): Trust.LIKELY},
     ),
     "a thread from a question": (
         [ASKED, IN_THREAD, said(3, ASKER, THANKS, place=THREAD)],
@@ -64,7 +64,7 @@ CONVERSATIONS = {
     ),
     "a thread that opens with one": (
         [said(2, ASKER, QUESTION, place=THREAD), said(3, HELPER, ANSWER, place=THREAD)],
-        {(3, 2): Trust.REPLY},
+        {(3, 2): Trust.LIKELY},
     ),
     "a post": (
         [
@@ -97,8 +97,9 @@ async def test_pairs_do_not_depend_on_the_order_of_reading(app, config, name):
     messages, expected = CONVERSATIONS[name]
     shuffled = [random.Random(seed).sample(messages, len(messages)) for seed in range(6)]
     for order in [messages, messages[::-1], *shuffled]:
-        for message in order:
-            await keep(app, message)
+        # A post's title and body are read together. A title that came later would be a rename.
+        for id in dict.fromkeys(message.id for message in order):
+            await keep(app, *(message for message in order if message.id == id))
         assert pairs(config) == expected
         await app.eraser.delete_guild(GUILD)
         assert pairs(config) == {}
@@ -108,10 +109,10 @@ async def test_trust_goes_with_what_it_rested_on(app, config):
     thanks = said(3, ASKER, THANKS, 2)
     await keep(app, ASKED, REPLIED, thanks)
     await keep(app, replace(thanks, text="아 아니네요"))
-    assert pairs(config) == {(2, 1): Trust.REPLY}
+    assert pairs(config)[2, 1] < Trust.THANKED
     await keep(app, thanks)
     assert pairs(config) == {(2, 1): Trust.THANKED}
     await app.eraser.delete([thanks.id])
-    assert pairs(config) == {(2, 1): Trust.REPLY}
+    assert pairs(config) == {(2, 1): Trust.LIKELY}
     await keep(app, replace(ASKED, text="오늘 날씨 좋다"))
     assert pairs(config) == {}

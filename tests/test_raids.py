@@ -14,7 +14,7 @@ from s2v.records.message import Message, Place
 from s2v.review import detector, differences
 from s2v.review.detector import RaidDetector
 from s2v.review.fingerprints import fingerprint_of
-from s2v.review.ngrams import grams_of, overlap
+from s2v.search.letter_grams import grams_of, overlap
 from s2v.text.disguises import skeleton
 
 NITRO = "Free nitro for everyone, claim your gift before it ends https://gift.example/a"

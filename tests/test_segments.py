@@ -7,7 +7,6 @@ import pytest
 from test_archive import EVERYWHERE, GUILD, HERE, opened
 from world import as_sent, everything, linked, linked_answers, query, shown
 
-from s2v.archive.segmenting import Segmenter
 from s2v.records.ids import id_at
 from s2v.records.message import Message
 from s2v.text.items import items
@@ -148,12 +147,12 @@ async def test_bursts_are_the_same_in_whatever_order_messages_come_and_go(app, s
 
 
 async def test_a_burst_that_a_stop_left_unmade_is_made_at_the_next_start(config, monkeypatch):
-    async def stopped(self, guild_id):
+    async def stopped(guild_id):
         pass
 
     async with opened(config) as app:
         with monkeypatch.context() as patch:
-            patch.setattr(Segmenter, "catch_up", stopped)
+            patch.setattr(app.segmenter, "catch_up", stopped)
             await app.writer.store(
                 GUILD, [said(app, 0, 5, "주차권은"), said(app, 3, 5, "어디서 사요?")]
             )

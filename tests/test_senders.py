@@ -7,6 +7,8 @@ from simcord.backend import serializers
 from simcord.backend.models import Poll, PollAnswer
 from world import everything, linked, on_history, query, shown
 
+from s2v.records.answer import Trust
+
 pytestmark = pytest.mark.both_stores
 
 EMBED = {
@@ -185,7 +187,7 @@ async def test_an_announcement_is_no_question_and_a_gif_is_no_answer(desk, confi
     notice = await hook.send("비밀번호를 잊어버리면 어떻게 재설정하나요?")
     await world.bob.send(desk.help, "설정에서 바꾸세요", reply_to=notice)
     await desk.exchange(answer="https://tenor.com/view/shrug-1")
-    assert query(config, "SELECT count(*) FROM questions") == [(0,)]
+    assert query(config, "SELECT trust FROM questions") == [(Trust.ANNOUNCED,)]
     assert [each.id for each in desk.suggestions()] == [notice.id]
 
 

@@ -72,7 +72,8 @@ async def test_mark_as_answer(desk):
         return (await member.context_menu(world.general, "Mark as answer", message)).response
 
     assert "Only the member who asked" in shown(await mark(world.bob, answer))
-    assert "which stored question" in shown(await mark(world.alice, asked))
+    assert "Only the member who asked" in shown(await mark(world.alice, asked))
+    assert "which stored question" in shown(await mark(world.manager, asked))
     assert not await desk.ask()
     marked = await mark(world.alice, answer)
     assert await desk.ask()
@@ -136,6 +137,7 @@ async def test_cooldowns_keep_a_channel_and_a_member_from_being_flooded(desk):
     await desk.exchange()
     for _ in range(12):
         await desk.newcomer().send(desk.help, SAME)
+    await desk.pause()
     assert len(desk.suggestions()) == 4
     assert [bool(await desk.ask(by=desk.world.bob)) for _ in range(4)] == [True] * 3 + [False]
 
@@ -228,7 +230,7 @@ async def test_a_helper_posts_a_plain_reply_from_the_menu(desk):
         for member in (world.bob, world.alice)
     ]
     assert menus[0].ephemeral
-    assert "a plain reply" in shown(menus[0])
+    assert "a likely answer" in shown(menus[0])
     await world.bob.click(menus[0], label="Post 1")
     assert "already" in (await world.alice.click(menus[1], label="Post 1")).followups[0].content
     (reply,) = desk.suggestions()

@@ -9,7 +9,7 @@ from s2v.errors import InputError
 from s2v.files import Row, read_texts
 from s2v.files.discord_files import DISCORD_MARK
 from s2v.files.spreadsheet import as_csv
-from s2v.review.groups import MIN_SCORE, codes_of, find_groups
+from s2v.search.groups import MIN_SCORE, codes_of, find_groups
 from s2v_bot.commands.options import Commands, add_column, add_model, number, one_model, positive
 from s2v_bot.commands.terminal import one_line, show, show_json
 

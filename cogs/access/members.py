@@ -1,6 +1,7 @@
 """Look members up, and tell who among them moderates."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from datetime import timedelta
 from typing import NamedTuple
 
 import discord
@@ -10,6 +11,8 @@ from s2v_cogs.refusal import Refusal
 AT_ONCE = 100
 """The most members that one request can ask for."""
 _LONGEST_NAME = 32
+_NEW_FOR = timedelta(days=7)
+_NEW_SHARE_OF_SERVERS_AGE = 0.1
 
 
 class Rank(NamedTuple):
@@ -31,6 +34,20 @@ async def look_up(guild: discord.Guild, ids: Iterable[int]) -> dict[int, discord
             raise Refusal("discord_failed") from None
         found |= {member.id: member for member in members}
     return found
+
+
+async def established(guild: discord.Guild, ids: Collection[int]) -> set[int]:
+    """Return those who are in the server, and not new to it."""
+    return {id for id, member in (await look_up(guild, ids)).items() if not is_new(member)}
+
+
+def is_new(member: discord.Member) -> bool:
+    """Whether someone joined in the last week. In a young server, the first members are not new."""
+    if not member.joined_at:
+        return True
+    now = discord.utils.utcnow()
+    new_for = min(_NEW_FOR, (now - member.guild.created_at) * _NEW_SHARE_OF_SERVERS_AGE)
+    return now - member.joined_at < new_for
 
 
 async def named(guild: discord.Guild, name: str) -> list[discord.Member]:

@@ -10,14 +10,17 @@ import discord
 from s2v.answers.service import AnswerService, Author
 from s2v.errors import InputError
 from s2v.files.faq_table import Table, read_faq_table
-from s2v.records.answer import Offer
+from s2v.records.answer import NOTICES, Offer
 from s2v.store.tables.answers import Answers
 from s2v.text.folding import fold
 from s2v_cogs import clock
+from s2v_cogs.answers.answer_forms import AnswerForm
 from s2v_cogs.answers.visible_offers import showable
+from s2v_cogs.ingest.recheck import Rechecker
 from s2v_cogs.refusal import Refusal
 from s2v_cogs.ui.excerpts import escape
 from s2v_cogs.ui.reply import Reply
+from s2v_cogs.ui.responder import Responder
 
 _MAX_FILE_MEGABYTES = 10
 _ECHOED_QUESTION_CHARACTERS = 200
@@ -29,11 +32,30 @@ _SUFFIX_CHARACTERS = 8
 class AnswerEditor:
     """Carries out the `/s2v answers` commands that change an answer."""
 
+    respond: Responder
     answers: Answers
     service: AnswerService
+    rechecker: Rechecker
+
+    async def form_to_add(self, reply: Reply, question: str, answer: str) -> AnswerForm:
+        async def submit(reply: Reply, new_question: str, new_answer: str) -> None:
+            await self.add(reply, new_question or question, new_answer or answer)
+
+        return AnswerForm(reply, self.respond, submit, question, answer)
+
+    async def form_to_edit(self, reply: Reply, answer_id: int) -> AnswerForm:
+        offer = await self._readable_offer(reply, answer_id)
+        if not await self.rechecker.are_current([offer]):
+            raise Refusal("suggestion_gone")
+
+        async def submit(reply: Reply, question: str, answer: str) -> None:
+            await self.edit(reply, answer_id, question, answer)
+
+        question = None if offer.sources else offer.question
+        return AnswerForm(reply, self.respond, submit, question, offer.answer)
 
     async def add(self, reply: Reply, question: str, answer: str) -> None:
-        if not fold(question):
+        if not fold(question) or not answer:
             raise Refusal("nothing_to_match")
         added_ids = await self._add_pairs(reply, [(question, answer)])
         if added_ids:
@@ -53,6 +75,8 @@ class AnswerEditor:
 
     async def edit(self, reply: Reply, answer_id: int, question: str, answer: str) -> None:
         offer = await self._readable_offer(reply, answer_id)
+        if offer.trust in NOTICES and (question or answer):
+            raise Refusal("notice_is_theirs")
         if question and offer.asked_in:
             raise Refusal("question_is_theirs")
         if question and not fold(question):

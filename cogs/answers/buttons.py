@@ -28,6 +28,13 @@ class AnswerAction(StrEnum):
     DISMISS = "dismiss"
     POST = "post"
     UNMARK = "unmark"
+    REPICK = "repick"
+    PICK = "pick"
+    LIST = "list"
+    QUEUE = "queue"
+    KEEP = "keep"
+    CORRECT = "correct"
+    DROP = "drop"
 
 
 _GREEN_ACTIONS = (AnswerAction.SOLVED, AnswerAction.APPROVE)
@@ -39,11 +46,15 @@ class AnswerClick:
 
     action: str
     id: int = 0
-    """The suggestion. For `POST`, the known question whose answer is to be posted."""
+    """The suggestion, or what else the button is for.
+
+    That is a known question for `POST` and in the queue, a question's message for `PICK`, and the
+    number to list from for `LIST`.
+    """
     message_id: int = 0
-    """For `POST`, the message to reply to. For `UNMARK`, the marked one."""
+    """The message to reply to or to mark. In the queue, where its page starts."""
     text_hash: str = ""
-    """For `POST`, the `hash_texts` of the offer as it was shown."""
+    """The `hash_texts` of the offer as it was shown."""
 
 
 class AnswerButton(

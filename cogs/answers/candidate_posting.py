@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import discord
 from discord.ext import commands
 
+from s2v.answers.notice_items import items_of
 from s2v.records.answer import Offer
 from s2v.store.tables.answers import Answers
 from s2v.store.tables.settings import Settings
@@ -44,8 +45,8 @@ class CandidatePosting:
         if not isinstance(source, channels.Source) or isinstance(source, discord.ForumChannel):
             raise Refusal("server_only")
         channel_id = channels.place_of(source).parent_id
-        help_channels = self.settings.help_channels.get(guild.id, {})
-        if channel_id not in help_channels:
+        help_channel = self.settings.help_channels.get(guild.id, {}).get(channel_id)
+        if not help_channel:
             raise Refusal("posting_is_off")
         if not channels.may_send(reply.member, source):
             raise Refusal("cannot_speak")
@@ -61,16 +62,17 @@ class CandidatePosting:
         # A moderator's click is the approval that anyone else's has to wait for.
         parent = channels.parent_of(source)
         is_moderator = members.is_moderator(reply.member, [parent] if parent else [])
-        staff_channel_id = None if is_moderator else help_channels.get(channel_id)
+        staff_channel_id = None if is_moderator else help_channel.staff_channel_id
         suggestion_id = await self._file(reply, message, offers, staff_channel_id)
         await self.delivery.wait_and_report(reply, suggestion_id)
 
     async def _offers(self, readers: Audience, click: AnswerClick) -> list[Offer]:
         """Return the picked offer, if it still says what the member was shown."""
         offers = [
-            offer
+            item
             for offer in await self.answers.offers([click.id])
-            if not offer.retired and hash_texts(offer) == click.text_hash
+            for item in items_of(offer)
+            if not offer.retired and hash_texts(item) == click.text_hash
         ]
         offers = await showable(readers, offers)
         if not offers or not await self.rechecker.are_current(offers):

@@ -2,23 +2,32 @@
 
 import asyncio
 from collections import Counter, OrderedDict
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import timedelta
+from functools import partial
 
 import discord
+from discord.ext import commands
 
 from s2v.answers.decision import may_ask
 from s2v.answers.finding import AnswerFinder
+from s2v.answers.wordings import wordings
+from s2v.archive.bursts import is_unfinished
 from s2v.archive.freshness import Freshness
 from s2v.archive.writing import MessageWriter
-from s2v.records.answer import Offer
+from s2v.records.answer import HelpChannel, Offer
 from s2v.records.ids import time_of
+from s2v.records.message import Message, Place
 from s2v.search import pipeline
 from s2v.store.tables.settings import Settings
 from s2v.store.tables.suggestions import Suggestions
 from s2v_cogs import clock
+from s2v_cogs.access import members
 from s2v_cogs.access.audience import Audience
 from s2v_cogs.access.search_access import AccessProver
+from s2v_cogs.answers.live_bursts import LiveBursts, Piece
+from s2v_cogs.background import Background
 from s2v_cogs.ingest.extract import Extracted
 from s2v_cogs.ingest.recheck import Rechecker
 from s2v_cogs.refusal import Refusal
@@ -31,11 +40,13 @@ _NEW_POST_SECONDS = timedelta(minutes=2).total_seconds()
 _POSTS_REMEMBERED = 1000
 
 
-class NewQuestions:
+class NewQuestions(commands.Cog, name="s2v new questions"):
     """Looks up each new question, and files a suggestion when the bot is sure of an answer."""
 
     def __init__(
         self,
+        bot: commands.Bot,
+        background: Background,
         settings: Settings,
         suggestions: Suggestions,
         freshness: Freshness,
@@ -44,6 +55,8 @@ class NewQuestions:
         prover: AccessProver,
         rechecker: Rechecker,
     ) -> None:
+        self._bot = bot
+        self._background = background
         self._settings = settings
         self._suggestions = suggestions
         self._freshness = freshness
@@ -56,35 +69,34 @@ class NewQuestions:
         self._by_member = Cooldown(uses=3, seconds=300)
         self._posts_seen: OrderedDict[int, None] = OrderedDict()
         self._under_way = Counter[int]()
+        self._bursts = LiveBursts(self._paused)
+
+    async def cog_unload(self) -> None:
+        self._bursts.close()
 
     def is_active_in(self, guild_id: int) -> bool:
         return bool(self._settings.help_channels.get(guild_id))
 
     async def edited(self, message: discord.Message, extracted: Extracted) -> None:
-        """An edited question gets no second suggestion."""
+        """An edited question gets no second suggestion, but one that still waits is read anew."""
+        self._bursts.replace(extracted.with_text(extracted.body, self._freshness.now()))
 
     async def sent(self, message: discord.Message, extracted: Extracted) -> None:
         place = extracted.place
-        if not message.guild or place.parent_id not in self._help_channels(place.guild_id):
+        if not message.guild or not self._help_channel(place):
             return
-        is_post = self._opens_new_post(extracted)
-        # A reply or a mention is meant for someone else.
-        is_addressed = message.reference or any(not each.bot for each in message.mentions)
-        in_thread = place.id != place.parent_id
-        if not is_post and (in_thread or is_addressed):
-            return
-        if self._under_way[place.guild_id] >= _MOST_AT_ONCE:
-            return
-        self._under_way[place.guild_id] += 1
-        try:
-            with suppress(Refusal):  # a cooldown
-                audience = Audience.public(message.guild, message.channel)
-                await self._suggest(audience, extracted, is_post=is_post)
-        finally:
-            self._under_way[place.guild_id] -= 1
+        if self._opens_new_post(extracted):
+            parts = [extracted.title or "", extracted.body]
+            asked = extracted.with_text("\n".join(parts).strip(), self._freshness.now())
+            await self._suggest(Audience.public(message.guild, message.channel), asked, parts)
+        elif place.id == place.parent_id and extracted.body:
+            asked = extracted.with_text(extracted.body, self._freshness.now())
+            is_addressed = message.reference or any(not each.bot for each in message.mentions)
+            if self._writer.is_wanted(asked):
+                self._bursts.add(Piece(asked, bool(is_addressed)))
 
-    def _help_channels(self, guild_id: int) -> dict[int, int | None]:
-        return self._settings.help_channels.get(guild_id, {})
+    def _help_channel(self, place: Place) -> HelpChannel | None:
+        return self._settings.help_channels.get(place.guild_id, {}).get(place.parent_id)
 
     def _opens_new_post(self, message: Extracted) -> bool:
         """Whether this is the first message of a forum post that was just made."""
@@ -98,33 +110,78 @@ class NewQuestions:
             self._posts_seen.popitem(last=False)
         return message.title is not None
 
-    async def _suggest(self, audience: Audience, message: Extracted, *, is_post: bool) -> None:
-        place = message.place
-        parts = [message.title or "", message.body] if is_post else [message.body]
-        asked = message.with_text("\n".join(parts).strip(), self._freshness.now())
-        if not self._writer.is_wanted(asked):
-            return
-        if not is_post and not await asyncio.to_thread(may_ask, asked.text):
-            return
-        offers = await self._offers(audience, parts, is_post=is_post)
+    def _paused(self, pieces: list[Piece], first_new: int) -> None:
+        name = ("new question", pieces[-1].message.id)
+        self._background.start(name, partial(self._read_burst, pieces, first_new))
 
+    async def _read_burst(self, pieces: Sequence[Piece], first_new: int) -> None:
+        is_wanted = [self._writer.is_wanted(piece.message) for piece in pieces]
+        first = await asyncio.to_thread(_start_of_burst, pieces, first_new)
+        burst = [
+            piece for piece, wanted in zip(pieces[first:], is_wanted[first:], strict=True) if wanted
+        ]
+        if not burst or any(piece.is_addressed for piece in burst):
+            return
+        messages = [piece.message for piece in burst]
+        asked = await asyncio.to_thread(_asking_message, messages)
+        place = messages[0].place
+        if asked and (guild := self._bot.get_guild(place.guild_id)):
+            audience = Audience.public(guild, guild.get_channel(place.id))
+            await self._suggest(audience, asked, [message.text for message in messages])
+
+    async def _suggest(self, audience: Audience, asked: Message, parts: list[str]) -> None:
+        guild_id = asked.place.guild_id
+        if self._under_way[guild_id] >= _MOST_AT_ONCE or not self._writer.is_wanted(asked):
+            return
+        self._under_way[guild_id] += 1
+        try:
+            with suppress(Refusal):  # a cooldown
+                await self._file(asked, await self._offers(audience, asked.place, parts))
+        finally:
+            self._under_way[guild_id] -= 1
+
+    async def _offers(self, audience: Audience, place: Place, parts: list[str]) -> list[Offer]:
+        if not (help_channel := self._help_channel(place)):
+            return []
+        established = partial(members.established, audience.guild)
+        source = await self._finder.to_suggest(
+            place.guild_id,
+            parts,
+            is_post=place.id != place.parent_id,
+            established=None if help_channel.confirmed_only else established,
+        )
+        access = await self._prover.for_audience(audience)
+        outcome = await pipeline.search(source, access, self._rechecker)
+        return [] if outcome.doubtful else [hit.offer for hit in outcome.hits]
+
+    async def _file(self, asked: Message, offers: Sequence[Offer]) -> None:
+        place = asked.place
         # The search took a while, in which the question or the setting may have gone.
-        help_channels = self._help_channels(place.guild_id)
-        if not offers or place.parent_id not in help_channels or not self._writer.is_wanted(asked):
+        help_channel = self._help_channel(place)
+        if not offers or not help_channel or not self._writer.is_wanted(asked):
             return
         self._by_member.spend(asked.author_id)
-        cooldown = self._by_forum if is_post else self._by_channel
+        cooldown = self._by_channel if place.id == place.parent_id else self._by_forum
         cooldown.spend(place.parent_id)
         await self._suggestions.create(
             asked,
             offers,
             language.choose(None, self._settings.languages.get(place.guild_id), asked.text),
             clock.now(),
-            card_channel_id=help_channels[place.parent_id],
+            card_channel_id=help_channel.staff_channel_id,
         )
 
-    async def _offers(self, audience: Audience, parts: list[str], *, is_post: bool) -> list[Offer]:
-        source = await self._finder.to_suggest(audience.guild.id, parts, is_post=is_post)
-        access = await self._prover.for_audience(audience)
-        outcome = await pipeline.search(source, access, self._rechecker)
-        return [] if outcome.doubtful else [hit.offer for hit in outcome.hits]
+
+def _start_of_burst(pieces: Sequence[Piece], first_new: int) -> int:
+    """Go back over what was typed before a pause, for as long as that left more to be said."""
+    first = first_new
+    while first and is_unfinished(text := pieces[first - 1].message.text) and not may_ask(text):
+        first -= 1
+    return first
+
+
+def _asking_message(burst: Sequence[Message]) -> Message | None:
+    """Return the message to reply to, if a burst asks anything."""
+    if not may_ask(wordings([message.text for message in burst])[0]):
+        return None
+    return max(burst, key=lambda message: (may_ask(message.text), len(message.text)))

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import discord
 
+from s2v.answers.notice_items import items_of
 from s2v.records.answer import Offer, Suggestion
 from s2v.records.post import OutdatedPost
 from s2v.store.tables.answers import Answers
@@ -34,13 +35,15 @@ class SuggestionPosts:
         """Return what is left of a suggestion's offers."""
         if not suggestion.asked_id:
             return []
-        offers = await self._answers.offers(await self._suggestions.question_ids(suggestion.id))
+        question_ids = [id for id, _ in await self._suggestions.offered(suggestion.id)]
+        offer_of = {offer.question_id: offer for offer in await self._answers.offers(question_ids)}
+        left = []
         # Read again, since an answer that was edited in between is no longer on offer.
-        question_ids = await self._suggestions.question_ids(suggestion.id)
-        left = [
-            offer for offer in offers if offer.question_id in question_ids and not offer.retired
-        ]
-        return sorted(left, key=lambda offer: question_ids.index(offer.question_id))
+        for question_id, item in await self._suggestions.offered(suggestion.id):
+            offer = offer_of.get(question_id)
+            if offer and not offer.retired:
+                left += [each for each in items_of(offer) if each.item == item]
+        return left
 
     async def outdated(self) -> list[OutdatedPost]:
         return await self._suggestions.outdated()

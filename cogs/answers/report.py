@@ -9,14 +9,15 @@ from datetime import timedelta
 
 import discord
 
+from s2v.answers.finding import AnswerFinder
 from s2v.answers.question_terms import terms_of
+from s2v.answers.topics import MAX_QUESTIONS, QuestionTopics, Topic
 from s2v.isolation import isolated
 from s2v.records.answer import State
 from s2v.records.message import Message
 from s2v.records.post import QuotingLine
 from s2v.records.search import Answered
-from s2v.review.groups import Group
-from s2v.review.service import MAX_HISTORY, ReviewService
+from s2v.search import pipeline
 from s2v.store.tables.answers import Answers
 from s2v.store.tables.places import Places
 from s2v.store.tables.suggestions import Suggestions
@@ -26,17 +27,15 @@ from s2v_cogs.answers import report_chart
 from s2v_cogs.ingest.recheck import Rechecker
 from s2v_cogs.posts.match_lines import jump_link
 from s2v_cogs.posts.quotes import Quotes
-from s2v_cogs.ui.excerpts import excerpt
+from s2v_cogs.ui.excerpts import excerpt, hide_spoilers
 from s2v_cogs.ui.rate_limits import Reporting
 from s2v_cogs.ui.reply import Reply
 
 _TOPICS_LISTED = 5
-_TOPICS_RECHECKED = 2 * _TOPICS_LISTED
+_TOPICS_RECHECKED = 4 * _TOPICS_LISTED
 _TOPICS_CONSIDERED = 40 * _TOPICS_LISTED
 _QUESTION_CHARACTERS = 150
-
-Topic = list[Message]
-"""The questions that ask one thing. The first stands for them all."""
+_LEVELS_OF_SUGGESTIONS = {"solved": Answered.TRUSTED, "posted": Answered.REPLIED}
 
 _says_something = isolated(lambda text: bool(terms_of(text).content), False)
 
@@ -60,7 +59,7 @@ class _Period:
         return [
             topic
             for topic in self.topics
-            if not any(question.id in self.answered for question in topic)
+            if not any(question.message.id in self.answered for question in topic)
         ]
 
 
@@ -71,7 +70,8 @@ class QuestionReport:
     places: Places
     answers: Answers
     suggestions: Suggestions
-    review: ReviewService
+    topics: QuestionTopics
+    finder: AnswerFinder
     prover: AccessProver
     rechecker: Rechecker
     quotes: Quotes
@@ -82,17 +82,19 @@ class QuestionReport:
         with self.reporting.alone(reply.guild.id):
             period = await self._read(reply, since=now - timedelta(days=days).total_seconds())
             repeated = await self._worth_listing(period.repeated)
-            unanswered = await self._worth_listing(period.unanswered)
+            unanswered = await self._without_known_answer(
+                reply, await self._worth_listing(period.unanswered)
+            )
             chart = await asyncio.to_thread(
                 report_chart.draw, period.questions, period.answered, now, days
             )
 
         lines = _totals(reply, period, days)
-        lines += _section(reply, "report_repeated", repeated)
-        lines += _section(reply, "report_unanswered", unanswered)
+        lines += _section(reply, "report_repeated", repeated[:_TOPICS_LISTED])
+        lines += _section(reply, "report_unanswered", unanswered[:_TOPICS_LISTED])
         notes = []
-        if len(period.questions) >= MAX_HISTORY:
-            notes.append(reply.say("note_latest", count=MAX_HISTORY))
+        if len(period.questions) >= MAX_QUESTIONS:
+            notes.append(reply.say("note_latest", count=MAX_QUESTIONS))
         file = None
         if _can_attach(reply):
             file = discord.File(io.BytesIO(chart), "s2v-report.png")
@@ -106,18 +108,35 @@ class QuestionReport:
         access = await self.prover.for_audience(reply.audience)
         readable = await access.check_all()
         places = [place for place in stored_places if place.access_channel_id in readable]
-        questions, groups = await self.review.groups(places, since, asking=True)
+        topics = await self.topics.of(places, since)
+        questions = [question for topic in topics for question in topic]
 
-        levels = await self.answers.levels_by_id([each.id for each in questions], readable)
-        answered = {message_id: Answered(level) for message_id, level in levels.items()}
+        piece_ids = [piece.id for question in questions for piece in question.pieces]
+        levels = await self.answers.levels_by_id(piece_ids, readable)
         states = Counter[State]()
         for access_channel_id, asked_id, state in await self.suggestions.since(guild_id, since):
             if access_channel_id not in readable:
                 continue
             states[state] += 1
-            if asked_id and state == "solved":
-                answered[asked_id] = Answered.TRUSTED
-        return _Period(questions, _topics(questions, groups), answered, states)
+            if asked_id and state in _LEVELS_OF_SUGGESTIONS:
+                levels[asked_id] = max(levels.get(asked_id, 0), _LEVELS_OF_SUGGESTIONS[state])
+        answered = {
+            question.message.id: Answered(level)
+            for question in questions
+            if (level := max(levels.get(piece.id, 0) for piece in question.pieces))
+        }
+        return _Period([each.message for each in questions], topics, answered, states)
+
+    async def _without_known_answer(self, reply: Reply, topics: Sequence[Topic]) -> list[Topic]:
+        """Leave out what staff, a notice or an earlier exchange has answered."""
+        access = await self.prover.for_audience(reply.audience)
+        left = []
+        for topic in topics:
+            parts = [piece.text for piece in topic[0].pieces]
+            known = await self.finder.to_suggest(reply.guild.id, parts, is_post=True)
+            if not (await pipeline.search(known, access)).hits:
+                left.append(topic)
+        return left
 
     async def _worth_listing(self, topics: Sequence[Topic]) -> list[Topic]:
         """Return the first few topics whose question says something, and is still on Discord."""
@@ -125,19 +144,9 @@ class QuestionReport:
         meaningful = await asyncio.to_thread(
             lambda: [topic for topic in considered if _says_something(topic[0].text)]
         )
-        first_questions = [topic[0] for topic in meaningful[:_TOPICS_RECHECKED]]
-        unchanged = await self.rechecker.unchanged(first_questions)
-        return [topic for topic in meaningful if topic[0] in unchanged][:_TOPICS_LISTED]
-
-
-def _topics(questions: Sequence[Message], groups: Sequence[Group]) -> list[Topic]:
-    """Return each group, and then each question that was asked only once, latest first."""
-    topics = [[questions[member.position] for member in group.members] for group in groups]
-    grouped = {member.position for group in groups for member in group.members}
-    for position in reversed(range(len(questions))):
-        if position not in grouped:
-            topics.append([questions[position]])
-    return topics
+        first = meaningful[:_TOPICS_RECHECKED]
+        unchanged = set(await self.rechecker.unchanged([p for t in first for p in t[0].pieces]))
+        return [topic for topic in first if unchanged.issuperset(topic[0].pieces)]
 
 
 def _totals(reply: Reply, period: _Period, days: int) -> list[QuotingLine]:
@@ -168,9 +177,13 @@ def _section(reply: Reply, heading_key: str, topics: Sequence[Topic]) -> list[Qu
     lines = [QuotingLine.of(None, heading)]
     for topic in topics:
         question = topic[0]
-        quoted = excerpt(question.text, reply.guild, _QUESTION_CHARACTERS)
-        link = jump_link(question, reply.language)
-        lines.append(QuotingLine.of(question, f"`×{len(topic)}` {quoted}{link}"))
+        quoted = excerpt(
+            " ".join(hide_spoilers(piece.text) for piece in question.pieces),
+            reply.guild,
+            _QUESTION_CHARACTERS,
+        )
+        link = jump_link(question.message, reply.language)
+        lines.append(QuotingLine(question.pieces, f"`×{len(topic)}` {quoted}{link}"))
     return lines
 
 

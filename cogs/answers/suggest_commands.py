@@ -19,6 +19,11 @@ from s2v_cogs.ui.prefix_commands import MANAGERS_FORM
 from s2v_cogs.ui.reply import Reply
 from s2v_cogs.ui.responder import Responder
 
+_ANSWER_CHOICES = [
+    app_commands.Choice(name="All / 모두", value="all"),
+    app_commands.Choice(name="Confirmed only / 확인된것만", value="confirmed"),
+]
+
 
 class SuggestCommands(app_commands.Group, name="suggest", description="Offer earlier answers"):
     """Turns suggestions on and off. Each callback serves the prefix form too."""
@@ -30,16 +35,22 @@ class SuggestCommands(app_commands.Group, name="suggest", description="Offer ear
         self._indexed = indexed
 
     @app_commands.command(extras=MANAGERS_FORM.as_extras())
+    @app_commands.choices(answers=_ANSWER_CHOICES)
     async def on(
-        self, origin: Any, channel: ChannelOption, review: ChannelOption | None = None
+        self,
+        origin: Any,
+        channel: ChannelOption,
+        review: ChannelOption | None = None,
+        answers: str | None = None,
     ) -> None:
         """Offer an earlier answer to each new question in a channel
 
         Args:
             channel: A text channel or forum
             review: A staff channel that approves each suggestion first
+            answers: Whether unconfirmed answers are shown too
         """
-        command = partial(self._turn_on, channel=channel, review=review)
+        command = partial(self._turn_on, channel=channel, review=review, answers=answers)
         await self._respond(origin, command, check=require_manager)
 
     @app_commands.command(extras=MANAGERS_FORM.as_extras())
@@ -52,7 +63,11 @@ class SuggestCommands(app_commands.Group, name="suggest", description="Offer ear
         await self._respond(origin, partial(self._turn_off, channel=channel), check=require_manager)
 
     async def _turn_on(
-        self, reply: Reply, channel: ChannelOption, review: ChannelOption | None
+        self,
+        reply: Reply,
+        channel: ChannelOption,
+        review: ChannelOption | None,
+        answers: str | None,
     ) -> None:
         guild = reply.guild
         help_channel = await arguments.channel(reply, channel.id)
@@ -69,8 +84,14 @@ class SuggestCommands(app_commands.Group, name="suggest", description="Offer ear
         if staff:
             _require_bot_has(reply, staff, TO_POST)
 
-        await self._settings.suggest_in(guild.id, help_channel.id, staff.id if staff else None)
+        before = self._settings.help_channels.get(guild.id, {}).get(help_channel.id)
+        confirmed_only = (
+            answers == "confirmed" if answers else bool(before and before.confirmed_only)
+        )
+        staff_id = staff.id if staff else None
+        await self._settings.suggest_in(guild.id, help_channel.id, staff_id, confirmed_only)
         lines = [reply.say("suggest_on", channel=help_channel.mention)]
+        lines.append(reply.say("suggest_confirmed" if confirmed_only else "suggest_unconfirmed"))
         if staff:
             lines.append(reply.say("suggest_reviewed", channel=staff.mention))
         if not self._indexed.is_on(guild, channels.place_of(help_channel)):

@@ -23,10 +23,9 @@ class Voting:
         is_asker = reply.member.id == suggestion.asker_id
         if not is_asker and not members.moderates_any(reply.member, [suggestion.place.parent_id]):
             raise Refusal("asker_only")
-        answer_ids = [offer.answer_id for offer in offers]
         if helped:
             # Of several answers, which one helped is unknown, so the first gets the credit.
-            answer_ids = answer_ids[:1]
-        if not await self.answers.vote(suggestion, answer_ids, reply.member.id, helped):
+            offers = offers[:1]
+        if not await self.answers.vote(suggestion, offers, reply.member.id, helped):
             raise Refusal("nothing_left")
         await self.views.show(reply, reply.say("voted_solved" if helped else "voted_rejected"))

@@ -67,7 +67,10 @@ class Backfill:
         places: Places,
         freshness: Freshness,
         writer: MessageWriter,
+        on_read: Callable[[discord.Guild], None],
     ) -> None:
+        """`on_read` is called whenever a server has no more history to read."""
+        self._on_read = on_read
         self._bot = bot
         self._background = background
         self._indexed = indexed
@@ -156,7 +159,10 @@ class Backfill:
     async def _run(self, guild_id: int) -> None:
         """Give each place one page in turn, so that a large one holds up no other."""
         while (guild := self._bot.get_guild(guild_id)) and (server := self._servers.get(guild_id)):
-            if guild.unavailable or not server.has_work:
+            if guild.unavailable:
+                return
+            if not server.has_work:
+                self._on_read(guild)
                 return
             if server.to_reread:
                 await self._start_over(guild, server)

@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 import discord
 from discord.ext import commands
 
-from s2v.records.message import Approval, Message, Part, Place, Sender
+from s2v.records.message import Approval, Message, Notice, Part, Place, Sender
+from s2v_cogs.access import members
 from s2v_cogs.access.channels import Source, place_of
 from s2v_cogs.ingest import approvals, attached_texts
-from s2v_cogs.ingest.senders import sender_of
+from s2v_cogs.ingest.senders import is_notice_board, notice_of, sender_of
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,12 @@ class Extracted:
     reply_to: int | None
     sent_at: float
     edited_at: float | None
+    by_moderator: bool
+    """False too where Discord gave the author's account, but not their roles."""
+    notice: Notice
+    has_picture: bool
+    has_reactions: bool
+    """A ✅ or a 👍."""
 
     @property
     def body(self) -> str:
@@ -60,12 +67,21 @@ class Extracted:
             self.id, self.place, self.author_id, self.author_name, text, read_at, sender=self.sender
         )
 
-    def parts(self, read_at: int, ticks: tuple[Approval, ...] = ()) -> list[Message]:
-        """Return what is to be stored of it."""
+    def parts(self, read_at: int, reactions: tuple[Approval, ...] | None = None) -> list[Message]:
+        """Return what is to be stored of it. `reactions` are None if they have not been read."""
         body = replace(
-            self.with_text("", read_at), reply_to=self.reply_to, edited_at=self.edited_at
+            self.with_text("", read_at),
+            reply_to=self.reply_to,
+            edited_at=self.edited_at,
+            notice=self.notice,
+            has_picture=self.has_picture,
         )
-        parts = _with_texts(body, self.texts, ticks)
+        given = list(reactions or ())
+        if reactions is None and self.has_reactions:
+            given.append(approvals.UNREAD)
+        if self.by_moderator:
+            given.append(Approval(self.author_id, "wrote", by_moderator=True))
+        parts = _with_texts(body, self.texts, tuple(given))
         # Discord keeps the title of a post whose first message is deleted. The store must not.
         if self.opening_title is not None:
             solved = (approvals.FOUND_SOLVED,) if self.is_solved else ()
@@ -93,12 +109,18 @@ async def extract_page(
     prefixes = await _prefixes_for(bot, page[0])
     place = place_of(source)
     ticked = [message for message in by_members if approvals.may_be_ticked_answer(message, place)]
-    ticks = await approvals.ticks(ticked, source.guild, place)
+    ticks = await approvals.by_reactions(ticked, source.guild, place)
+    # History comes without its authors' roles, which decide whether these are notices.
+    is_board = is_notice_board(source)
+    posted = [each for each in by_members if is_board or (each.pinned and each.edited_at)]
+    authors = await members.look_up(source.guild, (message.author.id for message in posted))
     parts = []
     for message in page:
         if (sender := senders[message.id]) is not None:
-            extracted = _extract(bot, message, source, sender, prefixes)
-            parts += extracted.parts(read_at, ticks.get(message.id, ()))
+            extracted = _extract(
+                bot, message, source, sender, prefixes, authors.get(message.author.id)
+            )
+            parts += extracted.parts(read_at, ticks.get(message.id))
     return parts
 
 
@@ -113,7 +135,8 @@ async def extract_again(
 
     Its channel need not be known.
     """
-    sender = _sender_or_bot(bot, message, bot.get_channel(stored.place.id))
+    source = bot.get_channel(stored.place.id)
+    sender = _sender_or_bot(bot, message, source)
     prefixes = await _prefixes_for(bot, message)
     is_command = sender == Sender.MEMBER and _is_command(bot, message.content, prefixes)
     body = replace(
@@ -122,6 +145,8 @@ async def extract_again(
         reply_to=_reply_to(message),
         edited_at=_edited_at(message),
         sender=sender,
+        notice=notice_of(message, source, sender, by_moderator=stored.notice == Notice.POSTED),
+        has_picture=_has_picture(message),
     )
     return _with_texts(body, _texts(message, sender, is_command), ticks)
 
@@ -166,7 +191,14 @@ def _extract(
     source: Source,
     sender: Sender,
     prefixes: Sequence[str],
+    looked_up: discord.Member | None = None,
 ) -> Extracted:
+    author = looked_up or message.author
+    by_moderator = (
+        sender == Sender.MEMBER
+        and isinstance(author, discord.Member)
+        and approvals.moderates(author, source)
+    )
     post = _own_forum_post(message, source)
     is_command = sender == Sender.MEMBER and _is_command(bot, message.content, prefixes)
     files = [*message.attachments]
@@ -188,6 +220,16 @@ def _extract(
         reply_to=_reply_to(message),
         sent_at=message.created_at.timestamp(),
         edited_at=_edited_at(message),
+        by_moderator=by_moderator,
+        notice=notice_of(message, source, sender, by_moderator=by_moderator),
+        has_picture=_has_picture(message),
+        has_reactions=bool(approvals.reactions_on(message)),
+    )
+
+
+def _has_picture(message: discord.Message) -> bool:
+    return any(
+        file.width or (file.content_type or "").startswith("image/") for file in message.attachments
     )
 
 

@@ -9,12 +9,13 @@ from dataclasses import dataclass, replace
 import discord
 from discord.ext import commands
 
+from s2v.answers.notice_items import items_of
 from s2v.answers.service import AnswerService
 from s2v.archive.erasing import Eraser
 from s2v.archive.freshness import Freshness
 from s2v.archive.writing import MessageWriter
 from s2v.records.answer import Offer
-from s2v.records.message import Message, Part, Place, Sender
+from s2v.records.message import Message, Notice, Part, Place, Sender
 from s2v.store.tables.answers import Answers
 from s2v.store.tables.messages import Messages
 from s2v_cogs.access import members
@@ -67,8 +68,9 @@ class Rechecker:
         if not (doubtful := self._doubtful_sources(offers)):
             return True
         await self.refresh(doubtful)
-        now = await self.known_answers.offers(offer.question_id for offer in offers)
-        return _said_by(now) == _said_by(offers) and not self._doubtful_sources(now)
+        whole = await self.known_answers.offers(offer.question_id for offer in offers)
+        now = whole + [item for offer in whole for item in items_of(offer)]
+        return _said_by(now) >= _said_by(offers) and not self._doubtful_sources(now)
 
     async def unchanged(self, messages: Sequence[Message]) -> list[Message]:
         """Return those known to be on Discord as stored, within a limit of requests."""
@@ -204,14 +206,24 @@ class Rechecker:
             if part.part != Part.TITLE and not self.is_current(part):
                 stored[part.id].append(part)
         doubtful = [message for message in page if message.id in stored]
-        ticked = [message for message in doubtful if approvals.may_be_ticked_answer(message, place)]
+        ids = [message.id for message in doubtful]
+        kinds = approvals.REACTION_KINDS.values()
+        approved = {kind: await self.known_answers.approved(ids, kind) for kind in kinds}
+        approved_ids = set[int]().union(*approved.values())
+        ticked = [
+            each
+            for each in doubtful
+            if approvals.may_be_ticked_answer(each, place)
+            or (each.id in approved_ids and approvals.reactions_on(each))
+        ]
         affordable = _pay_for_ticks(ticked, budget)
-        ticks = await approvals.ticks(affordable, self._guild(place.guild_id), place)
+        ticks = await approvals.by_reactions(affordable, self._guild(place.guild_id), place)
         checked = [each for each in doubtful if each not in ticked or each in affordable]
 
-        for id in await self.known_answers.approved([each.id for each in checked], "tick"):
-            user_ids = [tick.user_id for tick in ticks.get(id, ())]
-            await self.answers.withdraw_all(place.guild_id, id, "tick", but_for=user_ids)
+        for kind, with_kind in approved.items():
+            for id in with_kind.intersection(each.id for each in checked):
+                user_ids = [each.user_id for each in ticks.get(id, ()) if each.kind == kind]
+                await self.answers.withdraw_all(place.guild_id, id, kind, but_for=user_ids)
         unchanged = []
         changed = []
         for message in checked:
@@ -233,8 +245,8 @@ class Rechecker:
         return guild
 
 
-def _contents(parts: Sequence[Message]) -> set[tuple[Part, str, Sender]]:
-    return {(each.part, each.text, each.sender) for each in parts}
+def _contents(parts: Sequence[Message]) -> set[tuple[Part, str, Sender, Notice]]:
+    return {(each.part, each.text, each.sender, each.notice) for each in parts}
 
 
 def _said_by(offers: Sequence[Offer]) -> set[tuple[str, str, int]]:
@@ -245,10 +257,13 @@ def _pay_for_ticks(ticked: Sequence[discord.Message], budget: Budget) -> list[di
     """Return the first messages whose reactors can be listed and looked up within the budget."""
     affordable: list[discord.Message] = []
     reactors = 0
+    lists = 0
     cost = 0
     for message in ticked:
-        reactors += approvals.reactors_read(message)
-        cost_with_this = len(affordable) + 1 + math.ceil(reactors / members.AT_ONCE)
+        reactions = approvals.reactions_on(message)
+        lists += len(reactions)
+        reactors += sum(map(approvals.reactors_read, reactions))
+        cost_with_this = lists + math.ceil(reactors / members.AT_ONCE)
         if cost_with_this > budget.left:
             budget.left = 0  # so that the check stops here, and resumes here
             return affordable

@@ -1,8 +1,10 @@
 """Tell who sent a message: a member, an announcer, or a bot that is only chattering."""
 
+from collections.abc import Iterator
+
 import discord
 
-from s2v.records.message import Sender
+from s2v.records.message import Notice, Sender
 from s2v_cogs.access import channels
 
 _WRITTEN_BY_HAND = (discord.MessageType.default, discord.MessageType.reply)
@@ -37,16 +39,42 @@ def sender_of(client: discord.Client, message: discord.Message, source: object) 
     return Sender.BOT
 
 
+def notice_of(
+    message: discord.Message, source: object, sender: Sender, *, by_moderator: bool
+) -> Notice:
+    """Return why a message may answer questions by itself, if it may."""
+    if message.pinned:
+        return Notice.PINNED
+    if sender == Sender.MEMBER:
+        return Notice.POSTED if by_moderator and is_notice_board(source) else Notice.NONE
+    if sender == Sender.BOT:
+        return Notice.NONE
+    is_posted = message.flags.is_crossposted or (message.webhook_id and is_notice_board(source))
+    return Notice.POSTED if is_posted else Notice.ANNOUNCED
+
+
+def is_notice_board(source: object) -> bool:
+    """Whether members can read a channel, and only staff and bots can write in it."""
+    if not isinstance(source, discord.TextChannel) or not _is_read_only(source, source.guild.me.id):
+        return False
+    return any(source.permissions_for(role).view_channel for role in _members_roles(source))
+
+
+def _members_roles(channel: discord.TextChannel) -> Iterator[discord.Role]:
+    """Yield the roles that are neither a bot's nor staff's in a channel."""
+    for role in channel.guild.roles:
+        permissions = channel.permissions_for(role)
+        if not (permissions.manage_messages or permissions.manage_guild or role.is_bot_managed()):
+            yield role
+
+
 def _is_read_only(source: object, bot_id: int) -> bool:
     """Whether only staff and bots can write in a channel."""
     if not isinstance(source, discord.TextChannel) or channels.is_hidden(source):
         return False
     guild = source.guild
-    for role in guild.roles:
-        permissions = source.permissions_for(role)
-        is_staff = permissions.manage_messages or permissions.manage_guild
-        if permissions.send_messages and not is_staff and not role.is_bot_managed():
-            return False
+    if any(source.permissions_for(role).send_messages for role in _members_roles(source)):
+        return False
     # A ticket lets one member in by name.
     everyone = source.overwrites_for(guild.default_role)
     for target, overwrite in source.overwrites.items():

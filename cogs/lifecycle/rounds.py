@@ -10,6 +10,7 @@ from s2v.config import Shards
 from s2v.records.ids import id_at
 from s2v_cogs import clock
 from s2v_cogs.background import Background
+from s2v_cogs.ingest.answer_checks import AnswerChecks
 from s2v_cogs.ingest.backfill import Backfill
 from s2v_cogs.ingest.lost_places import LostPlaces
 from s2v_cogs.ingest.retry_queue import RetryQueue
@@ -35,6 +36,7 @@ class Rounds(commands.Cog, name="s2v upkeep"):
     backfill: Backfill
     retries: RetryQueue
     sweep: Sweep
+    answer_checks: AnswerChecks
     lost_places: LostPlaces
     posts: PostUpdater
     views: PrivateViews
@@ -60,6 +62,7 @@ class Rounds(commands.Cog, name="s2v upkeep"):
         rounds_done = self._every_five_minutes.current_loop
         self.background.start("reading unread history", self._read_unread_history)
         self.background.start("catching up", self._catch_up)
+        self.background.start("checking answers", self.answer_checks.check_all)
         if rounds_done % _ROUNDS_AN_HOUR == 0:
             self._start_hourly_work()
         if rounds_done and self.sweep.due():

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import discord
 
-from s2v.records.answer import Offer, Trust
+from s2v.records.answer import Offer
 from s2v.records.message import Message, Part
 from s2v.records.post import QuotingLine
 from s2v.records.search import Match
@@ -59,10 +59,11 @@ class MatchLines:
         """Return the line under a question. An answer that is listed itself is only linked."""
         if not offer.answered_in or not offer.answer:  # a solved post has no one answer
             return None
-        key = "reply_by" if offer.trust == Trust.REPLY else "answer_by"
+        key = "answer_by" if offer.trust.is_confirmed else "reply_by"
         name = self._name(offer.author_id, offer.author_name) or say(self.language, "staff")
         link = jump_link(offer.answered_in, self.language)
-        text = ATTACHED + say(self.language, key, name=name) + link
+        picture = f" · {say(self.language, 'with_picture')}" if offer.has_picture else ""
+        text = ATTACHED + say(self.language, key, name=name) + picture + link
         limit = min(_ANSWER_LIMIT, room - length(f"{text}\n> "))
         if not is_listed and limit >= _SHORTEST_EXCERPT:
             text += f"\n> {excerpt(offer.answer, self.guild, limit)}"

@@ -12,9 +12,9 @@ import discord
 from s2v.records.case import Level, Sighting
 from s2v.records.ids import time_of
 from s2v.records.message import Message, Place
-from s2v.review.groups import Group
 from s2v.review.replay import PastCase
 from s2v.review.service import MAX_HISTORY, ReviewService
+from s2v.search.groups import Group
 from s2v.store.tables.places import Places
 from s2v.store.tables.settings import Settings
 from s2v_cogs import clock

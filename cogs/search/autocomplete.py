@@ -8,7 +8,7 @@ import discord
 from discord import app_commands
 
 from s2v.errors import InputError
-from s2v.records.search import Match, Scope
+from s2v.records.search import Kind, Match, Scope
 from s2v.search import pipeline
 from s2v.search.in_store import MessageSearch
 from s2v.search.readings import TypedQuery
@@ -88,7 +88,7 @@ class EarlierQuestions:
         # Asking who is in a private thread would take a request for each keystroke.
         access.narrow(access.open)
         query = TypedQuery(typed, is_unfinished=True)
-        scope = Scope(access.open, only_questions=True)
+        scope = Scope(access.open, kind=Kind.QUESTION)
         page = slice(0, _QUESTIONS)
         searchable = await self._messages.prepare(audience.guild.id, query, scope, page)
         found = await pipeline.search(searchable, access, self._rechecker)

@@ -33,7 +33,7 @@ def page_lines(page: Page, guild: discord.Guild, language: str) -> list[QuotingL
         if answered := page.answers.get(match):
             label += f" · {say(language, f'answered_{answered.level:d}')}"
             offer = answered.offer
-            is_listed = offer.answered_in is not None and offer.answered_in.id in listed_ids
+            is_listed = all(piece.id in listed_ids for piece in offer.answer_pieces)
             answer = writer.answer(match, offer, int(room * _ANSWER_SHARE), is_listed=is_listed)
         answer_room = length(answer.text) + _SEPARATOR_UNITS if answer else 0
         highlighter = _highlighter(page, match)

@@ -110,7 +110,7 @@ class SimilarCommand(SlashAndPrefixCog, name="s2v search"):
             author: Only by this member
             days: Only from the last so many days
             count: How many results on a page
-            answered: Only questions that have a trusted answer
+            answered: Only questions that have a confirmed answer
         """
         search = Search(
             text=text,

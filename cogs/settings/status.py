@@ -148,11 +148,14 @@ class StatusReport:
     async def _suggestion_lines(self, reply: Reply) -> list[str]:
         """Say where answers are suggested, and which staff channel approves them."""
         help_channels = self.settings.help_channels.get(reply.guild.id, {})
-        staff_ids = [staff_id for staff_id in help_channels.values() if staff_id]
+        staff_ids = [staff_id for staff_id, _ in help_channels.values() if staff_id]
         mentions = await reply.mentions([*help_channels, *staff_ids])
         lines = []
-        for channel_id, staff_id in help_channels.items():
+        for channel_id, (staff_id, confirmed_only) in help_channels.items():
             line = reply.say("suggest_on", channel=mentions[channel_id])
+            line += " " + reply.say(
+                "suggest_confirmed" if confirmed_only else "suggest_unconfirmed"
+            )
             if staff_id:
                 line += " " + reply.say("suggest_reviewed", channel=mentions[staff_id])
             lines.append(line)

@@ -34,6 +34,14 @@ _TOKEN = re.compile(
     """,
     re.VERBOSE,
 )
+_ANY_LINK = re.compile(
+    r"""
+    (?: [a-z][a-z+.-]{0,20}:// | (?<![\w.-]) (?=[\w-]{1,63}(?:\.[a-z]{2,20}){1,4}/[^\s…]) )
+    (?P<host>[^\s/|<>()?\#]*) [^\s|<>]*
+    """,
+    re.VERBOSE | re.IGNORECASE | re.ASCII,
+)
+"""With any scheme, or with none: Discord makes a link of discord.gg/name."""
 _MARKUP = re.compile(r"[\\*_~|`<>\[\]()]|^[#+-]")
 _MENTION_OR_EMOJI = re.compile(r"<(?:@[!&]?|#|t:|a?:\w+:|/[\w -]+:)\d+(?::[a-zA-Z])?>")
 
@@ -58,6 +66,13 @@ def escape(text: str) -> str:
     """
     plain = _MARKUP.sub(r"\\\g<0>", _UNPRINTABLE.sub(" ", text))
     return plain.replace("@", "@\u200b")
+
+
+def hosts_only(text: str) -> str:
+    """Cut each link in a text to its host, which can't be clicked."""
+    return _ANY_LINK.sub(
+        lambda link: f"{link['host'].rpartition('@')[2][:_LONGEST_HOST_NAME]}/…", text
+    )
 
 
 def passage(text: str, guild: discord.Guild, limit: int) -> str:

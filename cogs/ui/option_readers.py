@@ -88,6 +88,14 @@ def pair_of_texts(context: Context, slash: SlashCommand, typed: str) -> Options:
     return {option.name: text for option, text in zip(slash.parameters, pair, strict=True)}
 
 
+def question_and_answer(context: Context, slash: SlashCommand, typed: str) -> Options:
+    """Read `a question | its answer`, of which the slash form would ask for either in a form."""
+    texts = _fitting(slash.parameters, text_splitting.split_after_question(typed))
+    if len(texts) < len(slash.parameters):
+        raise Mistyped
+    return texts
+
+
 def whole_text(context: Context, slash: SlashCommand, typed: str) -> Options:
     """Give the whole line, even an empty one, to the command's first option."""
     return {slash.parameters[0].name: typed.strip()}
@@ -130,13 +138,12 @@ def _texts(slash: SlashCommand, typed: str) -> Options:
     text_options = [option for option in slash.parameters if option_values.is_free_text(option)]
     if typed and not text_options:
         raise Mistyped
-    if len(text_options) < 2:
-        parts = [typed]
-    elif text_options[1].required:
-        parts = text_splitting.split_after_question(typed)
-    else:
-        parts = text_splitting.split_at_opening_bar(typed)
+    parts = [typed] if len(text_options) < 2 else text_splitting.split_at_opening_bar(typed)
+    return _fitting(text_options, parts)
 
+
+def _fitting(text_options: Sequence[Option], parts: Sequence[str]) -> Options:
+    """Give each option its part, unless that is empty. One that is too long is a mistake."""
     texts: Options = {}
     for option, part in zip(text_options, parts, strict=False):
         text = part.strip()

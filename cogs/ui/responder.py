@@ -10,7 +10,7 @@ from s2v.errors import StoreError
 from s2v.store.tables.settings import Settings
 from s2v_cogs.refusal import Muted, Refusal
 from s2v_cogs.ui.rate_limits import Cooldown
-from s2v_cogs.ui.reply import Origin, Reply
+from s2v_cogs.ui.reply import NO_PINGS, Origin, Reply
 
 log = logging.getLogger(__name__)
 
@@ -48,10 +48,36 @@ class Responder:
             limited: Whether the command counts towards the member's cooldown.
             aside: Answer a button on a public message privately, beside it.
         """
+        await self._run(origin, command, check, limited=limited, aside=aside, defers=True)
+
+    async def open_form(
+        self,
+        interaction: discord.Interaction,
+        make_form: Callable[[Reply], Awaitable[discord.ui.Modal]],
+        *,
+        check: Callable[[Reply], None],
+    ) -> None:
+        """Answer with a form. Discord allows that only at once, so making it must be quick."""
+
+        async def command(reply: Reply) -> None:
+            await interaction.response.send_modal(await make_form(reply))
+
+        await self._run(interaction, command, check, limited=True, aside=True, defers=False)
+
+    async def _run(
+        self,
+        origin: Origin,
+        command: Callable[[Reply], Awaitable[object]],
+        check: Callable[[Reply], None] | None,
+        *,
+        limited: bool,
+        aside: bool,
+        defers: bool,
+    ) -> None:
         guild_id = origin.guild.id if origin.guild else 0
         reply = Reply(origin, self._settings.languages.get(guild_id), aside=aside)
         try:
-            if isinstance(origin, discord.Interaction):
+            if defers and isinstance(origin, discord.Interaction):
                 await origin.response.defer(ephemeral=True, thinking=not reply.on_button)
             if limited:
                 self._cooldown.spend(reply.user.id)
@@ -73,7 +99,11 @@ class Responder:
             log.exception("A command failed")
             sentence = reply.say("failed")
         with suppress(discord.HTTPException, Muted):
-            if reply.on_button:
+            if not defers and isinstance(origin, discord.Interaction):
+                await origin.response.send_message(
+                    sentence, ephemeral=True, allowed_mentions=NO_PINGS
+                )
+            elif reply.on_button:
                 await reply.add(sentence)
             else:
                 await reply.show(sentence)

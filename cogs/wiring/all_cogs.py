@@ -1,10 +1,11 @@
 """List the plugin's cogs, and build those of search, settings, ingest and upkeep."""
 
+from discord import app_commands
 from discord.ext import commands
 
 from s2v.app import App
 from s2v.config import Config
-from s2v_cogs.ingest.events import MessageEvents
+from s2v_cogs.ingest.events import MessageEvents, MessageObserver
 from s2v_cogs.ingest.lost_places import LostPlaces
 from s2v_cogs.ingest.sweep import Sweep
 from s2v_cogs.ingest.unstored_questions import UnstoredQuestions
@@ -29,14 +30,17 @@ from s2v_cogs.wiring.shared import Shared
 def all_cogs(bot: commands.Bot, config: Config, app: App) -> list[commands.Cog]:
     """Return the cogs. They are unloaded in this order too, and the last closes the app."""
     shared = Shared(bot, config, app)
+    new_questions = answers.new_questions(shared)
+    answer_queue = answers.answer_queue(shared)
     return [
         *_metrics(shared),
         *_search(shared),
-        _settings(shared),
+        _settings(shared, answers.answer_commands(shared, answer_queue)),
         _my_data(shared),
         review.case_clicks(shared),
-        *answers.cogs(shared),
-        _message_events(shared),
+        *answers.cogs(shared, answer_queue),
+        _message_events(shared, [shared.raid_watch, new_questions]),
+        new_questions,
         _connection(shared),
         _rounds(shared),
     ]
@@ -76,7 +80,7 @@ def _search(shared: Shared) -> list[commands.Cog]:
     ]
 
 
-def _settings(shared: Shared) -> commands.Cog:
+def _settings(shared: Shared, answer_commands: app_commands.Group) -> commands.Cog:
     tables = shared.tables
     confirmations = Confirmations(shared.respond)
     index_switch = IndexSwitch(
@@ -121,7 +125,7 @@ def _settings(shared: Shared) -> commands.Cog:
             SlangCommands(shared.respond, tables.settings),
             review.review_commands(shared),
             answers.suggest_commands(shared),
-            answers.answer_commands(shared),
+            answer_commands,
         ],
         show_report=answers.report(shared),
     )
@@ -137,7 +141,7 @@ def _my_data(shared: Shared) -> commands.Cog:
     )
 
 
-def _message_events(shared: Shared) -> commands.Cog:
+def _message_events(shared: Shared, observers: list[MessageObserver]) -> commands.Cog:
     app = shared.app
     return MessageEvents(
         shared.bot,
@@ -148,7 +152,7 @@ def _message_events(shared: Shared) -> commands.Cog:
         app.eraser,
         shared.batches,
         shared.retries,
-        observers=[shared.raid_watch, answers.new_questions(shared)],
+        observers,
     )
 
 
@@ -185,6 +189,7 @@ def _rounds(shared: Shared) -> commands.Cog:
         backfill=shared.backfill,
         retries=shared.retries,
         sweep=sweep,
+        answer_checks=shared.answer_checks,
         lost_places=LostPlaces(shared.bot, tables.places, app.eraser),
         posts=shared.updater,
         views=shared.views,

@@ -6,7 +6,9 @@ from discord.ext import commands
 
 from s2v_cogs.answers.answer_commands import AnswerCommands
 from s2v_cogs.answers.answer_editor import AnswerEditor
+from s2v_cogs.answers.answer_export import AnswerExport
 from s2v_cogs.answers.answer_list import AnswerList
+from s2v_cogs.answers.answer_queue import AnswerQueue
 from s2v_cogs.answers.approval_requests import ApprovalRequests
 from s2v_cogs.answers.candidate_posting import CandidatePosting
 from s2v_cogs.answers.candidates import CandidateList
@@ -25,17 +27,24 @@ from s2v_cogs.ui.reply import Reply
 from s2v_cogs.wiring.shared import Shared
 
 
-def cogs(shared: Shared) -> list[commands.Cog]:
+def cogs(shared: Shared, queue: AnswerQueue) -> list[commands.Cog]:
     tables = shared.tables
     ticks_and_tags = TicksAndTags(
-        shared.bot, tables.messages, tables.opt_outs, tables.suggestions, shared.app.answers
+        shared.bot,
+        tables.messages,
+        tables.answers,
+        tables.opt_outs,
+        tables.suggestions,
+        shared.app.answers,
     )
-    return [_message_menus(shared), _suggestion_clicks(shared), ticks_and_tags]
+    return [_message_menus(shared), _suggestion_clicks(shared, queue), ticks_and_tags]
 
 
 def new_questions(shared: Shared) -> NewQuestions:
     app = shared.app
     return NewQuestions(
+        shared.bot,
+        shared.background,
         shared.tables.settings,
         shared.tables.suggestions,
         app.freshness,
@@ -50,19 +59,35 @@ def suggest_commands(shared: Shared) -> SuggestCommands:
     return SuggestCommands(shared.respond, shared.tables.settings, shared.indexed)
 
 
-def answer_commands(shared: Shared) -> AnswerCommands:
+def answer_queue(shared: Shared) -> AnswerQueue:
+    return AnswerQueue(
+        respond=shared.respond,
+        places=shared.tables.places,
+        answers=shared.tables.answers,
+        service=shared.app.answers,
+        topics=shared.app.question_topics,
+        prover=shared.prover,
+        rechecker=shared.rechecker,
+        quotes=shared.quotes,
+        views=shared.views,
+        reporting=shared.reporting,
+    )
+
+
+def answer_commands(shared: Shared, queue: AnswerQueue) -> AnswerCommands:
     answers = shared.tables.answers
     return AnswerCommands(
         respond=shared.respond,
-        editor=AnswerEditor(answers, shared.app.answers),
-        answer_list=AnswerList(
-            answers=answers,
-            on_request=_on_request(shared),
-            rechecker=shared.rechecker,
-            quotes=shared.quotes,
-        ),
+        editor=AnswerEditor(shared.respond, answers, shared.app.answers, shared.rechecker),
+        answer_list=_answer_list(shared),
         marker=_marker(shared),
+        queue=queue,
+        export=AnswerExport(answers, shared.rechecker, shared.reporting),
     )
+
+
+def _answer_list(shared: Shared) -> AnswerList:
+    return AnswerList(shared.tables.answers, _on_request(shared), shared.rechecker, shared.quotes)
 
 
 def report(shared: Shared) -> Callable[[Reply, int], Awaitable[None]]:
@@ -71,7 +96,8 @@ def report(shared: Shared) -> Callable[[Reply, int], Awaitable[None]]:
         places=shared.tables.places,
         answers=shared.tables.answers,
         suggestions=shared.tables.suggestions,
-        review=shared.app.review,
+        topics=shared.app.question_topics,
+        finder=shared.app.answer_finder,
         prover=shared.prover,
         rechecker=shared.rechecker,
         quotes=shared.quotes,
@@ -90,7 +116,7 @@ def _message_menus(shared: Shared) -> MessageMenus:
     return MessageMenus(shared.bot, shared.respond, _marker(shared), candidates)
 
 
-def _suggestion_clicks(shared: Shared) -> SuggestionClicks:
+def _suggestion_clicks(shared: Shared, queue: AnswerQueue) -> SuggestionClicks:
     tables = shared.tables
     clicked = ClickedSuggestions(tables.suggestions, shared.suggestion_posts)
     delivery = Delivery(
@@ -121,6 +147,8 @@ def _suggestion_clicks(shared: Shared) -> SuggestionClicks:
         voting=Voting(clicked, shared.app.answers, shared.views),
         requests=requests,
         posting=posting,
+        answer_list=_answer_list(shared),
+        queue=queue,
         marker=_marker(shared),
     )
 
@@ -131,6 +159,8 @@ def _marker(shared: Shared) -> AnswerMarker:
         answers=shared.tables.answers,
         service=shared.app.answers,
         indexed=shared.indexed,
+        rechecker=shared.rechecker,
+        quotes=shared.quotes,
         views=shared.views,
     )
 

@@ -1,5 +1,8 @@
 """Build the parts that several cogs use."""
 
+from functools import partial
+
+import discord
 from discord.ext import commands
 
 from s2v.app import App
@@ -10,6 +13,7 @@ from s2v_cogs.access.search_access import AccessProver
 from s2v_cogs.access.spoilers import SpoilerChannels
 from s2v_cogs.answers.posts import SuggestionPosts
 from s2v_cogs.background import Background
+from s2v_cogs.ingest.answer_checks import AnswerChecks
 from s2v_cogs.ingest.backfill import Backfill
 from s2v_cogs.ingest.live_batches import LiveBatches
 from s2v_cogs.ingest.recheck import Rechecker
@@ -50,6 +54,7 @@ class Shared:
         app = self.app
         tables = self.tables
         self.retries = RetryQueue(app.freshness)
+        self.answer_checks = AnswerChecks(self.bot, tables.answers, app.answers)
         self.backfill = Backfill(
             self.bot,
             self.background,
@@ -58,6 +63,7 @@ class Shared:
             tables.places,
             app.freshness,
             app.writer,
+            on_read=self._check_answers,
         )
         self.batches = LiveBatches(app.writer, self.backfill, self.retries)
         self.rechecker = Rechecker(
@@ -77,6 +83,10 @@ class Shared:
             app.review,
             self.rechecker,
         )
+
+    def _check_answers(self, guild: discord.Guild) -> None:
+        check = partial(self.answer_checks.check, guild)
+        self.background.start_or_repeat(("checking answers", guild.id), check)
 
     def _build_posts(self) -> None:
         tables = self.tables

@@ -50,6 +50,7 @@ class SearchableTable(pipeline.Searchable[Candidate, TableAnswer]):
                 score=float(scores[row]),
                 question_vector=vectors[row],
                 cosine_power=cosine_power,
+                answer=self._answers[row],
             )
             for row in np.argsort(-scores, kind="stable")[:CANDIDATES].tolist()
             if scores[row] >= LEAST_SCORE
@@ -57,7 +58,4 @@ class SearchableTable(pipeline.Searchable[Candidate, TableAnswer]):
 
     async def rank(self, candidates: Sequence[Candidate]) -> list[TableAnswer]:
         chosen = decide(self._text, candidates, is_post=self._is_post)
-        return [
-            TableAnswer(self._answers[best.answer_id], best.question, best.score)
-            for best in chosen[:1]
-        ]
+        return [TableAnswer(best.answer, best.question, best.score) for best in chosen[:1]]

@@ -8,7 +8,6 @@ from enum import StrEnum
 
 from s2v.answers.contrasts import FAILURES, FAMILIES, OPPOSITES, UNDOING, UNDOING_OR_REVERSING
 from s2v.answers.question_terms import KOREAN_NEGATING_ADVERBS, Terms
-from s2v.answers.word_swaps import is_swap
 from s2v.text.tokens import english_stem
 
 _KOREAN_NEGATING_PREFIXES = ("비", "미", "불")
@@ -32,8 +31,11 @@ class NearMiss(StrEnum):
     NEGATION = "negation"
 
 
-def near_miss(asked: Terms, known: Terms) -> NearMiss | None:
-    """Return why the answer to one question is no answer to the other, if there is a reason."""
+def near_miss(asked: Terms, known: Terms, *, is_notice: bool = False) -> NearMiss | None:
+    """Return why the answer to one question is no answer to the other, if there is a reason.
+
+    A notice is the answer itself, and so may well negate the question or name more things.
+    """
 
     def either_way(differs: Callable[[Terms, Terms], bool]) -> bool:
         return differs(asked, known) or differs(known, asked)
@@ -42,6 +44,8 @@ def near_miss(asked: Terms, known: Terms) -> NearMiss | None:
         return NearMiss.CODE
     if _each_has_its_own(asked.numbers, known.numbers):
         return NearMiss.NUMBER
+    if is_notice:
+        return NearMiss.PRODUCT if _has_other_short_name(asked, known) else None
     if either_way(_is_opposite):
         return NearMiss.OPPOSITE
     if asked.sought and known.sought and asked.sought.isdisjoint(known.sought):
@@ -50,9 +54,6 @@ def near_miss(asked: Terms, known: Terms) -> NearMiss | None:
         return NearMiss.PRODUCT
     if either_way(_negates):
         return NearMiss.NEGATION
-    # Across languages every word differs, so a swap can't be told from a translation.
-    if asked.is_korean == known.is_korean and is_swap(asked, known):
-        return NearMiss.PRODUCT
     return None
 
 
@@ -134,6 +135,9 @@ def _has_other_short_name(one: Terms, other: Terms) -> bool:
     if all(_is_spelled_in(other, name) for name in one.short_names - other.short_names):
         return False
     if other.short_names - one.short_names:
+        return True
+    is_swapped = len(set(one.content) - other.words) == len(set(other.content) - one.words) == 1
+    if is_swapped:
         return True
     return any(_is_spelled_in(other, name) for name in one.bare_names - other.bare_names)
 

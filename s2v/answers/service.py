@@ -10,7 +10,7 @@ from s2v.answers.staff_questions import StaffQuestionIndex
 from s2v.archive.change_pipeline import ChangePipeline, Transaction
 from s2v.errors import InputError
 from s2v.isolation import isolated
-from s2v.records.answer import Offer, State, Suggestion
+from s2v.records.answer import NOTICES, Offer, State, Suggestion
 from s2v.records.conversation import Act, Line
 from s2v.records.message import Approval
 from s2v.search.encode_queue import EncodeQueue
@@ -48,14 +48,33 @@ class AnswerService:
     async def approve(self, guild_id: int, message_id: int, approval: Approval) -> None:
         async with self._changes.transaction() as transaction:
             await approvals.approve(transaction.session, [(message_id, approval)])
-            await self._pair_message(transaction, guild_id, message_id)
+            await self._pair_messages(transaction, guild_id, [message_id])
+
+    async def note_checked(
+        self,
+        guild_id: int,
+        offer_ids: Collection[int],
+        found: Sequence[tuple[int, Approval]],
+        read_ids: Collection[int],
+    ) -> None:
+        """Store what Discord said of some pairs' answers: approvals, by their message's id.
+
+        `read_ids` are the messages whose reactions were fetched.
+        """
+        async with self._changes.transaction() as transaction:
+            session = transaction.session
+            for message_id in read_ids:
+                await approvals.withdraw_all(session, message_id, "unread", but_for=())
+            await approvals.approve(session, found)
+            await self._pair_messages(transaction, guild_id, {id for id, _ in found})
+            await self._answers.note_checked(session, offer_ids)
 
     async def withdraw(self, guild_id: int, message_id: int, approval: Approval) -> bool:
         """Take back one member's approval, and return whether they had given one."""
         async with self._changes.transaction() as transaction:
             was_given = await approvals.withdraw(transaction.session, message_id, approval)
             if was_given:
-                await self._pair_message(transaction, guild_id, message_id)
+                await self._pair_messages(transaction, guild_id, [message_id])
                 await self._database.ledger.record("withdraw", guild_id, message_id, approval.kind)
         return was_given
 
@@ -65,7 +84,7 @@ class AnswerService:
         """Take back everyone's approval of a kind, but for some members'."""
         async with self._changes.transaction() as transaction:
             if await approvals.withdraw_all(transaction.session, message_id, kind, but_for):
-                await self._pair_message(transaction, guild_id, message_id)
+                await self._pair_messages(transaction, guild_id, [message_id])
 
     async def add(
         self, guild_id: int, pairs: Sequence[tuple[str, str]], author: Author, at: float
@@ -117,9 +136,12 @@ class AnswerService:
             await self._set_retired(transaction, guild_id, answer_id, retired=True)
 
     async def vote(
-        self, suggestion: Suggestion, answer_ids: Collection[int], user_id: int, helped: bool
+        self, suggestion: Suggestion, offers: Sequence[Offer], user_id: int, helped: bool
     ) -> bool:
-        """Settle a suggestion, and return whether it was still open."""
+        """Settle a suggestion, and return whether it was still open.
+
+        An answer that helped is confirmed, unless its own author says so.
+        """
         guild_id = suggestion.place.guild_id
         state: State = "solved" if helped else "rejected"
         async with self._changes.transaction() as transaction:
@@ -127,9 +149,21 @@ class AnswerService:
                 transaction.session, suggestion.id, "posted", state
             ):
                 return False
-            for answer_id in answer_ids:
-                if await self._answers.vote(transaction.session, answer_id, user_id, helped):
-                    await self._set_retired(transaction, guild_id, answer_id, retired=True)
+            session = transaction.session
+            for offer in offers:
+                if offer.trust in NOTICES:  # a vote on one item says nothing of the others
+                    continue
+                if await self._answers.vote(session, offer.answer_id, user_id, helped):
+                    await self._set_retired(transaction, guild_id, offer.answer_id, retired=True)
+                answer = offer.answered_in
+                if (
+                    helped
+                    and answer
+                    and not offer.trust.is_confirmed
+                    and answer.author_id != user_id
+                ):
+                    await approvals.approve(session, [(answer.id, Approval(user_id, "helped"))])
+                    await self._pair_messages(transaction, guild_id, [answer.id])
         return True
 
     async def reencode(self, guild_ids: Collection[int]) -> None:
@@ -174,8 +208,10 @@ class AnswerService:
                 await answers.add_question(session, guild_id, answer_ids[answer], question, vector)
             transaction.after_commit(partial(self._staff_questions.drop, guild_id))
 
-    async def _pair_message(self, transaction: Transaction, guild_id: int, message_id: int) -> None:
-        lines = await conversations.lines(transaction.session, [message_id])
+    async def _pair_messages(
+        self, transaction: Transaction, guild_id: int, ids: Collection[int]
+    ) -> None:
+        lines = await conversations.lines(transaction.session, ids)
         await self._pair(transaction, guild_id, lines)
 
     async def _pair(self, transaction: Transaction, guild_id: int, lines: Sequence[Line]) -> None:

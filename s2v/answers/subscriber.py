@@ -19,7 +19,7 @@ from s2v.records.changes import (
 from s2v.records.message import Part, PartKey
 from s2v.search.index_cache import IndexCache
 from s2v.store.backends.database import Session
-from s2v.store.tables import Tables, approvals, conversations
+from s2v.store.tables import Tables, approvals, conversations, notices
 
 
 class AnswerSubscriber:
@@ -76,14 +76,22 @@ class AnswerSubscriber:
             await approvals.withdraw_all(session, post_id, "solved", but_for=())
         given = [(message.id, each) for message in stored.messages for each in message.approvals]
         await approvals.approve(session, given)
+        await self._relist_notices(session, stored.guild_id, [each.id for each in stored.messages])
+        # The linker pairs new messages. What follows from an edit or an approval can't wait for it.
+        ids = {id for id, _ in given} | differences.edit_times.keys()
+        ids.update(each.id for each in stored.messages if each.id == each.place.id)
         # An edit can take a thank-you back, so what a message was before counts too.
-        lines = await conversations.lines(session, [message.id for message in stored.messages])
-        lines = [*differences.former, *lines]
+        lines = [*differences.former, *await conversations.lines(session, ids)]
         question_ids = await pair_around(session, stored.guild_id, lines)
         await self._suggestions.withdraw_unjudged(session, differences.edit_times)
         # A post's title may be stored after its body was answered.
         question_ids.update(line.id for line in lines if line.in_thread)
         transaction.after_commit(partial(self._indexes.note_answers, stored.guild_id, question_ids))
+
+    async def _relist_notices(self, session: Session, guild_id: int, ids: Collection[int]) -> None:
+        """A notice that was unpinned takes its suggestions with it."""
+        if dropped_ids := await notices.relist(session, guild_id, ids):
+            await self._suggestions.answers_changed(session, dropped_ids)
 
     async def _erased(self, erased: Erased, transaction: Transaction) -> None:
         session = transaction.session
@@ -91,6 +99,7 @@ class AnswerSubscriber:
         lost_answers = await self._answers.erased(session, ids, for_good=erased.for_good)
         await self._suggestions.changed(session, ids, gone=True)
         for guild_id in erased.seqs:
+            await self._relist_notices(session, guild_id, ids)
             question_ids = lost_answers | await pair_around(session, guild_id, erased.former)
             left = question_ids.difference(ids)
             transaction.after_commit(partial(self._indexes.note_answers, guild_id, left))

@@ -19,7 +19,7 @@ class AnsweredMatch(NamedTuple):
 
     @property
     def level(self) -> Answered:
-        return Answered.REPLIED if self.offer.trust == Trust.REPLY else Answered.TRUSTED
+        return Answered.TRUSTED if self.offer.trust.is_confirmed else Answered.REPLIED
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class AnswersToMatches(pipeline.Searchable[AnsweredMatch, AnsweredMatch]):
         ]
         offers = await self.answers.best_to([copy_id for _, copy_id in copies], access_channel_ids)
         offer_to = {
-            offer.asked_in[0].id: offer
+            offer.asked_id: offer
             for offer in offers
             if all(each.place.access_channel_id in access_channel_ids for each in offer.sources)
         }
@@ -60,5 +60,5 @@ class AnswersToMatches(pipeline.Searchable[AnsweredMatch, AnsweredMatch]):
 
 def _merit(answered: AnsweredMatch) -> tuple[Answered, bool, Trust]:
     """A trusted answer goes first, and then one to the match itself before one to a copy."""
-    is_own = any(source.id == answered.offer.asked_in[0].id for source in answered.match.sources)
+    is_own = any(source.id == answered.offer.asked_id for source in answered.match.sources)
     return answered.level, is_own, answered.offer.trust

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from s2v.isolation import isolated
 from s2v.records.conversation import ASKING, Act
-from s2v.records.ids import time_of
+from s2v.records.ids import IDS_A_MILLISECOND, time_of
 from s2v.records.message import Sender
 from s2v.store.tables.segments import StoredMessage
 from s2v.text.folding import fold
@@ -12,6 +12,7 @@ from s2v.text.passages import LONG_MESSAGE_CHARACTERS
 from s2v.text.tokens import ends_a_sentence, korean_share
 
 LONGEST_PAUSE_SECONDS = 30
+PAUSE_IDS = (LONGEST_PAUSE_SECONDS * 1000 + 1) * IDS_A_MILLISECOND
 _LONGEST_INTERRUPTED_PAUSE_SECONDS = 10
 """If someone else has written meanwhile, what comes later than this may be an answer to them."""
 MOST_PIECES = 6
@@ -59,8 +60,14 @@ def _read_as_one(first: str, second: str) -> bool:
     if first == second:
         return False
     language = "ko" if korean_share(first + second) else "en"
-    if len(first.split()) <= _FRAGMENT_WORDS[language]:
-        return True
-    if len(second.split()) <= _AFTERTHOUGHT_WORDS[language]:
-        return True
-    return not ends_a_sentence(first)
+    return len(second.split()) <= _AFTERTHOUGHT_WORDS[language] or _is_fragment(first, language)
+
+
+def is_unfinished(text: str) -> bool:
+    """Whether a message is too little to stand alone, so that its author may be going on."""
+    folded = fold(text)
+    return _is_fragment(folded, "ko" if korean_share(folded) else "en")
+
+
+def _is_fragment(folded: str, language: str) -> bool:
+    return len(folded.split()) <= _FRAGMENT_WORDS[language] or not ends_a_sentence(folded)

@@ -5,20 +5,19 @@ Encoding takes a while, so new segments are made afterwards. The marks outlast a
 """
 
 import asyncio
-import logging
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
-from s2v.archive.bursts import LONGEST_PAUSE_SECONDS, MOST_PIECES, bursts
+from s2v.archive.bursts import MOST_PIECES, PAUSE_IDS, bursts
+from s2v.archive.catching_up import CatchUp
 from s2v.archive.change_pipeline import ChangePipeline, Transaction
 from s2v.errors import StoreError
 from s2v.isolation import isolated, log_skipped
 from s2v.records.changes import Change, Edited, Erased, Stored
 from s2v.records.conversation import ASKING, Act
-from s2v.records.ids import IDS_A_MILLISECOND
 from s2v.records.message import Message, Part
 from s2v.records.segment import Segment
 from s2v.search.encode_queue import EncodeQueue
@@ -29,13 +28,10 @@ from s2v.store.tables.messages import Encoded
 from s2v.store.tables.segments import Dropped, NewSegment, StoredMessage
 from s2v.text.items import Span, items, may_have_items
 
-log = logging.getLogger(__name__)
-
 _MESSAGES_AT_ONCE = 500
 _NEIGHBOURS = 40
 """How many messages before and after a new one are looked at for the rest of its burst."""
-_PAUSE_IDS = (LONGEST_PAUSE_SECONDS * 1000 + 1) * IDS_A_MILLISECOND
-_REACH_IDS = MOST_PIECES * _PAUSE_IDS
+_REACH_IDS = MOST_PIECES * PAUSE_IDS
 
 
 class _Draft(NamedTuple):
@@ -76,8 +72,7 @@ class Segmenter:
         self._indexes = indexes
         self._encode_queue = encode_queue
         self._act_of = act_of
-        self._running: set[int] = set()
-        self._wanted: set[int] = set()
+        self.catch_up = CatchUp("Indexing bursts and items", self._make_some)
 
     async def follow(self, change: Change, transaction: Transaction) -> None:
         match change:
@@ -92,22 +87,6 @@ class Segmenter:
                 seqs = [seq for of_guild in change.seqs.values() for seq in of_guild]
                 await self._segments.unmark_erased(transaction.session, seqs)
                 await self._take_apart(transaction, seqs)
-
-    async def catch_up(self, guild_id: int) -> None:
-        """Make a server's missing segments, or leave that to the call that is already at it."""
-        self._wanted.add(guild_id)
-        if guild_id in self._running:
-            return
-        self._running.add(guild_id)
-        try:
-            while guild_id in self._wanted:
-                self._wanted.discard(guild_id)
-                if await self._make_some(guild_id):
-                    self._wanted.add(guild_id)
-        except StoreError as error:  # the change itself is committed, and the marks stay
-            log.warning("Bursts and items will be indexed later: %s", error)
-        finally:
-            self._running.discard(guild_id)
 
     async def drop_stale(self, guild_id: int) -> None:
         """Erase the segments that another model encoded. Their messages bring them back."""
@@ -127,12 +106,12 @@ class Segmenter:
         for place_id, ids in ids_by_place.items():
             limit = len(ids) + 2 * _NEIGHBOURS
             around = await self._segments.authors_between(
-                session, place_id, min(ids) - _PAUSE_IDS, max(ids) + _PAUSE_IDS, limit
+                session, place_id, min(ids) - PAUSE_IDS, max(ids) + PAUSE_IDS, limit
             )
             if len(around) == limit:
                 found |= ids
             for (author_id, id), (next_author_id, next_id) in pairwise(sorted(around)):
-                if author_id == next_author_id and next_id - id <= _PAUSE_IDS:
+                if author_id == next_author_id and next_id - id <= PAUSE_IDS:
                     found |= {id, next_id}
         return found
 

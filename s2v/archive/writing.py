@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
 
+from s2v.archive.bursts import PAUSE_IDS
 from s2v.archive.change_pipeline import ChangePipeline, Transaction
 from s2v.archive.erasing import Eraser
 from s2v.archive.freshness import Freshness
@@ -101,7 +102,10 @@ class MessageWriter:
             await self._write_places(transaction, written, progress)
             differences = await self._compare(transaction, written, emptied, untagged_keys)
             entries = await self._tables.messages.write(transaction.session, guild_id, rows)
-            await transaction.publish(Stored(guild_id, written, entries, differences))
+            if pictures := [each for each in empty if each.has_picture and each.part == Part.BODY]:
+                await self._tables.messages.note_pictures(transaction.session, pictures, PAUSE_IDS)
+            has_more = any(step.has_more for step in progress)
+            await transaction.publish(Stored(guild_id, written, entries, differences, has_more))
             await self._erase_emptied(transaction, emptied)
         self.count += len(written)
         return len(analysed)

@@ -8,7 +8,7 @@ import numpy as np
 from s2v.models.loading import load_model
 from s2v.models.vectors import Floats, cosine
 
-_BATCH_TEXTS = 512
+_BATCH_TEXTS = 384
 _BATCH_CHARACTERS = 100_000
 
 

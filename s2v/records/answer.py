@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from s2v.records.message import Message, Place
 
@@ -15,14 +15,37 @@ class Trust(IntEnum):
 
     REPLY = 0
     """Shown on request, and never posted unasked."""
-    SOLVED = 1
+    LIKELY = 1
+    """It reads as the answer, and nobody has confirmed or refuted it."""
+    ANNOUNCED = 2
+    """A notice that staff may not have read: a webhook's, or a pin that a member edited."""
+    SOLVED = 3
     """No one message is known to be the answer, but its forum post is tagged as solved."""
-    THANKED = 2
-    """It earned the asker's thanks."""
-    MARKED = 3
+    THANKED = 4
+    """The asker thanked it, said that it worked or gave it a 👍, or it solved a later asking."""
+    MODERATOR = 5
+    """It reads as the answer, and a moderator wrote it."""
+    NOTICE = 6
+    """It is pinned, or where only staff write."""
+    MARKED = 7
     """The asker or a moderator marked it as the answer."""
-    STAFF = 4
+    STAFF = 8
     """Staff wrote it as an answer."""
+
+    @property
+    def is_confirmed(self) -> bool:
+        return self >= Trust.SOLVED
+
+
+NOTICES = (Trust.ANNOUNCED, Trust.NOTICE)
+
+
+class HelpChannel(NamedTuple):
+    """How suggestions are made in a channel."""
+
+    staff_channel_id: int | None
+    """Where they wait for approval."""
+    confirmed_only: bool
 
 
 @dataclass(frozen=True)
@@ -32,6 +55,7 @@ class Offer:
     answer_id: int
     question_id: int
     question: str
+    """Empty for a notice, unless it is an item of an FAQ."""
     answer: str
     """Empty for a solved post."""
     trust: Trust
@@ -44,17 +68,23 @@ class Offer:
     """How many voted that it didn't."""
     retired: bool
     """It is no longer suggested."""
+    asked_id: int | None
+    """The message that asks. What staff wrote has none, and nor has a notice."""
     asked_in: tuple[Message, ...]
-    """A message, or a post's title and body. What staff wrote has no messages."""
+    """That message with the rest of its burst, or a post's title and body."""
     answered_in: Message | None
+    answer_pieces: tuple[Message, ...] = ()
+    """That message with the rest of its burst, or a notice's parts."""
+    sureness: int = 0
+    """Out of 100, how much it reads as the answer."""
+    has_picture: bool = False
+    item: int = 0
+    """Which item of a notice it is, from 1."""
 
     @property
     def sources(self) -> list[Message]:
         """The stored messages that showing this offer would quote."""
-        messages = list(self.asked_in)
-        if self.answered_in:
-            messages.append(self.answered_in)
-        return messages
+        return [*self.asked_in, *self.answer_pieces]
 
 
 @dataclass(frozen=True)

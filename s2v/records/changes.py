@@ -34,6 +34,8 @@ class Stored:
     entries: Sequence[Entry]
     """What the search index needs of each."""
     differences: Differences
+    has_more_history: bool = False
+    """They are a page of history, and an earlier one is to follow."""
 
 
 @dataclass(frozen=True)

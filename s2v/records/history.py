@@ -43,6 +43,10 @@ class Progress:
     remaining: Gap | None = None
     """What is left of the gap that starts at this `after_id`. Equal ids mean nothing is."""
 
+    @property
+    def has_more(self) -> bool:
+        return self.remaining is not None and self.remaining.after_id < self.remaining.before_id
+
 
 @dataclass(frozen=True, slots=True)
 class Rule:

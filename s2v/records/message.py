@@ -34,6 +34,19 @@ class Sender(IntEnum):
     """Any other bot or application, which is stored only where a manager has asked for that."""
 
 
+class Notice(IntEnum):
+    """Why a message may answer questions by itself. The values are stored."""
+
+    NONE = 0
+    ANNOUNCED = 1
+    """A bot sent it, or a webhook in a channel where members write too."""
+    POSTED = 2
+    """It is where only staff write, or came from a followed channel."""
+    PINNED = 3
+
+
+ApprovalKind = Literal["mark", "tick", "solved", "thumb", "helped", "wrote", "unread"]
+
 PartKey = tuple[int, Part]
 """A message's id with one of its parts."""
 
@@ -56,13 +69,20 @@ class Place:
 
 @dataclass(frozen=True, slots=True)
 class Approval:
-    """Someone's word that a message is an answer: by the menu, a ✅, or a post's solved tag."""
+    """A sign that a message is an answer.
+
+    It was given by the menu ("mark"), a ✅ ("tick"), a post's tag ("solved"), a 👍 ("thumb") or
+    **Solved it** ("helped"), or a moderator "wrote" it. "unread" stands for reactions whose
+    givers have not been fetched.
+    """
 
     user_id: int
-    kind: Literal["mark", "tick", "solved"]
+    kind: ApprovalKind
     by_moderator: bool = False
     witnessed: bool = True
     """It was given just now. One found in history may be older than an edit of its message."""
+    question_id: int | None = None
+    """The message that it answers, if whoever marked it said so."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,6 +103,9 @@ class Message:
     edited_at: float | None = None
     """When Discord says that it was last edited. This is not read back either."""
     sender: Sender = Sender.MEMBER
+    notice: Notice = Notice.NONE
+    has_picture: bool = False
+    """It came with a picture, or its author sent one by itself just before or after."""
 
     @property
     def key(self) -> PartKey:

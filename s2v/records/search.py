@@ -1,7 +1,7 @@
 """What a search may return, and what it found."""
 
 from dataclasses import dataclass
-from enum import IntEnum
+from enum import IntEnum, IntFlag
 
 from s2v.records.message import Message
 from s2v.records.segment import Segment
@@ -20,10 +20,17 @@ Entry = tuple[int, int, int, int, int, int, bytes | None, bytes | None, int]
 - the id of its text, which its copies share
 - its binary code, or None if another model made the vector
 - its keyword terms
-- whether it is a question
+- its `Kind`
 
 These are the database's own rows. Loading an index reads millions, so they are given no names.
 """
+
+
+class Kind(IntFlag):
+    """What a search may be limited to. A text can be both, or neither."""
+
+    QUESTION = 1
+    NOTICE = 2
 
 
 class Answered(IntEnum):
@@ -49,7 +56,7 @@ class Scope:
     """Messages to leave out, such as the one whose like is sought."""
     answered: Answered = Answered.NO
     """Only messages that are answered at least this far."""
-    only_questions: bool = False
+    kind: Kind | None = None
     with_segments: bool = False
     """Bursts and the items of long messages too."""
 

@@ -13,7 +13,7 @@ import regex
 from numpy.typing import NDArray
 
 from s2v.review import benign_repeats, lures
-from s2v.review.ngrams import Grams, grams_of, overlap
+from s2v.search.letter_grams import Grams, grams_of, overlap
 from s2v.text.disguises import LINK, skeleton, visible
 from s2v.text.tokens import korean_share
 

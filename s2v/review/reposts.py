@@ -12,7 +12,7 @@ from s2v.records.ids import id_at
 from s2v.records.message import Message
 from s2v.review.detector import Observation
 from s2v.review.fingerprints import MIN_REPOST_GRAMS, fingerprint_of
-from s2v.review.ngrams import Grams, overlap, sketch
+from s2v.search.letter_grams import Grams, overlap, sketch
 from s2v.store.tables.messages import Messages
 
 _MAX_SKETCHES = 20_000

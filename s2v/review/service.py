@@ -18,9 +18,9 @@ from s2v.records.message import Message, Place
 from s2v.review import differences
 from s2v.review.detector import Finding, Raid, RaidDetector
 from s2v.review.fingerprints import MIN_REPOST_GRAMS, Fingerprint, fingerprint_of
-from s2v.review.groups import MIN_SCORE, Group, find_groups
 from s2v.review.replay import PastCase, replay
 from s2v.review.reposts import LongPosts
+from s2v.search.groups import MIN_SCORE, Group, find_groups
 from s2v.store.backends.database import Database, storable
 from s2v.store.tables import Tables, opt_outs
 from s2v.store.tables.case_rows import ClearedText, NewCopy, RememberedCase, StoredHashes
@@ -141,17 +141,14 @@ class ReviewService:
         if server := self._servers.get(guild_id):
             server.long_posts.remove(seqs)
 
-    async def groups(
-        self, places: Sequence[Place], since: float, *, asking: bool = False
-    ) -> GroupedPosts:
-        """Group a period's latest posts by similarity, or with `asking` only its questions."""
-        rows = await self._messages.latest(places, id_at(since), MAX_HISTORY, asking=asking)
+    async def groups(self, places: Sequence[Place], since: float) -> GroupedPosts:
+        """Group a period's latest posts by similarity."""
+        rows = await self._messages.latest(places, id_at(since), MAX_HISTORY)
         messages = [row.message for row in rows]
         texts = [message.text for message in messages]
         codes = [row.code for row in rows]
         groups = await asyncio.to_thread(find_groups, texts, codes, self._model, MIN_SCORE)
-        if not asking:
-            groups = await asyncio.to_thread(_worth_reviewing, groups, texts)
+        groups = await asyncio.to_thread(_worth_reviewing, groups, texts)
         return GroupedPosts(messages, groups)
 
     async def history(self, places: Sequence[Place], since: float) -> list[Message]:

@@ -134,9 +134,8 @@ class MessageSearch:
         matches = []
         for each in best:
             segment = segments.get(each.row)
-            message = (
-                _main_piece(segment, readings[each.reading]) if segment else messages.get(each.row)
-            )
+            reading = readings[each.reading] if readings else None
+            message = _main_piece(segment, reading) if segment else messages.get(each.row)
             if message:
                 matches.append(Match(message, each.score, each.copies, segment, each.reading))
         return matches
@@ -226,11 +225,11 @@ def _in_its_burst(match: Match, burst: Segment | None, listed_ids: set[int]) -> 
     return replace(match, segment=burst) if other_ids.isdisjoint(listed_ids) else match
 
 
-def _main_piece(segment: Segment, reading: Reading) -> Message:
+def _main_piece(segment: Segment, reading: Reading | None) -> Message:
     """Return the message to link to: the one with most of the query's words, or the longest."""
 
     def merit(piece: Message) -> tuple[float, int]:
-        marks = highlights(reading.wording.keywords, piece.text)
+        marks = highlights(reading.wording.keywords, piece.text) if reading else []
         return total_weight(marks), len(piece.text)
 
     return max(segment.pieces, key=merit) if len(segment.pieces) > 1 else segment.pieces[0]

@@ -25,7 +25,7 @@ class EntryColumns(NamedTuple):
     text_ids: Sequence[int]
     codes: Sequence[bytes | None]
     terms: Sequence[bytes | None]
-    asks: Sequence[int]
+    kinds: Sequence[int]
 
 
 class _Directory:
@@ -62,7 +62,7 @@ class RowTable:
         self._author_ids = Column(np.int64)
         self._place_numbers = Column(np.int32)
         self._answered = Column(np.uint8)
-        self._asks = Column(np.bool_)
+        self._kinds = Column(np.uint8)
         self._messages = _Directory()
         self._segments = _Directory()
 
@@ -132,7 +132,7 @@ class RowTable:
             (self._author_ids, entries.author_ids),
             (self.text_ids, entries.text_ids),
             (self._place_numbers, place_numbers),
-            (self._asks, entries.asks),
+            (self._kinds, entries.kinds),
             (self.is_stale, is_stale),
         ]:
             column.grow(added)
@@ -183,8 +183,8 @@ class RowTable:
             chosen &= self._author_ids.values[rows] == scope.author_id
         if scope.answered != Answered.NO:
             chosen &= self._answered.values[rows] >= scope.answered
-        if scope.only_questions:
-            chosen &= self._asks.values[rows]
+        if scope.kind:
+            chosen &= self._kinds.values[rows] & int(scope.kind) != 0
         if self.has_segments and not scope.with_segments:
             chosen &= self.keys.values[rows] > 0
         if scope.after_id:

@@ -24,7 +24,8 @@ _SENTENCE_START = regex.compile(r"(?<=[.?!]\s+)\S")
 _ANSWER_MARK = regex.compile(
     r"[\W_]*(?:a\d*|ans|answer|답|답변)[*_ ]*[.:)]|\s*(?:→|ㄴ |=>|->)", regex.I
 )
-_QUESTION_LINE = regex.compile(r"^[\W_]*(?:q\d*|질문)[*_ ]*[.:)]|\?[\s*_]*$", regex.I)
+_QUESTION_MARK = regex.compile(r"^[\W_]*(?:q\d*|질문)[*_ ]*[.:)]", regex.I)
+_QUESTION_LINE = regex.compile(rf"{_QUESTION_MARK.pattern}|\?[\s*_]*$", regex.I)
 _BULLET = regex.compile(r"^[^\p{L}\p{N}]+|^\d+[.)] ")
 
 
@@ -52,9 +53,12 @@ def items(text: str) -> list[Span]:
         return []
     text = _CODE_BLOCK.sub(_blanked_if_code, text[:MAX_CHARACTERS])
     pieces = []
+    is_answer_due = False
     for line in _LINE.finditer(text):
-        if is_prose(_BULLET.sub("", fold(line[0]))):
+        # An answer may be all address or command.
+        if is_answer_due or is_prose(_BULLET.sub("", fold(line[0]))):
             pieces += _split_line(text, Span(*line.span()))
+        is_answer_due = bool(_QUESTION_LINE.search(line[0]))
     found = _grouped(text, pieces)
     if len(found) < 2:
         return []
@@ -63,6 +67,19 @@ def items(text: str) -> list[Span]:
         Span(found[first].start, found[first : first + step][-1].stop)
         for first in range(0, len(found), step)
     ]
+
+
+def question_and_answer(item: str) -> tuple[str, str]:
+    """Split an entry of an FAQ. Any other item has no question."""
+    lines = item.strip().replace("? ", "?\n", 1).split("\n")
+    asking = [number for number, line in enumerate(lines[:2]) if _QUESTION_LINE.search(line)]
+    # A heading may stand before the question.
+    rest = "\n".join(lines[asking[0] + 1 :]) if asking else ""
+    if not rest.strip():
+        return "", item.strip()
+    question = _QUESTION_MARK.sub("", lines[asking[0]])
+    answer_mark = _ANSWER_MARK.match(rest)
+    return question.strip(), rest[answer_mark.end() if answer_mark else 0 :].strip()
 
 
 def _blanked_if_code(block: regex.Match[str]) -> str:

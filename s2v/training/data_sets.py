@@ -36,6 +36,10 @@ class Kind(StrEnum):
     TRANSLATIONS = "translations"
     REWORDINGS = "rewordings"
     GLOSSARY = "glossary"
+    ACTS = "acts"
+    LINKS = "links"
+    CHAT = "chat"
+    REPEATS = "repeats"
 
 
 _TEXT_KEYS = {
@@ -47,6 +51,10 @@ _TEXT_KEYS = {
     Kind.TRANSLATIONS: ["a"],
     Kind.REWORDINGS: ["formal", "casual", "keywords", "answer", "near_miss"],
     Kind.GLOSSARY: ["korean"],
+    Kind.ACTS: ["text"],
+    Kind.LINKS: ["text"],
+    Kind.CHAT: ["text"],
+    Kind.REPEATS: ["known", "answer", "close", "loose", "swapped", "related", "remark", "notice"],
 }
 """The keys whose texts are in the set's own language."""
 _OTHER_KEYS = {
@@ -56,6 +64,9 @@ _OTHER_KEYS = {
     Kind.TRANSLATIONS: ["b"],
     Kind.REWORDINGS: ["english"],
     Kind.GLOSSARY: ["english"],
+    Kind.ACTS: ["label"],
+    Kind.LINKS: ["log", "line", "time", "author"],
+    Kind.CHAT: ["gap_s", "author", "parent", "act"],
 }
 
 
@@ -103,6 +114,10 @@ class DataSet:
 
 
 DataSets = dict[str, DataSet]
+
+
+def of_kind(data_sets: DataSets, kind: Kind) -> list[DataSet]:
+    return [each for each in data_sets.values() if each.declared.kind == kind]
 
 
 def synonyms_in(entry: Record) -> list[str]:

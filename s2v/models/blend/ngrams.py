@@ -66,6 +66,11 @@ def stem_ngrams(sentences: Sequence[Sentence]) -> Features:
     return _ngrams(stem_lists, _stem_weights(sentences), _STEM_SEED)
 
 
+def letter_ngrams(word_lists: Sequence[Collection[str]], seed: int) -> Features:
+    """Return the n-grams of any words, all of the same weight."""
+    return _ngrams(word_lists, [1.0] * sum(map(len, word_lists)), seed)
+
+
 def whole_stems(sentences: Sequence[Sentence]) -> Features:
     """Return each stem as one feature."""
     stem_counts = [len(sentence.stems) for sentence in sentences]

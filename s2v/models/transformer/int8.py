@@ -18,8 +18,8 @@ from s2v.models.transformer.tokenizers import TOKENIZERS
 from s2v.models.vectors import Floats
 
 DIMENSIONS = 384
-_BATCH_TOKENS = 128
-"""Twice as many are 3% faster, and take 25 MB more."""
+_BATCH_TOKENS = 96
+"""256 are a tenth faster, and take 30 MB more."""
 _MAX_WORKERS = 4
 
 TokenWeights = NDArray[np.uint8] | NDArray[np.float16]

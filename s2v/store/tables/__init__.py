@@ -3,6 +3,7 @@
 from s2v.store.backends.database import Database
 from s2v.store.tables.answers import Answers
 from s2v.store.tables.cases import Cases
+from s2v.store.tables.links import Links
 from s2v.store.tables.messages import Messages
 from s2v.store.tables.opt_outs import OptOuts
 from s2v.store.tables.places import Places
@@ -20,6 +21,7 @@ class Tables:
         self.messages = Messages(database, model_fingerprint)
         self.answers = Answers(database, self.messages, model_fingerprint)
         self.cases = Cases(database)
+        self.links = Links(database, model_fingerprint)
         self.opt_outs = OptOuts(database)
         self.places = Places(database)
         self.posts = Posts(database)

@@ -4,35 +4,28 @@ A question or an answer is either a member's message or a text that staff wrote.
 A message is kept here only as its id. An answer has one row in `questions` for each question.
 """
 
-from collections.abc import AsyncIterator, Collection, Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import AsyncIterator, Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from s2v.records.answer import Offer, Trust
-from s2v.records.ids import time_of
-from s2v.records.message import Message, Part, PartKey
+from s2v.records.message import Message
 from s2v.records.search import Answered
 from s2v.store.backends.database import ANY_OF, Database, Session, storable
 from s2v.store.tables.message_rows import IS_SAID_BY_MEMBER
 from s2v.store.tables.messages import Encoded, Messages
+from s2v.store.tables.notices import IS_NOTICE
+from s2v.store.tables.offer_rows import SELECT_OFFERS, OfferRow, offer_from
 from s2v.store.tables.opt_outs import storable_id
 from s2v.store.tables.places import access_channel_of
 
 _IDS_A_QUERY = 1000
-_MOST_QUESTIONS_FOUND = 300
+_MOST_ANSWERS_A_TEXT = 8
 _VOTES_AGAINST_TO_RETIRE = 3
-_OFFERS = """
-    SELECT a.id, q.id, q.text, a.text, trust, a.author_id, a.author_name, created_at,
-        (SELECT count(*) FROM votes WHERE answer_id = a.id AND helped = 1),
-        (SELECT count(*) FROM votes WHERE answer_id = a.id AND helped = 0),
-        retired, q.message_id, a.message_id
-    FROM questions q JOIN answers a ON a.id = answer_id
-"""
-_IS_TRUSTED = f"trust > {Trust.REPLY:d}"
+_IS_TRUSTED = f"(trust >= {Trust.SOLVED:d} AND NOT {IS_NOTICE})"
 _LEVEL = f"""
     max(CASE
         WHEN retired = 0 AND {_IS_TRUSTED} THEN {Answered.TRUSTED:d}
-        WHEN retired = 0 THEN {Answered.REPLIED:d}
+        WHEN retired = 0 AND NOT {IS_NOTICE} THEN {Answered.REPLIED:d}
         ELSE {Answered.NO:d}
     END)
 """
@@ -40,13 +33,6 @@ _LEVEL = f"""
 
 Author = tuple[int | None, str]
 """The id and the name of whoever wrote an answer as staff."""
-
-
-class QuestionWithText(NamedTuple):
-    """A member's question, and the row in `texts` that holds its vector."""
-
-    question_id: int
-    text_id: int
 
 
 class StaffPair(NamedTuple):
@@ -73,24 +59,6 @@ class WrittenAnswer(NamedTuple):
     at: float
 
 
-class _OfferRow(NamedTuple):
-    """A row of `_OFFERS`. What staff wrote has a text, and what a member wrote a message id."""
-
-    answer_id: int
-    question_id: int
-    question: str | None
-    answer: str | None
-    trust: int
-    author_id: int | None
-    author_name: str
-    created_at: float
-    helped: int
-    failed: int
-    retired: int
-    question_message_id: int | None
-    answer_message_id: int | None
-
-
 class Answers:
     """The queries on answers. They see only the vectors of one model."""
 
@@ -109,37 +77,95 @@ class Answers:
         """Return an answer once for each of its questions, earliest first."""
         return await self._offers("a.guild_id = ? AND a.id = ? ORDER BY q.id", guild_id, answer_id)
 
-    async def of_message(self, message_id: int) -> list[Offer]:
-        """Return a message as the answer to each of its questions, earliest first."""
-        return await self._offers("a.message_id = ? ORDER BY q.id", message_id)
-
-    async def to_texts(self, text_ids: Iterable[int], least: Trust) -> list[QuestionWithText]:
-        """Return the latest questions in these words whose answers have at least some trust."""
-        rows = await self._read(
+    async def of_burst(self, message_id: int) -> list[Offer]:
+        """Return a message or its burst as the answer to each of its questions, earliest first."""
+        offers = await self._offers(
             f"""
-            SELECT q.id, text_id FROM messages m JOIN questions q ON q.message_id = m.id
-                JOIN answers a ON a.id = answer_id
-            WHERE text_id {ANY_OF} AND retired = 0 AND trust >= ?
-            ORDER BY q.id DESC LIMIT {_MOST_QUESTIONS_FOUND}
+            NOT {IS_NOTICE} AND a.message_id IN (
+                SELECT coalesce(burst_id, id) FROM messages WHERE id = ?1
+                UNION SELECT id FROM messages
+                WHERE burst_id = (SELECT max(coalesce(burst_id, id)) FROM messages WHERE id = ?1)
+            ) ORDER BY q.id
             """,
-            list(text_ids),
-            int(least),
+            message_id,
         )
-        return [QuestionWithText._make(row) for row in rows]
+        return [each for each in offers if message_id in [m.id for m in each.answer_pieces]]
 
-    async def latest(self, guild_id: int, before_id: int, count: int) -> list[Offer]:
-        """Return trusted answers, each with its first question, latest first."""
+    async def to_copies_of(
+        self, messages: Sequence[Message], least: Trust, access_channel_ids: Iterable[int]
+    ) -> list[Offer]:
+        """Return the best and latest answers to some questions, and to others in their words."""
         return await self._offers(
             f"""
             q.id IN (
-                SELECT min(id) FROM questions WHERE guild_id = ? AND {_IS_TRUSTED} AND answer_id < ?
-                GROUP BY answer_id ORDER BY answer_id DESC LIMIT ?
+                SELECT id FROM (
+                    SELECT q.id, row_number() OVER (
+                        PARTITION BY same.text_id ORDER BY trust DESC, q.message_id DESC
+                    ) AS place_in_line
+                    FROM messages same JOIN questions q ON q.message_id = same.id
+                        JOIN answers a ON a.id = answer_id JOIN places p ON p.id = same.place_id
+                    WHERE same.text_id IN (SELECT text_id FROM messages WHERE id {ANY_OF})
+                        AND retired = 0 AND trust >= ? AND NOT {IS_NOTICE}
+                        AND {access_channel_of()} {ANY_OF}
+                ) ranked WHERE place_in_line <= {_MOST_ANSWERS_A_TEXT}
+            )
+            """,
+            list({message.id for message in messages}),
+            int(least),
+            list(access_channel_ids),
+        )
+
+    async def to_questions(self, message_ids: Iterable[int]) -> list[Offer]:
+        """Return every answer to some members' questions, retired or not."""
+        return await self._offers(f"q.message_id {ANY_OF} AND NOT {IS_NOTICE}", list(message_ids))
+
+    async def notices(self, message_ids: Iterable[int]) -> list[Offer]:
+        """Return those of some messages that are notices, each as a whole."""
+        return await self._offers(f"q.message_id {ANY_OF} AND {IS_NOTICE}", list(message_ids))
+
+    async def unchecked(self, guild_id: int, limit: int) -> tuple[list[int], list[Offer]]:
+        """Return the ids of the pairs that Discord has yet to be asked about, and their offers."""
+        sql = "SELECT id FROM questions WHERE guild_id = ? AND unchecked = 1 LIMIT ?"
+        ids = [id for (id,) in await self._read(sql, guild_id, limit)]
+        return ids, await self.offers(ids) if ids else []
+
+    async def guild_ids_with_unchecked(self) -> set[int]:
+        rows = await self._read("SELECT DISTINCT guild_id FROM questions WHERE unchecked = 1")
+        return {id for (id,) in rows}
+
+    async def note_checked(self, session: Session, question_ids: Collection[int]) -> None:
+        sql = f"UPDATE questions SET unchecked = 0 WHERE id {ANY_OF}"
+        await session.run(sql, list(question_ids))
+
+    async def latest(self, guild_id: int, before_id: int, count: int) -> list[Offer]:
+        """Return the confirmed answers just below an id, each with its first question."""
+        return await self._listed(guild_id, "answer_id < ?", "DESC", before_id, count)
+
+    async def earliest(self, guild_id: int, from_id: int, count: int) -> list[Offer]:
+        """Return the confirmed answers from an id up, each with its first question."""
+        return await self._listed(guild_id, "answer_id >= ?", "ASC", from_id, count)
+
+    async def _listed(
+        self, guild_id: int, condition: str, order: str, bound: int, count: int
+    ) -> list[Offer]:
+        """Return a run of confirmed answers but notices, latest first."""
+        return await self._offers(
+            f"""
+            q.id IN (
+                SELECT min(id) FROM questions WHERE guild_id = ? AND {_IS_TRUSTED} AND {condition}
+                GROUP BY answer_id ORDER BY answer_id {order} LIMIT ?
             ) ORDER BY a.id DESC
             """,
             guild_id,
-            before_id,
+            bound,
             count,
         )
+
+    async def confirmed(self, guild_id: int) -> AsyncIterator[list[Offer]]:
+        """Yield, a page at a time, each confirmed answer in use with each of its questions."""
+        sql = f"SELECT id FROM questions WHERE guild_id = ? AND {_IS_TRUSTED}"
+        async for rows in self._read_pages(sql, guild_id, key="id", size=_IDS_A_QUERY):
+            yield [each for each in await self.offers(id for (id,) in rows) if not each.retired]
 
     async def levels(self, message_ids: Iterable[int]) -> list[tuple[int, int]]:
         """Return the index's keys of some messages and their bursts, each with its level."""
@@ -168,7 +194,7 @@ class Answers:
             SELECT DISTINCT m.id, same.id FROM messages m
                 JOIN messages same ON same.text_id = m.text_id
                 JOIN questions q ON q.message_id = same.id
-            WHERE m.id {ANY_OF}
+            WHERE m.id {ANY_OF} AND NOT {IS_NOTICE}
             """,
             list(message_ids),
         )
@@ -183,7 +209,7 @@ class Answers:
                 f"""
                 SELECT q.message_id, {_LEVEL} FROM questions q JOIN answers a ON a.id = answer_id
                     JOIN messages m ON m.id = a.message_id JOIN places p ON p.id = place_id
-                WHERE q.message_id {ANY_OF} AND retired = 0
+                WHERE q.message_id {ANY_OF} AND retired = 0 AND NOT {IS_NOTICE}
                     AND {access_channel_of()} {ANY_OF}
                 GROUP BY q.message_id
                 """,
@@ -204,8 +230,8 @@ class Answers:
                 SELECT q.message_id, q.id FROM questions q JOIN answers a ON a.id = answer_id
                     JOIN messages m ON m.id = a.message_id JOIN places p ON p.id = place_id
                 WHERE q.message_id {ANY_OF} AND retired = 0 AND {IS_SAID_BY_MEMBER}
-                    AND {access_channel_of()} {ANY_OF}
-                ORDER BY trust, length(m.text), m.id DESC
+                    AND NOT {IS_NOTICE} AND {access_channel_of()} {ANY_OF}
+                ORDER BY trust, sureness, length(m.text), m.id DESC
                 """,
                 list(message_ids[start : start + _IDS_A_QUERY]),
                 list(access_channel_ids),
@@ -398,6 +424,7 @@ class Answers:
             await _drop_but_for_retirement(session, ids)
         for table in ("questions", "approvals"):
             await session.run(f"DELETE FROM {table} WHERE message_id {ANY_OF}", ids)
+        await session.run(f"DELETE FROM approvals WHERE question_id {ANY_OF}", ids)
         return {id for (id,) in rows}
 
     async def drop_retired(self, session: Session, message_ids: Collection[int]) -> None:
@@ -428,12 +455,10 @@ class Answers:
             await session.run(f"DELETE FROM {table} WHERE guild_id = ?", guild_id)
 
     async def _offers(self, condition: str, *values: object) -> list[Offer]:
-        selected = await self._read(f"{_OFFERS} WHERE {condition}", *values)
-        rows = [_OfferRow._make(row) for row in selected]
-        message_ids = {row.question_message_id for row in rows if row.question_message_id}
-        message_ids |= {row.answer_message_id for row in rows if row.answer_message_id}
-        messages = await self._messages.by_key(message_ids)
-        return [offer for row in rows if (offer := _offer(row, messages))]
+        selected = await self._read(f"{SELECT_OFFERS} WHERE {condition}", *values)
+        rows = [OfferRow._make(row) for row in selected]
+        messages = await self._messages.by_key({id for row in rows for id in row.message_ids})
+        return [offer for row in rows if (offer := offer_from(row, messages))]
 
 
 async def _drop_but_for_retirement(session: Session, message_ids: list[int]) -> None:
@@ -457,44 +482,3 @@ async def _credited(session: Session, author: Author) -> Author:
     if await storable_id(session, user_id) is None:
         return None, ""
     return user_id, storable(name)
-
-
-def _offer(row: _OfferRow, messages: Mapping[PartKey, Message]) -> Offer | None:
-    """Join a row with its messages. Return None if one was erased since the row was read."""
-    asked_in: list[Message] = []
-    answered_in = None
-    if row.question_message_id:
-        keys = [(row.question_message_id, part) for part in (Part.TITLE, Part.BODY)]
-        asked_in = [messages[key] for key in keys if key in messages]
-    if row.answer_message_id:
-        # A solved post has no one answer, so its title stands for it.
-        part = Part.TITLE if row.trust == Trust.SOLVED else Part.BODY
-        answered_in = messages.get((row.answer_message_id, part))
-    if row.question_message_id and not (asked_in and answered_in):
-        return None
-
-    offer = Offer(
-        answer_id=row.answer_id,
-        question_id=row.question_id,
-        question=row.question or "\n".join(message.text for message in asked_in),
-        answer=row.answer or "",
-        trust=Trust(row.trust),
-        author_id=row.author_id,
-        author_name=row.author_name,
-        at=row.created_at,
-        helped=row.helped,
-        failed=row.failed,
-        retired=bool(row.retired),
-        asked_in=tuple(asked_in),
-        answered_in=answered_in,
-    )
-    # Staff may have put their own words in place of a member's.
-    if answered_in is None or row.answer is not None:
-        return offer
-    return replace(
-        offer,
-        answer="" if offer.trust == Trust.SOLVED else answered_in.text,
-        author_id=answered_in.author_id,
-        author_name=answered_in.author_name,
-        at=time_of(answered_in.id),
-    )

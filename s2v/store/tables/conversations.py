@@ -8,9 +8,12 @@ from s2v.records.conversation import Act, Line
 from s2v.records.message import Part
 from s2v.store.backends.database import ANY_OF, Session
 from s2v.store.tables.message_rows import IS_SAID_BY_MEMBER
+from s2v.store.tables.notices import IS_NOTICE
 
 _LINES = """
-    SELECT m.id, place_id, parent_id != place_id, author_id, reply_to, act, length(text), part
+    SELECT m.id, place_id, parent_id != place_id, author_id, reply_to, act, length(text), part,
+        iif(text LIKE '%://%' OR text LIKE '%.gg/%', 1, 0), edit_id,
+        role, linked_to, burst_id, answer_percent
     FROM messages m JOIN places p ON p.id = place_id
 """
 
@@ -22,11 +25,21 @@ class Pair(NamedTuple):
     question_id: int
 
 
+class Standing(NamedTuple):
+    """All that is stored about a pair."""
+
+    trust: Trust
+    sureness: int = 0
+    asked_ids: tuple[int, ...] = ()
+    """The messages of the question's burst, if it is one."""
+    answered_ids: tuple[int, ...] = ()
+
+
 class _StoredPair(NamedTuple):
     """A pair's row in `questions`."""
 
     row_id: int
-    trust: int
+    standing: Standing
 
 
 async def lines(session: Session, ids: Iterable[int]) -> list[Line]:
@@ -35,9 +48,25 @@ async def lines(session: Session, ids: Iterable[int]) -> list[Line]:
     return await _where(session, f"m.id {ANY_OF}", wanted) if wanted else []
 
 
-async def replies_to(session: Session, ids: Iterable[int], limit: int) -> list[Line]:
-    """Return the direct replies to some messages."""
-    return await _where(session, f"reply_to {ANY_OF} LIMIT ?", list(ids), limit)
+async def in_bursts(session: Session, first_ids: Iterable[int]) -> list[Line]:
+    """Return the lines that continue the bursts which some messages begin."""
+    wanted = list(first_ids)
+    return await _where(session, f"burst_id {ANY_OF}", wanted) if wanted else []
+
+
+async def responses_to(session: Session, ids: Iterable[int], limit: int) -> list[Line]:
+    """Return the direct responses to some messages, by a reply link or an inferred one."""
+    wanted = list(ids)
+    if not wanted:
+        return []
+    replies = await _where(session, f"reply_to {ANY_OF} LIMIT ?", wanted, limit)
+    return replies + await _where(session, f"linked_to {ANY_OF} LIMIT ?", wanted, limit)
+
+
+async def marked_for(session: Session, question_ids: Iterable[int]) -> list[Line]:
+    """Return the messages that someone marked as answers to these very questions."""
+    marked = f"SELECT message_id FROM approvals WHERE question_id {ANY_OF}"
+    return await _where(session, f"m.id IN ({marked})", list(question_ids))
 
 
 async def after(session: Session, place_id: int, message_id: int, limit: int) -> list[Line]:
@@ -58,12 +87,14 @@ async def opening(session: Session, thread_id: int, limit: int) -> list[Line]:
     return await _where(session, condition, thread_id, limit)
 
 
-async def thanks_after(
-    session: Session, place_ids: Iterable[int], author_ids: Iterable[int], message_id: int
+async def thanks_within(
+    session: Session, place_ids: Iterable[int], author_ids: Iterable[int], ids: range
 ) -> list[Line]:
-    """Return some members' thank-yous in some places, after a message."""
-    condition = f"act = {Act.THANKS:d} AND place_id {ANY_OF} AND author_id {ANY_OF} AND m.id > ?"
-    return await _where(session, condition, list(place_ids), list(author_ids), message_id)
+    """Return some members' thank-yous in some places, within a range of ids."""
+    condition = f"""
+        act = {Act.THANKS:d} AND place_id {ANY_OF} AND author_id {ANY_OF} AND m.id BETWEEN ? AND ?
+    """
+    return await _where(session, condition, list(place_ids), list(author_ids), ids.start, ids.stop)
 
 
 async def threads_started_from(session: Session, message_ids: Iterable[int]) -> set[int]:
@@ -105,13 +136,21 @@ async def note_renamed(session: Session, post_ids: Collection[int]) -> None:
 
 
 async def replace_pairs(
-    session: Session, guild_id: int, answer_ids: Iterable[int], wanted: Mapping[Pair, Trust]
+    session: Session, guild_id: int, answer_ids: Iterable[int], wanted: Mapping[Pair, Standing]
 ) -> set[int]:
-    """Give some answers exactly these questions. Return the questions whose answers changed."""
-    stored = await _stored_pairs(session, answer_ids)
-    gone = [pair for pair in stored if pair not in wanted]
-    changed = [pair for pair in wanted if pair not in stored or stored[pair].trust != wanted[pair]]
+    """Give some answers exactly these questions. Return the questions whose answers changed.
 
+    A pair that is now made of other messages gets a new row, so that no suggestion shows those.
+    """
+    stored = await _stored_pairs(session, answer_ids)
+    gone = [
+        pair
+        for pair, (_, old) in stored.items()
+        if pair not in wanted or _pieces(old) != _pieces(wanted[pair])
+    ]
+    changed = {
+        pair: new for pair, new in wanted.items() if pair not in stored or stored[pair][1] != new
+    }
     await session.run_many(
         "DELETE FROM questions WHERE id = ?", [(stored[pair].row_id,) for pair in gone]
     )
@@ -121,26 +160,51 @@ async def replace_pairs(
     )
     await session.run_many(
         """
-        INSERT INTO questions (guild_id, message_id, trust, answer_id)
-        VALUES (?, ?, ?, (SELECT id FROM answers WHERE message_id = ?))
-        ON CONFLICT (message_id, answer_id) DO UPDATE SET trust = excluded.trust
+        INSERT INTO questions
+            (guild_id, message_id, trust, sureness, asked_ids, answered_ids, unchecked, answer_id)
+        VALUES (?, ?, ?, ?, ?, ?, ?, (SELECT id FROM answers WHERE message_id = ?))
+        ON CONFLICT (message_id, answer_id) DO UPDATE
+        SET trust = excluded.trust, sureness = excluded.sureness, unchecked = excluded.unchecked
         """,
-        [(guild_id, pair.question_id, int(wanted[pair]), pair.answer_id) for pair in changed],
+        [
+            (
+                guild_id,
+                pair.question_id,
+                int(new.trust),
+                new.sureness,
+                *(" ".join(map(str, ids)) for ids in _pieces(new)),
+                not new.trust.is_confirmed,
+                pair.answer_id,
+            )
+            for pair, new in changed.items()
+        ],
     )
-    return {pair.question_id for pair in gone + changed}
+    return {pair.question_id for pair in [*gone, *changed]}
+
+
+def ids_in(column: str) -> tuple[int, ...]:
+    """Read `asked_ids` or `answered_ids`."""
+    return tuple(map(int, column.split()))
+
+
+def _pieces(standing: Standing) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    return standing.asked_ids, standing.answered_ids
 
 
 async def _stored_pairs(session: Session, answer_ids: Iterable[int]) -> dict[Pair, _StoredPair]:
     rows = await session.run(
         f"""
-        SELECT a.message_id, q.message_id, q.id, trust
-        FROM answers a JOIN questions q ON answer_id = a.id WHERE a.message_id {ANY_OF}
+        SELECT a.message_id, q.message_id, q.id, trust, sureness, asked_ids, answered_ids
+        FROM answers a JOIN questions q ON answer_id = a.id
+        WHERE a.message_id {ANY_OF} AND NOT {IS_NOTICE}
         """,
         list(answer_ids),
     )
     return {
-        Pair(answer_id, question_id): _StoredPair(row_id, trust)
-        for answer_id, question_id, row_id, trust in rows
+        Pair(answer_id, question_id): _StoredPair(
+            row_id, Standing(Trust(trust), sureness, ids_in(asked_ids), ids_in(answered_ids))
+        )
+        for answer_id, question_id, row_id, trust, sureness, asked_ids, answered_ids in rows
     }
 
 

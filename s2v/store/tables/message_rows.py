@@ -3,15 +3,17 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from s2v.records.message import Message, Part, Place, Sender
+from s2v.records.message import Message, Notice, Part, Place, Sender
+from s2v.records.search import Kind
 
 MESSAGE_COLUMNS = """
     m.id, m.guild_id, place_id, parent_id, private_thread,
-    author_id, author_name, text, seen, part, reply_to, sender
+    author_id, author_name, text, seen, part, reply_to, sender, notice, has_picture
 """
 MESSAGES_WITH_PLACES = "messages m JOIN places p ON p.id = place_id"
 IS_SAID_BY_MEMBER = f"(sender = {Sender.MEMBER:d} AND part IN ({Part.BODY:d}, {Part.TITLE:d}))"
 """Holds for a turn in a conversation, which is all that answers and review go by."""
+NOTICE_KIND = f"iif(notice > 0, {Kind.NOTICE:d}, 0)"
 
 
 class ErasedRow(NamedTuple):
@@ -63,6 +65,8 @@ def message_from(row: Sequence[Any]) -> Message:
         part,
         reply_to,
         sender,
+        notice,
+        has_picture,
     ) = row
     place = Place(guild_id, place_id, parent_id, bool(private_thread))
     return Message(
@@ -75,4 +79,6 @@ def message_from(row: Sequence[Any]) -> Message:
         part=Part(part),
         reply_to=reply_to,
         sender=Sender(sender),
+        notice=Notice(notice),
+        has_picture=bool(has_picture),
     )

@@ -4,10 +4,10 @@
 are apart, in `vectors`, so that loading an index doesn't decrypt them.
 """
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
-from s2v.records.message import Message, Part
+from s2v.records.message import Part
 from s2v.store.backends.database import ANY_OF, Database, Session
 
 
@@ -101,17 +101,6 @@ class MessageVectors:
         )
         # Given the model in SQL, SQLite would walk all of that model's texts.
         return {id: vector for id, vector, model in rows if model == self._model}
-
-    async def text_ids(self, messages: Sequence[Message]) -> list[int]:
-        rows = await self._read(
-            f"""
-            SELECT m.id, part, text_id, model FROM messages m JOIN texts t ON t.id = text_id
-            WHERE m.id {ANY_OF}
-            """,
-            [message.id for message in messages],
-        )
-        by_key = {(id, part): text_id for id, part, text_id, model in rows if model == self._model}
-        return [by_key[message.key] for message in messages if message.key in by_key]
 
 
 def _padded_to_power_of_two(digests: Collection[bytes]) -> list[bytes]:

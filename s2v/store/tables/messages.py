@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Collection, Iterable, Mapping, Sequen
 from functools import partial
 from typing import Any, Literal
 
-from s2v.records.conversation import ASKING
+from s2v.records.conversation import ASKING, Role
 from s2v.records.ids import IDS_A_MILLISECOND
 from s2v.records.message import Message, Part, PartKey, Place, Sender
 from s2v.records.search import Entry
@@ -17,6 +17,7 @@ from s2v.store.tables.message_rows import (
     IS_SAID_BY_MEMBER,
     MESSAGE_COLUMNS,
     MESSAGES_WITH_PLACES,
+    NOTICE_KIND,
     CodedMessage,
     ErasedRow,
     LongText,
@@ -31,6 +32,7 @@ __all__ = ["Encoded", "Messages"]
 _PAGE_ROWS = 2000
 _SWEPT_AT_ONCE = 1000
 _EXPIRED_AT_ONCE = 1000
+_LOOKED_BACK_AT = 200
 
 _SELECT = f"SELECT {MESSAGE_COLUMNS} FROM {MESSAGES_WITH_PLACES}"
 _SELECT_WITH_SEQ = f"SELECT seq, {MESSAGE_COLUMNS} FROM {MESSAGES_WITH_PLACES}"
@@ -39,6 +41,7 @@ _SELECT_ENTRIES = f"""
     SELECT seq, m.id, place_id, {access_channel_of()}, author_id, text_id,
         iif(model = ?, code, NULL), terms,
         iif({IS_SAID_BY_MEMBER} AND (part = {Part.TITLE:d} OR act IN ({_ASKING_ACTS})), 1, 0)
+            + {NOTICE_KIND}
     FROM {MESSAGES_WITH_PLACES} JOIN texts t ON t.id = text_id
 """
 # Two ranges can use the index on model, and "!=" can't. The sum keeps SQLite off the other index.
@@ -48,7 +51,7 @@ _FROM_OLDER = "FROM places p JOIN messages m ON place_id = p.id WHERE p.guild_id
 _IS_BODY = f"{IS_SAID_BY_MEMBER} AND part = {Part.BODY:d}"
 _IS_QUESTION = f"""{IS_SAID_BY_MEMBER} AND (
     part = {Part.TITLE:d}
-    OR act IN ({_ASKING_ACTS}) AND reply_to IS NULL
+    OR role = {Role.QUESTION:d} AND reply_to IS NULL
         AND place_id = (SELECT parent_id FROM places WHERE id = place_id)
 )"""
 """Holds for a forum post's title, and for a question outside a thread that replies to nothing."""
@@ -57,13 +60,20 @@ _IS_QUESTION = f"""{IS_SAID_BY_MEMBER} AND (
 _UPSERT = f"""
     INSERT INTO messages
         (id, part, guild_id, place_id, author_id, seen, author_name, text,
-            reply_to, act, edit_id, sender, text_id)
-    VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?14,
+            reply_to, act, edit_id, sender, notice, has_picture, text_id)
+    VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?14, ?15, ?16,
         (SELECT id FROM texts WHERE guild_id = ?3 AND model = ?12 AND digest = ?13))
     ON CONFLICT (id, part) DO UPDATE
     SET seen = excluded.seen, author_name = excluded.author_name, text = excluded.text,
         reply_to = excluded.reply_to, act = excluded.act, text_id = excluded.text_id,
-        sender = excluded.sender,
+        sender = excluded.sender, notice = excluded.notice,
+        has_picture = max(excluded.has_picture, iif(excluded.edit_id > 0, 0, messages.has_picture)),
+        role = iif(
+            excluded.text = messages.text
+                AND coalesce(excluded.reply_to, 0) = coalesce(messages.reply_to, 0),
+            messages.role, NULL
+        ),
+        answer_percent = iif(excluded.text = messages.text, messages.answer_percent, 0),
         edit_id = CASE WHEN excluded.edit_id - messages.edit_id >= {IDS_A_MILLISECOND}
             THEN excluded.edit_id ELSE messages.edit_id END
 """
@@ -111,6 +121,8 @@ class Messages:
                     self._model,
                     encoded.digest,
                     message.sender,
+                    message.notice,
+                    message.has_picture,
                 )
                 for message, encoded, act in rows
             ],
@@ -118,6 +130,21 @@ class Messages:
         await self._vectors.drop_unused(session, [text_id for (text_id,) in replaced])
         sql = f"{_SELECT_ENTRIES} WHERE m.id {ANY_OF} ORDER BY seq"
         return await session.run(sql, self._model, ids)
+
+    async def note_pictures(
+        self, session: Session, pictures: Sequence[Message], reach_ids: int
+    ) -> None:
+        """Note pictures that were sent without words on their authors' messages beside them."""
+        await session.run_many(
+            """
+            UPDATE messages SET has_picture = 1
+            WHERE place_id = ? AND id BETWEEN ? AND ? AND author_id + 0 = ?
+            """,
+            [
+                (each.place.id, each.id - reach_ids, each.id + reach_ids, each.author_id)
+                for each in pictures
+            ],
+        )
 
     async def confirm(self, session: Session, messages: Iterable[Message], read_at: int) -> None:
         """Note that messages were found on Discord as they are stored."""
@@ -166,10 +193,6 @@ class Messages:
         """Return the vectors of messages' bodies, by message id."""
         return await self._vectors.by_message_id(message_ids)
 
-    async def text_ids(self, messages: Sequence[Message]) -> list[int]:
-        """Return the ids of these messages' texts, less those that this model has not encoded."""
-        return await self._vectors.text_ids(messages)
-
     async def places_of_copies(self, messages: Iterable[Message]) -> set[int]:
         """Return the ids of the places that hold the same text as one of these messages."""
         rows = await self._read(
@@ -185,6 +208,26 @@ class Messages:
     async def get(self, message_id: int, *, part: Part = Part.BODY) -> Message | None:
         rows = await self._read(f"{_SELECT} WHERE m.id = ? AND part = ?", message_id, part)
         return message_from(rows[0]) if rows else None
+
+    async def questions_before(
+        self, message: Message, author_id: int | None, limit: int
+    ) -> list[Message]:
+        """Return what a message may be answering in its place: questions first, latest first."""
+        rows = await self._read(
+            f"""
+            {_SELECT} WHERE seq IN (
+                SELECT seq FROM messages WHERE place_id = ?1 AND id < ?2 AND {_IS_BODY}
+                ORDER BY id DESC LIMIT {_LOOKED_BACK_AT}
+            ) AND author_id = coalesce(?3, author_id)
+            ORDER BY iif(act IN ({_ASKING_ACTS}) OR role = {Role.QUESTION:d}, 0, 1), m.id DESC
+            LIMIT ?4
+            """,
+            message.place.id,
+            message.id,
+            author_id,
+            limit,
+        )
+        return [message_from(row) for row in rows]
 
     async def by_key(self, ids: Collection[int]) -> dict[PartKey, Message]:
         """Return every stored part of some messages, by id and part."""
@@ -295,6 +338,10 @@ class Messages:
                 UNION
                 SELECT shown.seq FROM suggestions s JOIN offers ON suggestion_id = s.id
                     JOIN messages shown ON shown.id IN (offers.asked_id, answered_id)
+                WHERE s.guild_id = ?1
+                UNION
+                SELECT shown.seq FROM suggestions s JOIN offer_pieces ON suggestion_id = s.id
+                    JOIN messages shown ON shown.id = message_id
                 WHERE s.guild_id = ?1
                 UNION
                 SELECT shown.seq FROM cases JOIN copies ON case_id = cases.id

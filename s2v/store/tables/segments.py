@@ -12,14 +12,19 @@ from s2v.records.message import Message, Part
 from s2v.records.search import Entry
 from s2v.records.segment import Segment
 from s2v.store.backends.database import ANY_OF, Database, Session
-from s2v.store.tables.message_rows import MESSAGE_COLUMNS, MESSAGES_WITH_PLACES, message_from
+from s2v.store.tables.message_rows import (
+    MESSAGE_COLUMNS,
+    MESSAGES_WITH_PLACES,
+    NOTICE_KIND,
+    message_from,
+)
 from s2v.store.tables.message_vectors import Encoded, MessageVectors
 from s2v.store.tables.places import access_channel_of
 
 _PAGE_ROWS = 2000
 _SELECT_ENTRIES = f"""
     SELECT s.id, m.id, place_id, {access_channel_of()}, author_id, s.text_id,
-        iif(model = ?, code, NULL), terms, asks
+        iif(model = ?, code, NULL), terms, asks + {NOTICE_KIND}
     FROM segments s JOIN messages m ON m.seq = first_seq JOIN places p ON p.id = place_id
         JOIN texts t ON t.id = s.text_id
 """

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Mapping
 from datetime import timedelta
 from typing import Any
 
+from s2v.records.answer import HelpChannel
 from s2v.records.case import Level
 from s2v.records.history import Rule
 from s2v.records.ids import id_at
@@ -28,8 +29,8 @@ class Settings:
         """The channel for cases, in each server where review is on."""
         self.levels: dict[int, dict[int, Level]] = {}
         """Review's sensitivity: by server, then by role, category, channel, thread or server."""
-        self.help_channels: dict[int, dict[int, int | None]] = {}
-        """By server: the channels with suggestions on, each with where they go for approval."""
+        self.help_channels: dict[int, dict[int, HelpChannel]] = {}
+        """By server: the channels with suggestions on."""
         self.slang: dict[int, dict[str, str]] = {}
         """By server: what each of its own words means. Both are folded."""
         self.bot_channels: dict[int, set[int]] = {}
@@ -47,8 +48,11 @@ class Settings:
         self.logs = dict(await read("SELECT guild_id, channel_id FROM review_logs"))
         for guild_id, target_id, level in await read("SELECT * FROM review_levels"):
             self.levels.setdefault(guild_id, {})[target_id] = level
-        for channel_id, guild_id, staff_id in await read("SELECT * FROM help_channels"):
-            self.help_channels.setdefault(guild_id, {})[channel_id] = staff_id
+        for channel_id, guild_id, staff_id, confirmed_only in await read(
+            "SELECT * FROM help_channels"
+        ):
+            help_channel = HelpChannel(staff_id, bool(confirmed_only))
+            self.help_channels.setdefault(guild_id, {})[channel_id] = help_channel
         for guild_id, word, meaning in await read("SELECT * FROM slang"):
             self.slang.setdefault(guild_id, {})[word] = meaning
         for channel_id, guild_id in await read("SELECT * FROM bot_channels"):
@@ -98,15 +102,23 @@ class Settings:
             self.levels.get(guild_id, {}).pop(target_id, None)
 
     async def suggest_in(
-        self, guild_id: int, channel_id: int, staff_channel_id: int | None
+        self,
+        guild_id: int,
+        channel_id: int,
+        staff_channel_id: int | None,
+        confirmed_only: bool = True,
     ) -> None:
-        """Turn suggestions on in a channel. With a staff channel, they wait there for approval."""
+        """Turn suggestions on in a channel. With a staff channel, they wait there for approval.
+
+        A ledger from before format 5 doesn't say `confirmed_only`.
+        """
+        help_channel = HelpChannel(staff_channel_id, confirmed_only)
         async with self._database.write() as session:
             await session.run("DELETE FROM help_channels WHERE channel_id = ?", channel_id)
-            sql = "INSERT INTO help_channels VALUES (?, ?, ?)"
-            await session.run(sql, channel_id, guild_id, staff_channel_id)
-            await self._database.ledger.record("suggest", guild_id, channel_id, staff_channel_id)
-        self.help_channels.setdefault(guild_id, {})[channel_id] = staff_channel_id
+            sql = "INSERT INTO help_channels VALUES (?, ?, ?, ?)"
+            await session.run(sql, channel_id, guild_id, *help_channel)
+            await self._database.ledger.record("suggest", guild_id, channel_id, *help_channel)
+        self.help_channels.setdefault(guild_id, {})[channel_id] = help_channel
 
     async def stop_suggesting(self, guild_id: int, channel_ids: Iterable[int]) -> None:
         for channel_id in list(channel_ids):
@@ -142,7 +154,9 @@ class Settings:
         """Remove the settings that name a deleted channel."""
         affected_ids = [
             help_channel_id
-            for help_channel_id, staff_channel_id in self.help_channels.get(guild_id, {}).items()
+            for help_channel_id, (staff_channel_id, _) in self.help_channels.get(
+                guild_id, {}
+            ).items()
             if channel_id in (help_channel_id, staff_channel_id)
         ]
         await self.stop_suggesting(guild_id, affected_ids)

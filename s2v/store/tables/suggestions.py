@@ -25,6 +25,11 @@ _SELECT = """
     FROM suggestions
 """
 _TOUCH = "UPDATE suggestions SET version = version + 1"
+_HAS_PIECE = f"""
+    (suggestion_id, position) IN (
+        SELECT suggestion_id, position FROM offer_pieces WHERE message_id {ANY_OF}
+    )
+"""
 _WITH_UNSTORED_QUESTION = """
     FROM suggestions
     WHERE asked_id IS NOT NULL AND coalesce(post_id, card_id) IS NOT NULL
@@ -74,10 +79,10 @@ class Suggestions:
         )
         return [OutdatedPost(*row) for row in rows]
 
-    async def question_ids(self, id: int) -> list[int]:
-        """Return the known questions whose answers a suggestion offers, in the order shown."""
-        sql = "SELECT question_id FROM offers WHERE suggestion_id = ? ORDER BY position"
-        return [question_id for (question_id,) in await self._read(sql, id)]
+    async def offered(self, id: int) -> list[tuple[int, int]]:
+        """Return the question's id and the item of each of a suggestion's offers, as shown."""
+        sql = "SELECT question_id, item FROM offers WHERE suggestion_id = ? ORDER BY position"
+        return await self._read(sql, id)
 
     async def since(self, guild_id: int, at: float) -> list[Outcome]:
         """Return what became of a server's suggestions since a time."""
@@ -241,8 +246,8 @@ class Suggestions:
         if not message_ids:
             return
         ids = list(message_ids)
-        for column in ("asked_id", "answered_id"):
-            sql = f"DELETE FROM offers WHERE {column} {ANY_OF} RETURNING suggestion_id"
+        for condition in (f"asked_id {ANY_OF}", f"answered_id {ANY_OF}", _HAS_PIECE):
+            sql = f"DELETE FROM offers WHERE {condition} RETURNING suggestion_id"
             rows = await session.run(sql, ids)
             await _touch(session, [id for (id,) in rows])
         if gone:
@@ -269,7 +274,7 @@ class Suggestions:
         withdrawn = []
         for suggestion_id, position, asked_id, answered_id, created_at, posted_by, trust in rows:
             edited_at = max(edit_times.get(asked_id, 0), edit_times.get(answered_id, 0))
-            is_trusted = trust is not None and trust > Trust.REPLY
+            is_trusted = trust is not None and Trust(trust).is_confirmed
             if edited_at > created_at or not (posted_by or is_trusted):
                 withdrawn.append((suggestion_id, position))
         sql = "DELETE FROM offers WHERE suggestion_id = ? AND position = ?"
@@ -312,20 +317,27 @@ async def _dismiss_request(session: Session, asked_id: int) -> None:
 
 
 async def _add_offers(session: Session, suggestion_id: int, offers: Sequence[Offer]) -> None:
-    rows = []
     for position, offer in enumerate(offers):
-        asked_id = offer.asked_in[0].id if offer.asked_in else None
         answered_id = offer.answered_in.id if offer.answered_in else None
-        rows.append(
-            (suggestion_id, position, offer.question_id, offer.answer_id, asked_id, answered_id)
+        await session.run(
+            """
+            INSERT INTO offers
+                (suggestion_id, position, question_id, answer_id, asked_id, answered_id, item)
+            VALUES (?, ?, ?, ?, ?, ?, ?)
+            """,
+            suggestion_id,
+            position,
+            offer.question_id,
+            offer.answer_id,
+            offer.asked_id,
+            answered_id,
+            offer.item,
         )
-    await session.run_many(
-        """
-        INSERT INTO offers (suggestion_id, position, question_id, answer_id, asked_id, answered_id)
-        VALUES (?, ?, ?, ?, ?, ?)
-        """,
-        rows,
-    )
+        further_ids = {message.id for message in offer.sources} - {offer.asked_id, answered_id}
+        await session.run_many(
+            "INSERT INTO offer_pieces VALUES (?, ?, ?)",
+            [(suggestion_id, position, message_id) for message_id in further_ids],
+        )
 
 
 async def _are_unchanged(session: Session, offers: Sequence[Offer]) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from s2v.review.ngrams import Grams, sketch
+from s2v.search.letter_grams import Grams, sketch
 from s2v.search.quantize import Codes
 
 _VALUES_PER_BAND = 3

@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 
 from s2v.isolation import isolated
 from s2v.models.sentence2vec import Sentence2Vec
-from s2v.review.neighbours import NeighbourGraph
-from s2v.review.ngrams import Grams, grams_of, overlap
+from s2v.search.letter_grams import Grams, grams_of, overlap
+from s2v.search.neighbours import NeighbourGraph
 from s2v.search.quantize import BinaryQuantizer, Codes, code_size
 from s2v.search.score_scale import ScoreScale, scale_for, signed_power
 from s2v.text.disguises import LINK, skeleton, visible

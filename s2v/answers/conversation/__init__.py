@@ -1,0 +1,1 @@
+"""Follow the conversations in a channel: what each message responds to, and what it does."""

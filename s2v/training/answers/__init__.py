@@ -1,0 +1,1 @@
+"""Train the small models behind suggestions: cues, links, roles and repeats."""
