@@ -169,7 +169,9 @@ async def test_a_database_in_format_2_opens_whole(config, monkeypatch):
         await app.rebuild()
         ((guild_id, levels),) = app.tables.settings.levels.items()
         assert (levels, app.tables.settings.retention) == ({guild_id: "high"}, {guild_id: 36_500})
-        assert app.tables.settings.logs and app.tables.settings.help_channels
+        assert app.tables.settings.logs
+        [help_channels] = app.tables.settings.help_channels.values()
+        assert [each.confirmed_only for each in help_channels.values()] == [True]
         access_channel_ids = frozenset(await app.tables.places.access_channel_ids(guild_id))
         (offer,) = await suggested(app, guild_id, SAME, access_channel_ids)
         assert (offer.trust, offer.helped) == (Trust.MARKED, 1)

@@ -10,6 +10,8 @@ from world import QUESTION, SAME
 
 from s2v.errors import InputError
 from s2v.files import read_texts
+from s2v.files.discord_files import is_from_discord
+from s2v.files.faq_export import FaqEntry, as_markdown, as_table
 from s2v.training.sources import training_texts
 from s2v_bot.cli import main
 
@@ -134,3 +136,13 @@ async def test_the_bots_own_files_are_refused(world, tmp_path, command):
     path = tmp_path / attachment.filename
     path.write_bytes(await attachment.read())
     assert_refused(path)
+
+
+@pytest.mark.parametrize("write", [as_table, as_markdown])
+def test_exported_answers_are_from_discord_unless_staff_wrote_them_all(write):
+    def exported(link):
+        content, _ = write([FaqEntry(1, "where is the shop?", "in town", link)], 10_000)
+        return content.decode("utf-8-sig")
+
+    assert is_from_discord(exported("https://discord.com/channels/1/2/3"))
+    assert not is_from_discord(exported(""))

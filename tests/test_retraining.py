@@ -222,9 +222,11 @@ def test_a_set_can_be_left_out_by_name(data):
 
 
 def test_every_model_written_file_is_declared_and_every_declared_set_is_credited():
-    declarations = DECLARATIONS.read_text("utf-8")
+    declarations = "".join(
+        path.read_text("utf-8") for path in DECLARATIONS.parent.rglob("data.toml")
+    )
     for path in (DECLARATIONS.parent / "written").iterdir():
-        assert f'"written/{path.name}"' in declarations
+        assert f'written/{path.name}"' in declarations
     card = (BUNDLED / "MODEL_CARD.md").read_text("utf-8")
     for line in declarations.splitlines():
         if line.startswith("["):

@@ -302,3 +302,13 @@ async def test_a_bar_inside_a_typed_text_stays_in_it(desk, config, typed, questi
         "SELECT q.text, a.text FROM questions q JOIN answers a ON a.id = answer_id ORDER BY q.id"
     )
     assert query(config, pairs)[-1] == (question, answer)
+
+
+async def test_choosing_which_answers_are_shown_keeps_their_approval(desk):
+    world = desk.world
+    staff = world.guild.create_text_channel("staff")
+    await world.slash(world.manager, "s2v suggest on", channel=desk.help, review=staff)
+    await world.slash(world.manager, "s2v suggest on", channel=desk.help, answers="all")
+    await desk.exchange()
+    assert not await desk.ask()
+    assert ANSWER in shown(staff.last_message)

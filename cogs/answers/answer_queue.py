@@ -100,7 +100,9 @@ class AnswerQueue:
         view = discord.ui.View(timeout=None)
         for row, (_, asked, offer) in enumerate(entries[:_TOPICS_A_PAGE]):
             label = f"{row + 1}. {reply.say('asked_times', count=asked)}"
-            lines += cards.listed(offer, label, reply.guild, reply.language, _ANSWER_CHARACTERS)
+            lines += cards.listed(
+                offer, label, reply.guild, reply.language, _ANSWER_CHARACTERS, to_judge=True
+            )
             for action, style in _VERDICTS.items():
                 click = AnswerClick(action, offer.question_id, start, hash_texts(offer))
                 button = AnswerButton(click, reply.say(f"button_{action}", number=row + 1), style)

@@ -57,8 +57,10 @@ def listed(
     guild: discord.Guild,
     language: str,
     room: int = _LISTED_ANSWER_CHARACTERS,
+    *,
+    to_judge: bool = False,
 ) -> list[QuotingLine]:
-    """Return a line for the question and one for the answer."""
+    """Return a line for the question and one for the answer. Who judges it sees its links whole."""
     facts = [f"**{label}**", say(language, f"trust_{offer.trust.name}".lower())]
     if offer.helped or offer.failed:
         facts.append(f"👍 {offer.helped} 👎 {offer.failed}")
@@ -67,7 +69,7 @@ def listed(
     head = " · ".join(facts)
     if offer.question:
         head += "\n" + excerpt(offer.question, guild, _LISTED_QUESTION_CHARACTERS)
-    answer = excerpt(_shown(offer.answer, offer), guild, room)
+    answer = excerpt(offer.answer if to_judge else _shown(offer.answer, offer), guild, room)
     tail = _picture_note(offer, language) + jump_link(offer.answered_in, language)
     return [
         QuotingLine(offer.asked_in or offer.answer_pieces, head),

@@ -89,11 +89,14 @@ class SuggestCommands(app_commands.Group, name="suggest", description="Offer ear
             answers == "confirmed" if answers else bool(before and before.confirmed_only)
         )
         staff_id = staff.id if staff else None
+        # Changing which answers are shown mustn't end their approval.
+        if answers and before and not staff:
+            staff_id = before.staff_channel_id
         await self._settings.suggest_in(guild.id, help_channel.id, staff_id, confirmed_only)
         lines = [reply.say("suggest_on", channel=help_channel.mention)]
         lines.append(reply.say("suggest_confirmed" if confirmed_only else "suggest_unconfirmed"))
-        if staff:
-            lines.append(reply.say("suggest_reviewed", channel=staff.mention))
+        if staff_id:
+            lines.append(reply.say("suggest_reviewed", channel=f"<#{staff_id}>"))
         if not self._indexed.is_on(guild, channels.place_of(help_channel)):
             lines.append(reply.say("suggest_unindexed"))
         await reply.show_lines(lines)

@@ -24,6 +24,7 @@ _JSON_START = re.compile(r'[\s\[]*\{\s*"')
 _JSON_MEMBER = re.compile(r'"(\w+)"\s*:\s*(?:"([^"\\]*)|(\w*))')
 _MYDATA_JSON = re.compile(r'"server_id":\s*"\d+",\s*"channel_id"')
 _EXPORTER_TEXT = re.compile(r"\s*=+\s+guild:\s", re.IGNORECASE)
+_FAQ_PAGE = re.compile(rf"^\[Discord\]\({_MESSAGE_LINK}\)", re.MULTILINE)
 _EXPORTER_HTML = re.compile(r"<\w+\s[^<>]{0,200}class=[\"']?chatlog__")
 
 _Columns = Mapping[str, list[str]]
@@ -66,12 +67,14 @@ _CASELESS_SIGNATURES = (
     _Signature(("group", "posts", "match", "sent_at", "author", "text")),
     _Signature(("link", "author"), _MESSAGE_LINK),
     _Signature((DISCORD_MARK, "score")),
+    # `/s2v answers export`
+    _Signature(("link", "question", "answer"), _MESSAGE_LINK),
 )
 
 
 def is_from_discord(head: str) -> bool:
     """Say whether the file that starts with this text holds Discord messages."""
-    if _EXPORTER_TEXT.match(head):
+    if _EXPORTER_TEXT.match(head) or _FAQ_PAGE.search(head):
         return True
     if head.lstrip().startswith("<") and _EXPORTER_HTML.search(head):
         return True

@@ -1,4 +1,4 @@
-"""Keep each notice listed as an answer, so that it can be offered, voted on and retired.
+"""Keep each notice listed as an answer, so that it can be offered as one.
 
 A notice has no question, so its row in `questions` names the notice itself.
 """
