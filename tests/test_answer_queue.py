@@ -308,3 +308,24 @@ async def test_a_moderator_picks_the_question_when_it_is_not_clear_and_can_pick_
     await pick(manager, choices, password)
     assert linked(await desk.ask(SAME)) == [answer.id]
     assert not await desk.ask("환불 신청 어디서 해요?")
+
+
+async def test_picking_another_question_takes_the_suggestion_down(desk):
+    world, manager = desk.world, desk.world.manager
+    password = await world.alice.send(world.general, QUESTION)
+    refund = await desk.newcomer().send(world.general, REFUND)
+    await world.skip(6 * 3600)
+    choices = await mark(desk, manager, await world.bob.send(world.general, "고객센터"))
+    await pick(manager, choices, refund)
+    assert await desk.ask("환불 신청 어디서 해요?")
+    await manager.click(choices, label="Another question")
+    await pick(manager, choices, password)
+    assert desk.suggestions() == []
+
+
+async def test_an_exported_formula_is_known_when_imported_again(desk):
+    await answers(
+        desk, "add", question="합계는 어떻게 구해요?", answer="=SUM(A1:A9) 를 입력하면 돼요"
+    )
+    again = await answers(desk, "import", file=("s2v-faq.csv", await exported(desk)))
+    assert "Added: 0. Known already: 1" in shown(again)

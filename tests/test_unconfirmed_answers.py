@@ -196,3 +196,26 @@ async def test_nothing_comes_from_a_channel_that_the_readers_may_not_read(desk):
     assert is_unconfirmed(await desk.ask())
     world.overwrite(secret, world.everyone, view_channel=False)
     assert not await desk.ask()
+
+
+async def test_a_reply_to_a_members_second_question_does_not_answer_their_first(desk):
+    await offer(desk, "all")
+    refund = "고객센터에서 환불 신청서를 내면 돼요"
+    nickname = "프로필 설정에서 이름 변경을 누르면 돼요"
+    await desk.exchange(thanks=None)
+    for question, answer in (
+        ("환불은 어떻게 신청하나요?", refund),
+        ("닉네임은 어떻게 바꾸나요?", nickname),
+    ):
+        await desk.world.env.advance_time(61)
+        await desk.exchange(question, answer, thanks=None)
+    assert refund in shown(await desk.ask("환불 신청 어디서 해요?"))
+    assert nickname in shown(await desk.ask("닉네임 어떻게 바꿔요?"))
+
+
+async def test_an_answer_that_opens_with_a_filler_is_offered(desk):
+    await offer(desk, "all")
+    await chat(
+        desk, "아 그거", "로그인 화면에서 비밀번호 찾기 누르고", "메일로 온 링크에서 바꾸면 돼요"
+    )
+    assert await desk.ask()

@@ -37,6 +37,8 @@ class Question(NamedTuple):
     """Only a guessed link puts it there."""
     pieces: tuple[Line, ...] = ()
     """Of the burst that asks."""
+    is_clear_cut: bool = True
+    """It opens its conversation, and that hasn't yet wandered on from an earlier answer."""
 
 
 class Signs(NamedTuple):
@@ -74,7 +76,9 @@ def question_of(
         return thread_question
 
     parent = ancestors[0]
-    asking = [(ancestor, piece) for ancestor in ancestors if (piece := ancestor.asking_piece)]
+    asking = [
+        (each, piece) for each in _in_exchange(said, ancestors) if (piece := each.asking_piece)
+    ]
     if asking:
         asked, asking_piece = asking[-1]
     elif is_marked and said.reply_to and not thread_question:
@@ -96,7 +100,26 @@ def question_of(
         is_plain_reply=parent.author_id == asked.author_id,
         is_inferred=is_inferred,
         pieces=asked.pieces,
+        is_clear_cut=_is_clear_cut(asked, between=chain[1:]),
     )
+
+
+def _in_exchange(said: Utterance, ancestors: Sequence[Utterance]) -> Sequence[Utterance]:
+    """Return the ancestors up to another member's question that only a guess links any further."""
+    for count, ancestor in enumerate(ancestors, start=1):
+        asks = any(piece.act == Act.ASKS for piece in ancestor.pieces)
+        if asks and not ancestor.reply_to and ancestor.author_id != said.author_id:
+            is_asked_back = ancestor.has_role(Role.DETAILS) and count > 1
+            if not is_asked_back:
+                return ancestors[:count]
+    return ancestors
+
+
+def _is_clear_cut(asked: Utterance, between: Sequence[Utterance]) -> bool:
+    if asked.reply_to or not asked.has_role(Role.QUESTION):
+        return False
+    helpers = [each for each in between if each.author_id != asked.author_id]
+    return all(each.answer_percent < ANSWER_PERCENT for each in helpers)
 
 
 def picked_question(asked: Utterance, message_id: int) -> Question:
@@ -185,7 +208,7 @@ def _trust_in(said: Utterance, question: Question, signs: Signs) -> Trust | None
         if by_moderator:
             return Trust.MODERATOR
         # An edit could put anything where an exchange once made sense.
-        return Trust.REPLY if signs.is_edited else Trust.LIKELY
+        return Trust.LIKELY if question.is_clear_cut and not signs.is_edited else Trust.REPLY
     # Only its context shows that "it doesn't work" was the answer, and no new complaint.
     is_doubtful = all(each.act in (Act.THANKS, Act.ASKS_OR_ANSWERS) for each in said.pieces)
     return None if is_doubtful and not reads_as_answer else Trust.REPLY

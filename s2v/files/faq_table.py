@@ -9,6 +9,7 @@ from typing import NamedTuple
 from s2v.errors import InputError
 from s2v.files.reading import check_size, errors_naming, open_listing
 from s2v.files.rows import Column, Listing, MissingColumn, Row, user_column
+from s2v.files.spreadsheet import unescaped
 from s2v.text.folding import fold
 
 MAX_ROWS = 50_000
@@ -81,4 +82,4 @@ def _check_lengths(pairs: list[tuple[str, str]]) -> None:
 
 
 def _tidy(cell: str) -> str:
-    return cell.replace("\r\n", "\n").strip()
+    return unescaped(cell).replace("\r\n", "\n").strip()

@@ -9,7 +9,10 @@ from collections.abc import Iterable, Sequence
 import regex
 
 # A spreadsheet set to another separator starts a cell at each semicolon, tab or line too.
-_BEFORE_FORMULA = regex.compile(r"(?:^|(?<=[;\t\r\n]))(?=[\s\"\p{Cf}]*[=+@＝＋＠－-])")
+_CELL_START = r"(?:^|(?<=[;\t\r\n]))"
+_FORMULA = r"(?=[\s\"\p{Cf}]*[=+@＝＋＠－-])"
+_BEFORE_FORMULA = regex.compile(_CELL_START + _FORMULA)
+_ESCAPE = regex.compile(f"{_CELL_START}'{_FORMULA}")
 _CONTROL = regex.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 
 
@@ -23,6 +26,11 @@ def as_csv(
             return bytes(sheet), False
         sheet += line
     return bytes(sheet), True
+
+
+def unescaped(cell: str) -> str:
+    """Return a cell as it was before `as_csv` made it plain text."""
+    return _ESCAPE.sub("", cell)
 
 
 def _line(row: Sequence[object]) -> bytes:

@@ -17,7 +17,7 @@ from s2v.text.passages import LONG_MESSAGE_CHARACTERS
 _LEAST_FAILED = 0.3
 """Offering a wrong guess costs more than missing an answer, so this is enough to refute one."""
 _LEAST_ASKING_CUE = 0.25
-_CLEAR_QUESTION_CUE = 0.85
+_CLEAR_QUESTION_CUE = 0.75
 _LONGEST_CHAIN = 8
 _RESPONSES = (Role.CONFIRM, Role.OKAY, Role.FAILED)
 
@@ -34,15 +34,17 @@ def infer(stretch: Sequence[StoredTurn], start: int, title: str = "") -> list[In
     probabilities = model.role_probabilities(links)
 
     conversation = _Conversation(stretch, start)
-    for position, distance, of_roles in zip(
-        range(start, len(turns)), links.distances.tolist(), probabilities, strict=True
-    ):
+    for number, of_roles in enumerate(probabilities):
+        position = start + number
+        distance = int(links.distances[number])
         answers = of_roles[Role.ANSWER]
         # A thread or a far reply shows what is responded to, though the networks can't see that.
         if place.id != place.parent_id or conversation.replies_out_of_reach(position):
             answers = max(answers, cues[position, Role.ANSWER])
         role = _role(of_roles, cues[position])
         conversation.add(position, distance, role, answer_percent=round(100 * answers))
+        if role == Role.ANSWER:
+            conversation.link_past_filler(position, int(links.distances_to_others[number]))
     return conversation.results()
 
 
@@ -98,6 +100,16 @@ class _Conversation:
         is_linked = distance and not turn.reply_to and role != Role.QUESTION
         linked_to = self._turns[parent].id if is_linked and self._is_in_exchange(parent) else None
         self._inferred.append(Inferred(role, linked_to, burst_id, answer_percent))
+
+    def link_past_filler(self, position: int, distance: int) -> None:
+        """Link an answer to another member's message, if its burst opens with a mere "oh, that"."""
+        inferred = self._inferred[position]
+        if not distance or inferred.linked_to or not inferred.burst_id:
+            return
+        first = self._position_of.get(inferred.burst_id)
+        parent = position - distance
+        if first is not None and not self._is_in_exchange(first) and self._is_in_exchange(parent):
+            self._inferred[position] = inferred._replace(linked_to=self._turns[parent].id)
 
     def _goes_on(self, parent: int, position: int, role: Role) -> bool:
         """Whether a message adds to its author's last, though each could stand alone."""

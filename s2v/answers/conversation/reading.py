@@ -31,6 +31,8 @@ class Links(NamedTuple):
 
     distances: NDArray[np.intp]
     """How many messages back it is. 0 starts a conversation."""
+    distances_to_others: NDArray[np.intp]
+    """The same, leaving out its author's own messages."""
     features: Floats
     """What the model of roles goes by."""
 
@@ -78,7 +80,19 @@ def _link_some(network: Perceptron, turns: Sequence[Turn], cues: Floats, start: 
     # The mean over the possible parents carries the doubt about them into the role.
     expected = np.einsum("ij,ijk->ik", probabilities, features)
     log_cues = np.log(cues[start:] + _LEAST_CUE)
-    return Links(distances, np.column_stack([expected, probabilities.max(axis=1), log_cues]))
+    return Links(
+        distances=distances,
+        distances_to_others=np.where(_is_own(turns)[start:], 0, probabilities).argmax(axis=1),
+        features=np.column_stack([expected, probabilities.max(axis=1), log_cues]),
+    )
+
+
+def _is_own(turns: Sequence[Turn]) -> NDArray[np.bool_]:
+    """Return for each message and distance whether the one so far back has the same author."""
+    author_ids = np.array([turn.author_id for turn in turns])
+    positions = np.arange(len(turns))[:, None] - np.arange(REACH + 1)
+    is_own: NDArray[np.bool_] = author_ids[np.maximum(positions, 0)] == author_ids[:, None]
+    return is_own
 
 
 @cache

@@ -7,6 +7,7 @@ from s2v.records.answer import Trust
 from s2v.records.conversation import Act, Line
 from s2v.records.message import Part
 from s2v.store.backends.database import ANY_OF, Session
+from s2v.store.tables import suggestions
 from s2v.store.tables.message_rows import IS_SAID_BY_MEMBER
 from s2v.store.tables.notices import IS_NOTICE
 
@@ -151,6 +152,8 @@ async def replace_pairs(
     changed = {
         pair: new for pair, new in wanted.items() if pair not in stored or stored[pair][1] != new
     }
+    unpaired = [(pair.question_id, pair.answer_id) for pair in gone if pair not in wanted]
+    await suggestions.withdraw_unpaired(session, unpaired)
     await session.run_many(
         "DELETE FROM questions WHERE id = ?", [(stored[pair].row_id,) for pair in gone]
     )

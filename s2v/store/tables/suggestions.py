@@ -299,6 +299,13 @@ class Suggestions:
         )
 
 
+async def withdraw_unpaired(session: Session, pairs: Iterable[tuple[int, int]]) -> None:
+    """Withdraw the offers of pairs that are no more, by their question's and answer's messages."""
+    sql = "DELETE FROM offers WHERE asked_id = ? AND answered_id = ? RETURNING suggestion_id"
+    for asked_id, answered_id in pairs:
+        await _touch(session, [id for (id,) in await session.run(sql, asked_id, answered_id)])
+
+
 async def _touch(session: Session, suggestion_ids: list[int]) -> None:
     """Have the messages of some suggestions drawn again."""
     if suggestion_ids:
