@@ -121,3 +121,10 @@ def test_a_file_without_answers_is_refused(tmp_path, content, cause):
     (file := tmp_path / "qa.csv").write_text(content)
     with pytest.raises(SystemExit, match=cause):
         main(["suggest", SAME, "--from", str(file), "--model", "light"])
+
+
+@pytest.mark.parametrize("is_confirmed", [True, False])
+def test_a_vague_question_gets_only_a_confirmed_answer(is_confirmed):
+    text = "how can I check?"
+    known = Candidate(1, text, 1, np.ones(1), is_confirmed=is_confirmed)
+    assert bool(decide(text, [known])) == is_confirmed

@@ -209,7 +209,7 @@ async def test_a_reply_to_a_members_second_question_does_not_answer_their_first(
     ):
         await desk.world.env.advance_time(61)
         await desk.exchange(question, answer, thanks=None)
-    assert refund in shown(await desk.ask("환불 신청 어디서 해요?"))
+    assert refund in shown(await desk.ask("환불 신청 어떻게 해요?"))
     assert nickname in shown(await desk.ask("닉네임 어떻게 바꿔요?"))
 
 

@@ -39,6 +39,8 @@ _EQUALLY_APT_MARGIN = 0.15
 """Answers that come this close to the best are ordered by their merit."""
 _ROUNDING_MARGIN = 0.001
 """Questions about C# and C++ may have one vector, and scores that differ only by rounding."""
+_LEAST_WORDS_FOR_GUESS = 2
+"""The answer to "I get an error" rests on its context, unless someone has vouched for it."""
 _SAME_QUESTION_SCORE = 0.88
 _SAME_ANSWER_SCORE = 0.55
 
@@ -157,7 +159,12 @@ class _Decision:
         asked, known = self._terms(self._text), self._terms(candidate.question)
         if near_miss(asked, known, is_notice=candidate.is_statement):
             return False
-        return all(self._terms(wording).content for wording in self._wordings(candidate))
+        is_guess = not candidate.is_confirmed and not candidate.is_statement
+        least_words = _LEAST_WORDS_FOR_GUESS if is_guess else 1
+        return all(
+            len(set(self._terms(wording).content)) >= least_words
+            for wording in self._wordings(candidate)
+        )
 
     def _wordings(self, candidate: Candidate) -> tuple[str, str]:
         return candidate.wordings or (self._text, candidate.question)
