@@ -102,7 +102,11 @@ def _has_korean_prefixed_opposite(one: Terms, other: Terms) -> bool:
             continue
         for prefix in _KOREAN_NEGATING_PREFIXES:
             opposite = prefix + word
-            if opposite in other.unspaced and opposite not in one.unspaced:
+            if opposite not in other.unspaced or opposite in one.unspaced:
+                continue
+            # The syllable may only end the word before: 장비 강화.
+            ending_so = [each for each in other.words if each != prefix and each.endswith(prefix)]
+            if not any(each + word in other.unspaced for each in ending_so):
                 return True
     return False
 
