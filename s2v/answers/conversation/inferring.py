@@ -50,7 +50,7 @@ def infer(stretch: Sequence[StoredTurn], start: int, title: str = "") -> list[In
 
 def _role(probabilities: Floats, cues: Floats) -> Role:
     # A question that stands alone is one, even just after another like it.
-    if cues[Role.QUESTION] >= _CLEAR_QUESTION_CUE and probabilities.argmax() != Role.ANSWER:
+    if cues[Role.QUESTION] >= _CLEAR_QUESTION_CUE:
         return Role.QUESTION
     if probabilities[Role.FAILED] >= _LEAST_FAILED:
         return Role.FAILED
