@@ -10,7 +10,7 @@ from reviewing import SPAM
 from world import OTHER, QUESTION, SAME, linked, shown
 
 from s2v.files.spreadsheet import as_csv
-from s2v.review import groups
+from s2v.search import groups
 from s2v_bot.cli import main
 
 pytestmark = pytest.mark.both_stores

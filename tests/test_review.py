@@ -8,7 +8,8 @@ from reviewing import SPAM
 from world import everything, linked, query, shown
 
 from s2v.records.case import CASE_KEPT, SPAM_KEPT
-from s2v.review import fingerprints, groups
+from s2v.review import fingerprints
+from s2v.search import groups
 from s2v_cogs.review.case_log import SECONDS_APART
 
 pytestmark = pytest.mark.both_stores
