@@ -5,6 +5,8 @@ from help_desk import ANSWER
 from simcord.backend import serializers
 from world import QUESTION, SAME, linked, shown
 
+from s2v.text.items import question_and_answer
+
 pytestmark = pytest.mark.both_stores
 
 ENTRIES = {
@@ -84,3 +86,9 @@ async def test_a_pin_in_a_hidden_channel_is_shown_only_once_everyone_may_read_it
     assert ANSWER not in shown(menu.response)
     world.overwrite(secret, world.everyone, view_channel=True)
     assert linked(await desk.ask()) == [faq.id]
+
+
+@pytest.mark.parametrize("heading", ["", "FAQ\n", "**FAQ**\n\n"])
+def test_a_heading_and_emphasis_are_no_part_of_an_entry(heading):
+    entry = f"{heading}**When does the server restart?**\nEvery day at 5am."
+    assert question_and_answer(entry) == ("When does the server restart?", "Every day at 5am.")

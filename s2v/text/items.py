@@ -16,6 +16,7 @@ _SHORTEST_ITEM_BYTES = 16
 """A shorter line is a heading, and goes with what follows it."""
 _SHORTEST_SENTENCES_BYTES = 80
 _MOST_ITEMS = 80
+_EMPHASIS_OR_SPACE = "* \t\r"
 
 _CODE_BLOCK = regex.compile(r"```(?P<language>[a-z+#]{1,12}\n)?.*?(?:```|\Z)", regex.DOTALL)
 _LINE = regex.compile(r"[^\n]*\S[^\n]*")
@@ -71,7 +72,7 @@ def items(text: str) -> list[Span]:
 
 def question_and_answer(item: str) -> tuple[str, str]:
     """Split an entry of an FAQ. Any other item has no question."""
-    lines = item.strip().replace("? ", "?\n", 1).split("\n")
+    lines = _LINE.findall(item.replace("? ", "?\n", 1))
     asking = [number for number, line in enumerate(lines[:2]) if _QUESTION_LINE.search(line)]
     # A heading may stand before the question.
     rest = "\n".join(lines[asking[0] + 1 :]) if asking else ""
@@ -79,7 +80,9 @@ def question_and_answer(item: str) -> tuple[str, str]:
         return "", item.strip()
     question = _QUESTION_MARK.sub("", lines[asking[0]])
     answer_mark = _ANSWER_MARK.match(rest)
-    return question.strip(), rest[answer_mark.end() if answer_mark else 0 :].strip()
+    return question.strip(_EMPHASIS_OR_SPACE), rest[
+        answer_mark.end() if answer_mark else 0 :
+    ].strip()
 
 
 def _blanked_if_code(block: regex.Match[str]) -> str:
