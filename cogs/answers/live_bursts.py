@@ -75,6 +75,9 @@ class LiveBursts:
         self._counts.clear()
 
     def _restart_timer(self, key: tuple[int, int], burst: _Burst) -> None:
+        """Hand a burst on after a short pause, and let it go after the longest."""
+
+        # A loop's first round comes at once, so round 1 is the end of the wait.
         @tasks.loop(seconds=WAIT_SECONDS)
         async def timer() -> None:
             if timer.current_loop == 1:

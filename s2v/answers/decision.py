@@ -12,7 +12,7 @@ from s2v.answers.question_terms import terms_of
 from s2v.answers.repeats import Comparison, log_odds
 from s2v.isolation import isolated
 from s2v.models.vectors import Floats
-from s2v.records.conversation import ASKING, Act, Role
+from s2v.records.conversation import ASKING, ASKING_ROLES, Act, Role
 from s2v.search.score_scale import signed_power
 
 CANDIDATES = 30
@@ -46,7 +46,8 @@ _SAME_ANSWER_SCORE = 0.55
 
 _LEAST_ASKING = 0.3
 _ASIDE_ODDS = 2
-_ASKING_ROLES = [Role.QUESTION, Role.ASIDE, Role.DETAILS]
+_QUESTION_LIKE_ROLES = [*ASKING_ROLES, Role.DETAILS]
+"""Without its context, a request for details reads like any other question."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +94,7 @@ class _Rank(NamedTuple):
 def asking_in(text: str) -> Asking:
     act = act_of(text)
     [cues] = cues_of([text], [act])
-    asks = cues[_ASKING_ROLES].sum() >= _LEAST_ASKING
+    asks = cues[_QUESTION_LIKE_ROLES].sum() >= _LEAST_ASKING
     return Asking(
         asks=bool(asks),
         instructs=not asks and (act == Act.INSTRUCTS or act in ASKING),

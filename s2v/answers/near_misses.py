@@ -102,13 +102,18 @@ def _has_korean_prefixed_opposite(one: Terms, other: Terms) -> bool:
             continue
         for prefix in _KOREAN_NEGATING_PREFIXES:
             opposite = prefix + word
-            if opposite not in other.unspaced or opposite in one.unspaced:
-                continue
-            # The syllable may only end the word before: 장비 강화.
-            ending_so = [each for each in other.words if each != prefix and each.endswith(prefix)]
-            if not any(each + word in other.unspaced for each in ending_so):
+            is_only_in_other = opposite in other.unspaced and opposite not in one.unspaced
+            if is_only_in_other and not _ends_the_word_before(other, prefix, word):
                 return True
     return False
+
+
+def _ends_the_word_before(terms: Terms, syllable: str, word: str) -> bool:
+    """Whether a syllable ahead of a word is the end of another word, as 비 is in 장비 강화."""
+    return any(
+        before != syllable and before.endswith(syllable) and before + word in terms.unspaced
+        for before in terms.words
+    )
 
 
 def _has_prefixed_opposite(one: Terms, other: Terms) -> bool:
@@ -140,10 +145,16 @@ def _has_other_short_name(one: Terms, other: Terms) -> bool:
         return False
     if other.short_names - one.short_names:
         return True
-    is_swapped = len(set(one.content) - other.words) == len(set(other.content) - one.words) == 1
-    if is_swapped:
+    if _differ_in_one_word(one, other):
         return True
     return any(_is_spelled_in(other, name) for name in one.bare_names - other.bare_names)
+
+
+def _differ_in_one_word(one: Terms, other: Terms) -> bool:
+    """Whether each has exactly one content word that the other lacks: D, and Python."""
+    only_in_one = set(one.content) - other.words
+    only_in_other = set(other.content) - one.words
+    return len(only_in_one) == 1 and len(only_in_other) == 1
 
 
 def _is_spelled_in(terms: Terms, name: str) -> bool:
