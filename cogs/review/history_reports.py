@@ -1,16 +1,12 @@
 """Look back over stored posts: their groups, and the cases that they would have raised."""
 
-import asyncio
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import NamedTuple
 
-import discord
-
-from s2v.records.case import Level, Sighting
-from s2v.records.ids import time_of
+from s2v.records.case import Level
 from s2v.records.message import Message, Place
 from s2v.review.replay import PastCase
 from s2v.review.service import MAX_HISTORY, ReviewService
@@ -18,13 +14,14 @@ from s2v.search.groups import Group
 from s2v.store.tables.places import Places
 from s2v.store.tables.settings import Settings
 from s2v_cogs import clock
-from s2v_cogs.access import coverage, members
+from s2v_cogs.access import coverage
 from s2v_cogs.access.search_access import AccessProver
 from s2v_cogs.ingest.recheck import Rechecker
 from s2v_cogs.posts.quotes import Quotes
 from s2v_cogs.refusal import Refusal
 from s2v_cogs.review import history_results, sensitivity
 from s2v_cogs.review.history_results import Cluster, ClusterPost
+from s2v_cogs.review.past_cases import past_cases
 from s2v_cogs.ui.rate_limits import Reporting
 from s2v_cogs.ui.reply import Reply
 
@@ -71,7 +68,7 @@ class HistoryReports:
                 if own_level != "off":
                     levels[place] = level or own_level
             posts = await self.review.history(list(levels), _days_ago(days))
-            cases = await self._past_cases(guild, posts, levels)
+            cases = await past_cases(self.review, self.settings, guild, posts, levels)
             cases.sort(key=lambda case: len(case.copies), reverse=True)
             found = [_cluster_of_case(reply, case) for case in cases]
             rechecked = await self._recheck(reply, found, fewest_posts=1)
@@ -81,35 +78,6 @@ class HistoryReports:
             await history_results.show(
                 self.quotes, reply, rechecked.clusters, notes, "s2v-replay.csv"
             )
-
-    async def _past_cases(
-        self, guild: discord.Guild, posts: Sequence[Message], levels: Mapping[Place, Level]
-    ) -> list[PastCase]:
-        """Find the cases, leaving out the members with an exempt role.
-
-        Roles aren't stored, so only the authors who turn up in a case are looked up.
-        If any of them is exempt, the replay is run again without them.
-        """
-        exempt_ids: set[int] = set()
-        while True:
-            sightings = await asyncio.to_thread(_sightings, posts, levels, exempt_ids)
-            cases = await self.review.replay(guild.id, sightings, list(levels), clock.now())
-            newly_exempt = await self._exempt_authors(guild, cases)
-            if not newly_exempt:
-                return cases
-            exempt_ids |= newly_exempt
-
-    async def _exempt_authors(self, guild: discord.Guild, cases: Sequence[PastCase]) -> set[int]:
-        has_exempt_role = sensitivity.is_exempt(self.settings, guild, guild.roles)
-        if not has_exempt_role:
-            return set()
-        author_ids = (copy.author_id for case in cases for copy in case.copies)
-        authors = await members.look_up(guild, author_ids)
-        return {
-            author.id
-            for author in authors.values()
-            if sensitivity.is_exempt(self.settings, guild, author.roles)
-        }
 
     async def _readable_places(self, reply: Reply) -> list[Place]:
         places = await self.places.of_guild(reply.guild.id)
@@ -137,16 +105,6 @@ class HistoryReports:
 
 def _days_ago(days: int) -> float:
     return clock.now() - timedelta(days=days).total_seconds()
-
-
-def _sightings(
-    posts: Sequence[Message], levels: Mapping[Place, Level], exempt_ids: Collection[int]
-) -> list[Sighting]:
-    return [
-        Sighting(post, time_of(post.id), levels[post.place])
-        for post in posts
-        if post.author_id not in exempt_ids
-    ]
 
 
 def _cluster_of_group(group: Group, posts: Sequence[Message]) -> Cluster:

@@ -1,12 +1,13 @@
 """Pass new and edited posts to the raid check."""
 
 from collections import deque
+from collections.abc import Callable
 from functools import partial
 
 import discord
 
 from s2v.archive.freshness import Freshness
-from s2v.records.case import WINDOW, Sighting
+from s2v.records.case import WINDOW, File, Sighting
 from s2v.review.service import ReviewService
 from s2v.store.tables.settings import Settings
 from s2v_cogs import clock
@@ -42,6 +43,8 @@ class RaidWatch:
         self._rechecker = rechecker
         self._waiting: dict[int, deque[Sighting]] = {}
         self._long_waiting: dict[int, deque[Sighting]] = {}
+        self.on_filed: Callable[[discord.Guild, int], None] = lambda guild, case_id: None
+        """Called with a case's id after it is opened or gains copies."""
 
     def depth(self) -> int:
         """Return how many posts wait for the raid check."""
@@ -66,7 +69,7 @@ class RaidWatch:
             message=extracted.with_text(_all_text(extracted), self._freshness.now()),
             at=extracted.edited_at or extracted.sent_at,
             level=level,
-            attachments=extracted.attachments,
+            files=tuple(File("", each) for each in extracted.attachments),
             forwarded=bool(extracted.forwards),
             edited=extracted.edited_at is not None,
         )

@@ -166,7 +166,7 @@ class RaidDetector:
         Unusual bare links from authors who aren't count as copies, if they come in a burst.
         """
         author_id = sighting.message.author_id
-        fingerprint = fingerprint_of(sighting.message.text, sighting.attachments)
+        fingerprint = fingerprint_of(sighting.message.text, [f.signature for f in sighting.files])
         if not fingerprint.link_hashes:
             self._chatted_at[author_id] = sighting.at
             self._chatted_at.move_to_end(author_id)

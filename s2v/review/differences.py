@@ -43,7 +43,7 @@ def changes(copy: Sighting, reference: str) -> Change:
         Change.WORDING: not same_skeleton,
         Change.EDITED: copy.edited,
         Change.FORWARDED: copy.forwarded,
-        Change.ATTACHMENT: bool(copy.attachments),
+        Change.ATTACHMENT: bool(copy.files),
     }
     return Change(sum(change for change in applies if applies[change]))
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from s2v.isolation import isolated
-from s2v.records.case import Kind, Sighting
+from s2v.records.case import NO_REASON, Kind, Reason, Sighting
 from s2v.records.message import Message
 from s2v.review.detector import Finding, Observation, Raid, RaidDetector
 from s2v.review.fingerprints import MIN_REPOST_GRAMS
@@ -17,6 +17,11 @@ class PastCase:
     """A case that would have been raised."""
 
     kind: Kind
+    reasons: Reason = NO_REASON
+    is_sure: bool = False
+    """It would have been one of the surest cases."""
+    certain_ids: set[int] = field(default_factory=set)
+    """The copies that automatic action could have touched. None is by staff."""
     copies: list[Message] = field(default_factory=list)
 
 

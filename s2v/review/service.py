@@ -12,7 +12,7 @@ from typing import NamedTuple
 from s2v.archive.freshness import Freshness
 from s2v.isolation import isolated
 from s2v.models.sentence2vec import Sentence2Vec
-from s2v.records.case import GROWS_FOR, Case, Change, Sighting, Verdict
+from s2v.records.case import GROWS_FOR, Case, Change, Reason, Sighting, Verdict
 from s2v.records.ids import id_at
 from s2v.records.message import Message, Place
 from s2v.review import differences
@@ -23,7 +23,7 @@ from s2v.review.reposts import LongPosts
 from s2v.search.groups import MIN_SCORE, Group, find_groups
 from s2v.store.backends.database import Database, storable
 from s2v.store.tables import Tables, opt_outs
-from s2v.store.tables.case_rows import ClearedText, NewCopy, RememberedCase, StoredHashes
+from s2v.store.tables.case_rows import ClearedText, Grounds, NewCopy, RememberedCase, StoredHashes
 
 MAX_HISTORY = 100_000
 """The most posts that are grouped or replayed at once."""
@@ -208,7 +208,9 @@ class ReviewService:
             if not copies:
                 return
             case_id = raid.case_id or await self._cases.open(session, guild_id, raid.kind)
-            await self._cases.add(session, case_id, copies, hashes, raid.last_at)
+            await self._cases.add(
+                session, case_id, copies, hashes, Grounds(Reason(0), False), raid.last_at
+            )
         raid.case_id = case_id  # only once it is committed
 
     def _first_storable(self, sightings: Sequence[Sighting]) -> Message:

@@ -9,6 +9,9 @@ from s2v.records.message import Place
 from s2v.store.backends.database import ANY_OF, Session, storable
 from s2v.store.tables import case_evidence
 from s2v.store.tables.case_evidence import DROP_UNCONFIRMED
+from s2v.store.tables.case_rows import ERASE_CONTENT
+
+_MARK_DELETED = f"UPDATE copies SET {ERASE_CONTENT}, deleted = 1"
 
 
 async def mark_outdated(session: Session, case_ids: Iterable[int]) -> None:
@@ -34,7 +37,7 @@ async def edited(session: Session, texts: Mapping[int, str]) -> None:
     """Erase the earlier words of copies that were edited, given what each says now."""
     rows = await session.run(
         f"""
-        UPDATE copies SET added = '', edited = 1 WHERE message_id {ANY_OF}
+        UPDATE copies SET {ERASE_CONTENT}, edited = 1 WHERE message_id {ANY_OF}
         RETURNING case_id, message_id
         """,
         list(texts),
@@ -66,7 +69,7 @@ async def removed(session: Session, message_ids: Collection[int]) -> None:
 async def deleted(session: Session, message_ids: Iterable[int]) -> None:
     """Erase the words of copies that were deleted."""
     ids = list(message_ids)
-    sql = f"UPDATE copies SET added = '', deleted = 1 WHERE message_id {ANY_OF} RETURNING case_id"
+    sql = f"{_MARK_DELETED} WHERE message_id {ANY_OF} RETURNING case_id"
     if rows := await session.run(sql, ids):
         session.has_erased = True
         await session.run(f"{DROP_UNCONFIRMED} AND message_id {ANY_OF}", ids)
@@ -82,8 +85,8 @@ async def unlink_cleared(session: Session, message_ids: Iterable[int]) -> None:
 async def forget(session: Session, user_id: int) -> None:
     """Take a member out of every case. Confirmed spam stays, with nothing to say whose it was."""
     unlinked = await session.run(
-        """
-        UPDATE copies SET message_id = NULL, author_id = NULL, added = ''
+        f"""
+        UPDATE copies SET message_id = NULL, author_id = NULL, {ERASE_CONTENT}
         WHERE author_id = ? AND evidence IS NOT NULL
             AND case_id IN (SELECT id FROM cases WHERE verdict = 'spam')
         RETURNING case_id
@@ -119,7 +122,7 @@ async def erase_places(
         is_public_thread = place.id != place.access_channel_id
         if is_public_thread and place.id == thread_id:
             await session.run(f"{DROP_UNCONFIRMED} AND place_id = ?", place.id)
-            sql = "UPDATE copies SET added = '', deleted = 1 WHERE place_id = ? RETURNING case_id"
+            sql = f"{_MARK_DELETED} WHERE place_id = ? RETURNING case_id"
         else:
             sql = "DELETE FROM copies WHERE place_id = ? RETURNING case_id"
         changed = await session.run(sql, place.id)

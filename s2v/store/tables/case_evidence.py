@@ -6,6 +6,7 @@ confirmed the case as spam.
 
 from s2v.records.message import Part
 from s2v.store.backends.database import Session
+from s2v.store.tables.case_rows import ERASE_CONTENT
 
 COPIES_WITH_MESSAGES = f"""
     copies c LEFT JOIN messages m
@@ -50,7 +51,8 @@ async def drop_all(session: Session, case_id: int) -> None:
     """Erase every word that a case holds, once it is judged not to be spam."""
     session.has_erased = True
     await session.run("DELETE FROM copies WHERE case_id = ? AND message_id IS NULL", case_id)
-    await session.run("UPDATE copies SET evidence = NULL, added = '' WHERE case_id = ?", case_id)
+    sql = f"UPDATE copies SET evidence = NULL, {ERASE_CONTENT} WHERE case_id = ?"
+    await session.run(sql, case_id)
 
 
 async def drop_kept_by_verdict(session: Session, case_id: int) -> None:

@@ -4,17 +4,19 @@ import json
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple, Self
 
-from s2v.records.case import Case, Change, Copy
+from s2v.records.case import Case, Change, Copy, Reason
 from s2v.records.message import Message, Place
 
 CASE_COLUMNS = """
-    id, guild_id, kind, last_at, expires_at, verdict, judged_by, handled,
-    card_channel_id, card_id, version
+    id, guild_id, kind, reasons, is_sure, is_cleaned, last_at, expires_at, verdict, judged_by,
+    handled, card_channel_id, card_id, version
 """
 COPY_COLUMNS = """
     place_id, parent_id, private_thread, changes, number, message_id, author_id,
-    added, is_original, spared, deleted, timed_out
+    added, file_names, picture_url, is_certain, is_original, spared, deleted, timed_out
 """
+ERASE_CONTENT = "added = '', file_names = '', picture_url = ''"
+"""The assignments that erase what a copy holds of its message, apart from evidence."""
 
 
 class NewCopy(NamedTuple):
@@ -24,10 +26,20 @@ class NewCopy(NamedTuple):
     changes: Change
     added: str
     """Its words that the case's text lacks."""
+    file_names: Sequence[str] = ()
+    picture_url: str = ""
+    is_certain: bool = False
     is_evidence: bool = False
     """Its whole text is kept with the case."""
     is_original: bool = False
     """It is the earlier post that a repost repeats."""
+
+
+class Grounds(NamedTuple):
+    """Why a case stands."""
+
+    reasons: Reason
+    is_sure: bool
 
 
 class StoredHashes(NamedTuple):
@@ -35,15 +47,16 @@ class StoredHashes(NamedTuple):
 
     keys: Collection[int] = ()
     link_hashes: Collection[int] = ()
+    sites: Collection[int] = ()
+    pictures: Collection[Sequence[int]] = ()
 
     @classmethod
     def from_json(cls, marks: str) -> Self:
-        """Read the column `marks`."""
-        keys, link_hashes = json.loads(marks)
-        return cls(keys, link_hashes)
+        """Read the column `marks`. Before format 6 it had only the first two lists."""
+        return cls(*json.loads(marks))
 
     def to_json(self) -> str:
-        return json.dumps([sorted(self.keys), sorted(self.link_hashes)])
+        return json.dumps([sorted(hashes) for hashes in self])
 
 
 class RememberedCase(NamedTuple):
@@ -77,6 +90,9 @@ def case_from(row: Sequence[Any]) -> Case:
         id,
         guild_id,
         kind,
+        reasons,
+        is_sure,
+        is_cleaned,
         last_at,
         expires_at,
         verdict,
@@ -90,6 +106,9 @@ def case_from(row: Sequence[Any]) -> Case:
         id=id,
         guild_id=guild_id,
         kind=kind,
+        reasons=Reason(reasons),
+        is_sure=bool(is_sure),
+        is_cleaned=bool(is_cleaned),
         last_at=last_at,
         expires_at=expires_at,
         verdict=verdict,
@@ -118,6 +137,9 @@ def copy_from(guild_id: int, row: Sequence[Any]) -> Copy:
         message_id,
         author_id,
         added,
+        file_names,
+        picture_url,
+        is_certain,
         is_original,
         spared,
         deleted,
@@ -130,6 +152,9 @@ def copy_from(guild_id: int, row: Sequence[Any]) -> Copy:
         message_id=message_id,
         author_id=author_id,
         added=added,
+        file_names=tuple(file_names.splitlines()),
+        picture_url=picture_url,
+        is_certain=bool(is_certain),
         is_original=bool(is_original),
         spared=bool(spared),
         deleted=bool(deleted),

@@ -20,6 +20,7 @@ from s2v.store.tables.case_rows import (
     COPY_COLUMNS,
     CaseText,
     ClearedText,
+    Grounds,
     NewCopy,
     RememberedCase,
     StoredHashes,
@@ -71,6 +72,11 @@ class Cases:
             now,
         )
         return [case_from(row) for row in rows]
+
+    async def cases_of(self, message_ids: Iterable[int]) -> dict[int, int]:
+        """Return, for each of these messages that is in a case, the id of its latest one."""
+        sql = f"SELECT message_id, case_id FROM copies WHERE message_id {ANY_OF} ORDER BY case_id"
+        return dict(await self._read(sql, list(message_ids)))
 
     async def count(self, case_id: int) -> int:
         """Return how many copies a case has."""
@@ -174,6 +180,7 @@ class Cases:
         case_id: int,
         copies: Sequence[NewCopy],
         hashes: StoredHashes,
+        grounds: Grounds,
         at: float,
     ) -> None:
         """Add as many copies as a case has room for, and put it before the moderators again."""
@@ -182,23 +189,28 @@ class Cases:
         await session.run_many(
             """
             INSERT INTO copies (case_id, message_id, place_id, parent_id, private_thread,
-                author_id, changes, added, evidence, is_original, spared)
-            VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+                author_id, changes, added, file_names, picture_url, is_certain, evidence,
+                is_original, spared)
+            VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
             ON CONFLICT (message_id, case_id) DO UPDATE SET changes = excluded.changes,
-                added = excluded.added, edited = 0,
+                added = excluded.added, file_names = excluded.file_names,
+                picture_url = excluded.picture_url, is_certain = excluded.is_certain, edited = 0,
                 evidence = coalesce(copies.evidence, excluded.evidence)
             """,
             [_copy_parameters(case_id, copy) for copy in copies[:room]],
         )
         await session.run(
             f"""
-            UPDATE cases SET last_at = ?, expires_at = ?, marks = ?, handled = 0,
+            UPDATE cases SET last_at = ?, marks = ?, reasons = ?, is_sure = ?, handled = 0,
+                expires_at = CASE WHEN verdict = 'spam' THEN expires_at ELSE ? END,
                 version = version + 1, card_id = nullif(card_id, {_NO_CARD})
             WHERE id = ?
             """,
             at,
-            at + CASE_KEPT,
             hashes.to_json(),
+            int(grounds.reasons),
+            grounds.is_sure,
+            at + CASE_KEPT,
             case_id,
         )
 
@@ -340,6 +352,9 @@ def _copy_parameters(case_id: int, copy: NewCopy) -> tuple[object, ...]:
         message.author_id,
         int(copy.changes),
         copy.added,
+        "\n".join(copy.file_names),
+        copy.picture_url,
+        copy.is_certain,
         evidence,
         copy.is_original,
         spared,

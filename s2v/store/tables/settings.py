@@ -29,6 +29,8 @@ class Settings:
         """The channel for cases, in each server where review is on."""
         self.levels: dict[int, dict[int, Level]] = {}
         """Review's sensitivity: by server, then by role, category, channel, thread or server."""
+        self.allowed_domains: dict[int, set[str]] = {}
+        """By server: the registered domains that review takes for familiar."""
         self.help_channels: dict[int, dict[int, HelpChannel]] = {}
         """By server: the channels with suggestions on."""
         self.slang: dict[int, dict[str, str]] = {}
@@ -48,6 +50,8 @@ class Settings:
         self.logs = dict(await read("SELECT guild_id, channel_id FROM review_logs"))
         for guild_id, target_id, level in await read("SELECT * FROM review_levels"):
             self.levels.setdefault(guild_id, {})[target_id] = level
+        for guild_id, domain in await read("SELECT * FROM allowed_domains"):
+            self.allowed_domains.setdefault(guild_id, set()).add(domain)
         for channel_id, guild_id, staff_id, confirmed_only in await read(
             "SELECT * FROM help_channels"
         ):
@@ -187,6 +191,7 @@ class Settings:
             "languages": self.languages,
             "review_logs": self.logs,
             "review_levels": self.levels,
+            "allowed_domains": self.allowed_domains,
             "help_channels": self.help_channels,
             "retention": self.retention,
             "slang": self.slang,
