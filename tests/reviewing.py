@@ -1,10 +1,30 @@
 """A simulated server with review on, and raiders. Every text is model-written."""
 
+from datetime import datetime, timedelta
+
 import discord
 from world import shown
 
 SPAM = "Free nitro for everyone, claim your gift before it ends https://gift.example/a"
 MODERATE = discord.Permissions(manage_messages=True, moderate_members=True)
+
+
+def author_ids(copies):
+    return {copy.author_id for copy in copies}
+
+
+def labels(message):
+    """Return the labels of a message's buttons."""
+    return [item["label"] for item in _components(message) if "label" in item]
+
+
+def menus(message):
+    return [item for item in _components(message) if "options" in item]
+
+
+def _components(message):
+    rows = [row if isinstance(row, dict) else row.to_dict() for row in message.components]
+    return [item for row in rows for item in row["components"]]
 
 
 class Reviewed:
@@ -52,9 +72,54 @@ class Reviewed:
         panel = await self.click("Delete copies", by=by)
         return shown(await self.click(f"Delete {count} copies", panel, by))
 
+    async def clean_up(self, count, by=None):
+        panel = await self.click("Clean up", by=by)
+        return shown(await self.click(f"Clean up {count} copies", panel, by))
+
+    async def choose(self, panel, label, by=None):
+        """Pick a penalty on a panel, and return the panel as it then stands."""
+        menu = menus(panel)[-1]
+        (value,) = [option["value"] for option in menu["options"] if option["label"] == label]
+        return (await (by or self.mod).select(panel, [value], custom_id=menu["custom_id"])).response
+
+    async def spare_first(self, panel):
+        """Deselect a panel's first copy, and return the panel as it then stands."""
+        menu = menus(panel)[0]
+        others = [option["value"] for option in menu["options"][1:]]
+        return (await self.mod.select(panel, others, custom_id=menu["custom_id"])).response
+
+    async def automate(self, cases, action):
+        manager = self.world.manager
+        return shown(await self.world.slash(manager, "s2v review auto", cases=cases, action=action))
+
+    async def status(self):
+        return shown(await self.world.slash(self.world.manager, "s2v status"))
+
+    async def queue(self):
+        return shown(await self.world.slash(self.world.manager, "s2v review queue"))
+
+    def moderator(self, name, **permissions):
+        """Add a member who can read the log, and has only these permissions."""
+        role = self.world.guild.create_role(name, permissions=discord.Permissions(**permissions))
+        self.world.overwrite(self.log, role, view_channel=True)
+        return self.world.member(name, role)
+
+    def give_role(self, member, role):
+        self.backend.add_member_role(self.world.guild.id, member.id, role.id)
+
     def exists(self, message):
         return message.id in self.backend.messages[message.channel_id]
 
+    @property
+    def members(self):
+        return self.backend.get_guild(self.world.guild.id).members
+
     def timed_out(self):
-        members = self.backend.get_guild(self.world.guild.id).members
-        return {id for id, member in members.items() if member.timed_out_until}
+        return {id for id, member in self.members.items() if member.timed_out_until}
+
+    def hours_timed_out(self, member_id):
+        until = datetime.fromisoformat(self.members[member_id].timed_out_until)
+        return round((until - discord.utils.utcnow()) / timedelta(hours=1))
+
+    def audit_reasons(self):
+        return [entry.reason for entry in self.world.guild.audit_log()]

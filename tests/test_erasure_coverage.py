@@ -32,6 +32,10 @@ async def busy_server(review, desk, config):
     await review.click("Not spam")
     await review.raid(text="Cheap boosting for every rank, write to me today https://boost.example")
     await review.click("Confirm as spam", review.cards[-1])
+    advert = await review.raider().send(world.general, "selling my old keyboard, like new")
+    await world.alice.context_menu(world.general, "Report as spam", advert)
+    await world.slash(manager, "s2v review allow", domain="example.com")
+    await world.slash(manager, "s2v review ping", role=review.mods)
 
     _, answer = await desk.exchange(thanks=None)
     await world.bob.send(world.general, "메일이 안 오면 스팸함도 보세요")

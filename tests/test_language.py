@@ -83,6 +83,7 @@ async def test_every_command_has_a_korean_name_in_both_forms(world):
         "Find similar",
         "Mark as answer",
         "Suggest a reply",
+        "Report as spam",
     }
     for command in commands:
         payload = await command.get_translated_payload(bot.tree, bot.tree.translator)

@@ -4,8 +4,10 @@ import asyncio
 import sys
 
 import pytest
-from reviewing import SPAM
+from reviewing import SPAM, labels
 from world import linked, shown
+
+from s2v.records.case import GROWS_FOR
 
 pytestmark = pytest.mark.both_stores
 
@@ -35,7 +37,7 @@ async def test_each_click_needs_the_clickers_own_permission(review):
     world, copies = review.world, await review.raid()
     reader = world.member("reader")
     world.overwrite(review.log, reader, view_channel=True)
-    for label in ("Delete copies", "Time out accounts", "Not spam", "Confirm as spam"):
+    for label in labels(review.card):
         assert "You need" in shown(await review.click(label, by=reader))
     panel = await review.click("Delete copies")
     world.overwrite(world.general, review.mod, manage_messages=False)
@@ -54,9 +56,10 @@ async def test_role_position_and_failures_are_reported(review):
     roles[senior.id].position, roles[review.mods.id].position = 3, 2
     next(role for role in roles.values() if role.managed).position = 10
     await world.restart()
-    above, peer = review.raider(senior), review.raider(review.mods)
+    above, peer = review.raider(senior), review.raider()
     gone, unlucky, plain = review.raider(), review.raider(), review.raider()
     copies = await review.raid(authors=[above, peer, gone, unlucky, plain])
+    review.give_role(peer, review.mods)
     guild.remove_member(gone)
     world.env.inject_error("PATCH", f"/guilds/*/members/{unlucky.id}", status=403)
     report = shown(await review.click("Time out accounts"))
@@ -108,8 +111,7 @@ async def test_not_spam_is_remembered_and_can_be_undone(review):
     assert review.mod.mention in shown(review.card)
     result = await review.mod.click(panel, label="Delete 3 copies")
     assert "not spam" in result.followups[0].content
-    await world.restart()
-    await world.env.advance_time(3600)
+    await world.skip(GROWS_FOR + 60)
     await review.raid(5, f"hey {SPAM}")
     assert len(review.cards) == 1
     await review.click("Undo verdict")

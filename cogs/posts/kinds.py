@@ -17,6 +17,8 @@ class Look:
     view: discord.ui.View | None = None
     """None leaves its buttons as they are."""
     reply_to: int | None = None
+    ping: discord.Role | None = None
+    """Is pinged when the post is sent, and not when it is edited."""
 
 
 @dataclass(frozen=True)

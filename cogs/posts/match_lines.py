@@ -12,7 +12,7 @@ from s2v.records.search import Match
 from s2v.search.keywords.highlights import Highlight
 from s2v_cogs.access.channels import link_to
 from s2v_cogs.posts.quotes import ATTACHED
-from s2v_cogs.ui.excerpts import escape, excerpt, hide_spoilers, length
+from s2v_cogs.ui.excerpts import escape, excerpt, hide_spoilers, length, suspect_excerpt
 from s2v_cogs.ui.language import say
 
 _EXCERPT_LIMIT = 240
@@ -28,6 +28,8 @@ class MatchLines:
 
     guild: discord.Guild
     language: str
+    is_suspect: bool = False
+    """The matches may be spam, so their links are cut to their host."""
 
     def match(
         self,
@@ -50,7 +52,11 @@ class MatchLines:
         link = jump_link(message, self.language)
         head = " · ".join(facts) + link + "\n> " + _ICONS.get(message.part, "")
         limit = min(_EXCERPT_LIMIT, room - length(head))
-        quoted = excerpt(matching_text(match), self.guild, limit, highlights_in=highlights_in)
+        text = matching_text(match)
+        if self.is_suspect:
+            quoted = suspect_excerpt(text, self.guild, limit)
+        else:
+            quoted = excerpt(text, self.guild, limit, highlights_in=highlights_in)
         return QuotingLine(match.sources, head + quoted)
 
     def answer(

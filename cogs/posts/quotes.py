@@ -20,6 +20,8 @@ from s2v_cogs.ui.reply import Reply
 
 ATTACHED = "↳ "
 """Starts a line that belongs to the one above it."""
+_TITLES_OF_MATCHES = ("results", "groups_title", "replay_title")
+"""Under these, a blank line parts one match from the next."""
 
 
 class Quotes:
@@ -101,7 +103,7 @@ class Quotes:
 
 
 def _embed(post: QuotePost, lines: Sequence[str]) -> discord.Embed:
-    description = ("\n\n" if post.title == "results" else "\n").join(lines)
+    description = ("\n\n" if post.title in _TITLES_OF_MATCHES else "\n").join(lines)
     embed = discord.Embed(
         title=say(post.language, post.title),
         description=description.replace(f"\n\n{ATTACHED}", f"\n{ATTACHED}")

@@ -99,16 +99,22 @@ class PostWriter:
         if not channel.permissions_for(guild.me).embed_links:
             raise Muted
         parts = _parts(look)
+        mention = look.ping.mention if look.ping else None
+        if look.ping:
+            only_that_role = discord.AllowedMentions(roles=[look.ping])
+            parts["allowed_mentions"] = NO_PINGS.merge(only_that_role)
         if can_find_posts(channel):
             if look.reply_to:
                 parts["reference"] = channel.get_partial_message(look.reply_to)
             async with self.noting(channel, None, look.embed.title):
-                sent = await channel.send(**parts)
+                sent = await channel.send(mention, **parts)
                 await revision.record(sent.id)
         else:
-            sent = await channel.send(PLACEHOLDER)
+            # An edit pings nobody, so the mention has to be in the placeholder.
+            placeholder = mention or PLACEHOLDER
+            sent = await channel.send(placeholder, allowed_mentions=parts["allowed_mentions"])
             async with self.noting(channel, sent.id, None):
-                await sent.edit(content=None, **parts)
+                await sent.edit(content=mention, **_parts(look))
                 await revision.record(sent.id)
 
     async def _change(

@@ -6,12 +6,13 @@ All that a click needs is in its id, so a button outlives a restart.
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from enum import StrEnum
+from enum import IntEnum, StrEnum
 from typing import Any, Self
 
 import discord
 
 from s2v.records.case import Copy
+from s2v.records.enforcement import Penalty
 
 COG_NAME = "s2v cases"
 COPIES_A_PAGE = 20
@@ -26,15 +27,33 @@ class CaseAction(StrEnum):
     SHOW = "show"
     BACK = "back"
     MORE = "more"
+    CLEAN_UP = "clean_up"
+    """Opens the choice of copies and of a penalty, and does nothing yet."""
+    CLEAN_UP_NOW = "clean_up_now"
     DELETE = "delete"
     """Opens the choice of copies, and deletes nothing yet."""
     CHOOSE = "choose"
     DELETE_NOW = "delete_now"
     CANCEL = "cancel"
     TIME_OUT = "time_out"
+    """Gives the usual time-out at once. The next three ask first."""
+    TIME_OUT_FOR = "time_out_for"
+    KICK = "kick"
+    BAN = "ban"
+    CHOOSE_PENALTY = "choose_penalty"
+    PENALIZE_NOW = "penalize_now"
     SPAM = "spam"
     NOT_SPAM = "not_spam"
     UNDO = "undo"
+
+
+class Choosing(IntEnum):
+    """What a moderator is choosing copies for. The values are in the ids of buttons too."""
+
+    NOTHING = 0
+    TO_DELETE = 1
+    TO_CLEAN_UP = 2
+    TO_PENALIZE = 3
 
 
 @dataclass(frozen=True)
@@ -45,8 +64,9 @@ class CasePage:
     page: int = 0
     last_number: int = 0
     """The last copy that they were shown, if not all."""
-    choosing: bool = False
-    """They are choosing the copies to delete."""
+    choosing: Choosing = Choosing.NOTHING
+    penalty: Penalty = Penalty.NONE
+    """What the authors of the chosen copies will be given."""
 
     def turned(self, pages: int) -> Self:
         return replace(self, page=self.page + pages)
@@ -72,14 +92,17 @@ class CaseClick:
 
 class CaseControl(
     discord.ui.DynamicItem[Component],
-    template=r"s2v:case:(?P<action>\w+):(?P<case>\d+):(?P<page>\d+):(?P<last>\d+):(?P<choosing>[01])",
+    template=(
+        r"s2v:case:(?P<action>\w+):(?P<case>\d+):(?P<page>\d+):(?P<last>\d+)"
+        r":(?P<choosing>[0-3])(?::(?P<penalty>\d+))?"
+    ),
 ):
     """A button or menu that passes its clicks to the cog."""
 
     def __init__(self, item: Component, action: str, case_page: CasePage) -> None:
         item.custom_id = (
             f"s2v:case:{action}:{case_page.case_id}:{case_page.page}"
-            f":{case_page.last_number}:{int(case_page.choosing)}"
+            f":{case_page.last_number}:{case_page.choosing:d}:{case_page.penalty:d}"
         )
         super().__init__(item)
         self._action = action
@@ -93,7 +116,8 @@ class CaseControl(
             case_id=int(match["case"]),
             page=int(match["page"]),
             last_number=int(match["last"]),
-            choosing=match["choosing"] == "1",
+            choosing=Choosing(int(match["choosing"])),
+            penalty=Penalty(int(match["penalty"] or 0)),
         )
         return cls(item, match["action"], case_page)
 

@@ -1,16 +1,24 @@
 """Draw a case's card: for the log, or privately for one reader."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 
 import discord
 
 from s2v.records.case import Case, Change, Copy
+from s2v.records.enforcement import Penalty
 from s2v_cogs.access.channels import link_to
 from s2v_cogs.review.buttons import page_of
 from s2v_cogs.review.visible_case import VisibleCase
-from s2v_cogs.ui.excerpts import DESCRIPTION_LIMIT, excerpt, length
+from s2v_cogs.ui.excerpts import (
+    DESCRIPTION_LIMIT,
+    escape,
+    hosts_only,
+    length,
+    plain,
+    suspect_excerpt,
+)
 from s2v_cogs.ui.language import say
 
 _TEXT_CHARACTERS = 600
@@ -18,8 +26,10 @@ _QUOTE_MARKUP_CHARACTERS = 10
 _ADDED_WORDS_CHARACTERS = 70
 _ADDED_WORDS_SHOWN = 5
 _MENTIONS_SHOWN = 20
-_NO_LINKS = 0
-"""Only a link's host is shown, so that no moderator opens a scam by mistake."""
+_FILE_NAME_CHARACTERS = 40
+_FILE_NAMES_SHOWN = 4
+_EMBED_LIMIT = 6000
+"""The most characters in all of an embed's parts."""
 
 
 def title(case: Case, language: str) -> str:
@@ -31,28 +41,46 @@ def embed(
 ) -> discord.Embed:
     """Return the card, with one page of the case's copies."""
     case = visible.case
-    is_settled = case.verdict or case.handled or visible.expired
     card = discord.Embed(
         title=title(case, language),
-        colour=discord.Colour.light_grey() if is_settled else discord.Colour.red(),
+        colour=discord.Colour.red() if visible.needs_attention else discord.Colour.light_grey(),
     )
     total = len(visible.copies) + visible.hidden
     if visible.expired or not total:
         card.description = say(language, "case_emptied")
         return card
-    card.description = _description(visible, guild, language, page)
     if visible.copies:
-        accounts = (f"<@{copy.author_id}>" for copy in visible.copies)
-        _add_mentions(card, language, "case_accounts", accounts)
-        places = (f"<#{copy.place.id}>" for copy in visible.copies)
-        _add_mentions(card, language, "case_channels", places)
-        differences = _differences(visible, guild, language)
-        card.add_field(name=say(language, "case_differences"), value=differences, inline=False)
+        _add_facts(card, visible, guild, language)
     card.add_field(name=say(language, "case_state"), value=_state(visible, language), inline=False)
-    return card.set_footer(text=say(language, "case_copies", count=total))
+    card.set_footer(text=say(language, "case_copies", count=total))
+    limit = min(DESCRIPTION_LIMIT, _EMBED_LIMIT - len(card))
+    card.description = _description(visible, guild, language, page, limit)
+    return card
 
 
-def _description(visible: VisibleCase, guild: discord.Guild, language: str, page: int) -> str:
+def _add_facts(
+    card: discord.Embed, visible: VisibleCase, guild: discord.Guild, language: str
+) -> None:
+    """Add all that tells of the copies, for readers who may see at least one."""
+    accounts = (_author(copy, language) for copy in visible.copies)
+    _add_mentions(card, language, "case_accounts", accounts)
+    places = (f"<#{copy.place.id}>" for copy in visible.copies)
+    _add_mentions(card, language, "case_channels", places)
+    fields = {
+        "case_why": _why(visible.case, language),
+        "case_files": _file_names(visible.copies),
+        "case_differences": _differences(visible, guild, language),
+    }
+    for key, value in fields.items():
+        if value:
+            card.add_field(name=say(language, key), value=value, inline=False)
+    if visible.picture_url:
+        card.set_thumbnail(url=visible.picture_url)
+
+
+def _description(
+    visible: VisibleCase, guild: discord.Guild, language: str, page: int, limit: int
+) -> str:
     """Quote the case's text, in the room that the list of copies leaves."""
     lines = [
         _line(visible, copy, position, language)
@@ -61,8 +89,8 @@ def _description(visible: VisibleCase, guild: discord.Guild, language: str, page
     if visible.hidden:
         lines.append(say(language, "case_hidden", count=visible.hidden))
     if visible.copies:
-        room = DESCRIPTION_LIMIT - length("\n".join(lines)) - _QUOTE_MARKUP_CHARACTERS
-        quoted = excerpt(visible.text, guild, min(_TEXT_CHARACTERS, room), _NO_LINKS)
+        room = limit - length("\n".join(lines)) - _QUOTE_MARKUP_CHARACTERS
+        quoted = suspect_excerpt(visible.text, guild, min(_TEXT_CHARACTERS, room))
         heading = f"> {quoted}" if quoted else say(language, "case_no_text")
         lines.insert(0, f"{heading}\n")
     return "\n".join(lines)
@@ -70,19 +98,45 @@ def _description(visible: VisibleCase, guild: discord.Guild, language: str, page
 
 def _line(visible: VisibleCase, copy: Copy, position: int, language: str) -> str:
     is_gone = visible.is_gone(copy)
-    facts = [f"<@{copy.author_id}>"]
+    facts = [_author(copy, language)]
     if is_gone:
-        facts.append(say(language, "copy_deleted"))
+        facts.append(say(language, "copy_auto_deleted" if copy.auto_deleted else "copy_deleted"))
     else:
         facts.append(f"[{say(language, 'jump')}]({link_to(copy.place, copy.message_id)})")
     notes = {
         "copy_title_left": copy.deleted and not is_gone,
         "copy_original": copy.is_original,
         "copy_spared": copy.spared and not copy.is_original and not is_gone,
-        "copy_timed_out": copy.timed_out,
+        "copy_timed_out": copy.penalty.is_time_out and not copy.auto_timed_out,
+        "copy_auto_timed_out": copy.auto_timed_out,
+        "copy_kicked": copy.penalty is Penalty.KICK,
+        "copy_banned": copy.penalty is Penalty.BAN,
     }
     facts += [say(language, key) for key, applies in notes.items() if applies]
     return f"`{position}` " + " · ".join(facts)
+
+
+def _author(copy: Copy, language: str) -> str:
+    """Mention a copy's author. A webhook's mention would show as an unknown user."""
+    return say(language, "copy_webhook") if copy.is_webhook else f"<@{copy.author_id}>"
+
+
+def _why(case: Case, language: str) -> str:
+    """List what told against the posts, and who reported one."""
+    reasons = [say(language, f"reason_{reason.name}".lower()) for reason in case.reasons]
+    if case.reported_by:
+        reasons.insert(0, say(language, "reason_reported", member=f"<@{case.reported_by}>"))
+    return "\n".join(f"- {reason}" for reason in reasons)
+
+
+def _file_names(copies: Iterable[Copy]) -> str:
+    names = list(dict.fromkeys(name for copy in copies for name in copy.file_names))
+    shown = [
+        escape(plain(hosts_only(name), _FILE_NAME_CHARACTERS)) for name in names[:_FILE_NAMES_SHOWN]
+    ]
+    if len(names) > _FILE_NAMES_SHOWN:
+        shown.append("…")
+    return ", ".join(shown)
 
 
 def _add_mentions(card: discord.Embed, language: str, key: str, mentions: Iterable[str]) -> None:
@@ -106,25 +160,43 @@ def _differences(visible: VisibleCase, guild: discord.Guild, language: str) -> s
     lines = [", ".join(kinds) or say(language, "change_none")]
     added = list(dict.fromkeys(copy.added for copy in visible.copies if copy.added))
     for words in added[:_ADDED_WORDS_SHOWN]:
-        lines.append(f"> {excerpt(words, guild, _ADDED_WORDS_CHARACTERS, _NO_LINKS)}")
+        lines.append(f"> {suspect_excerpt(words, guild, _ADDED_WORDS_CHARACTERS)}")
     return "\n".join(lines)
 
 
 def _state(visible: VisibleCase, language: str) -> str:
-    """Say what moderators have decided and done."""
+    """Say what moderators have decided, and what they and the bot have done."""
     case = visible.case
     state = case.verdict or ("handled" if case.handled else "open")
     heading = say(language, f"case_{state}")
     if case.judged_by:
         heading += f" (<@{case.judged_by}>)"
     facts = [heading]
+    if case.is_cleaned:
+        facts.append(say(language, "case_cleaned"))
+    copies = visible.copies
     counts = {
         "case_deleted": sum(visible.is_gone(copy) for copy in visible.copies),
         "case_titles_left": len(visible.leftover_post_ids),
-        "case_timed_out": len({copy.author_id for copy in visible.copies if copy.timed_out}),
+        "case_remaining": len(visible.to_delete) if case.is_cleaned else 0,
+        "case_timed_out": _count_authors(copy for copy in copies if copy.penalty.is_time_out),
+        "case_kicked": _count_authors(copy for copy in copies if copy.penalty is Penalty.KICK),
+        "case_banned": _count_authors(copy for copy in copies if copy.penalty is Penalty.BAN),
     }
     facts += [say(language, key, count=count) for key, count in counts.items() if count]
     if visible.is_evidence:
         until = discord.utils.format_dt(datetime.fromtimestamp(case.expires_at, UTC), "d")
         facts.append(say(language, "case_kept", date=until))
-    return " · ".join(facts)
+    return "\n".join([" · ".join(facts), *_automatic_actions(copies, language)])
+
+
+def _automatic_actions(copies: Sequence[Copy], language: str) -> list[str]:
+    counts = {
+        "case_auto_deleted": sum(copy.auto_deleted for copy in copies),
+        "case_auto_timed_out": _count_authors(copy for copy in copies if copy.auto_timed_out),
+    }
+    return [say(language, key, count=count) for key, count in counts.items() if count]
+
+
+def _count_authors(copies: Iterable[Copy]) -> int:
+    return len({copy.author_id for copy in copies})

@@ -1,15 +1,18 @@
 """Route each click on a case to what answers it. Every answer is private."""
 
+from dataclasses import replace
 from functools import partial
 
 import discord
 from discord.ext import commands
 
+from s2v.records.enforcement import USUAL_TIME_OUT, Penalty
 from s2v.store.tables.cases import Cases
 from s2v_cogs.refusal import Refusal
-from s2v_cogs.review.buttons import COG_NAME, CaseAction, CaseClick, CaseControl, CasePage
+from s2v_cogs.review.buttons import COG_NAME, CaseAction, CaseClick, CaseControl, CasePage, Choosing
 from s2v_cogs.review.case_actions import CaseActions
 from s2v_cogs.review.case_panel import CasePanel
+from s2v_cogs.review.penalties import may_give
 from s2v_cogs.ui.reply import Reply
 from s2v_cogs.ui.responder import Responder
 
@@ -51,9 +54,25 @@ class CaseClicks(commands.Cog, name=COG_NAME):
             case CaseAction.UNDO:
                 await self._actions.judge(reply, case_id, None)
             case CaseAction.TIME_OUT:
-                await self._actions.time_out(reply, click.case_page)
+                usual = replace(click.case_page, penalty=USUAL_TIME_OUT)
+                await self._actions.penalize(reply, usual)
+            case CaseAction.TIME_OUT_FOR:
+                await self._offer_penalty(reply, case_id, Penalty.DAY)
+            case CaseAction.KICK:
+                await self._offer_penalty(reply, case_id, Penalty.KICK)
+            case CaseAction.BAN:
+                await self._offer_penalty(reply, case_id, Penalty.BAN)
+            case CaseAction.CHOOSE_PENALTY:
+                penalty = Penalty(click.chosen[0])
+                await self._panel.show(reply, replace(click.case_page, penalty=penalty))
+            case CaseAction.PENALIZE_NOW:
+                await self._actions.penalize(reply, click.case_page)
+            case CaseAction.CLEAN_UP:
+                await self._offer_clean_up(reply, case_id)
+            case CaseAction.CLEAN_UP_NOW:
+                await self._actions.clean_up(reply, click.case_page)
             case CaseAction.DELETE:
-                await self._panel.show(reply, CasePage(case_id, choosing=True))
+                await self._panel.show(reply, CasePage(case_id, choosing=Choosing.TO_DELETE))
             case CaseAction.CHOOSE:
                 await self._panel.choose(reply, click)
             case CaseAction.DELETE_NOW:
@@ -64,6 +83,15 @@ class CaseClicks(commands.Cog, name=COG_NAME):
                 await self._panel.show(reply, CasePage(case_id=click.chosen[0]))
             case _:
                 await self._panel.show(reply, click.case_page)
+
+    async def _offer_penalty(self, reply: Reply, case_id: int, penalty: Penalty) -> None:
+        case_page = CasePage(case_id, choosing=Choosing.TO_PENALIZE, penalty=penalty)
+        await self._panel.show(reply, case_page)
+
+    async def _offer_clean_up(self, reply: Reply, case_id: int) -> None:
+        penalty = USUAL_TIME_OUT if may_give(reply.member, USUAL_TIME_OUT) else Penalty.NONE
+        case_page = CasePage(case_id, choosing=Choosing.TO_CLEAN_UP, penalty=penalty)
+        await self._panel.show(reply, case_page)
 
     async def _require_own_card(self, reply: Reply, case_id: int) -> None:
         """Refuse a click on a card whose number has gone to another case, as after a restore."""

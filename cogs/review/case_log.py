@@ -48,9 +48,11 @@ class CaseLog:
         if visible.expired and not case.card_id:
             return Revision(channel.id, message_id=None, look=None, record=record)
         spoken = self._language(guild, visible.text)
+        ping_role_id = self._settings.automation(guild.id).ping_role_id
         look = Look(
             cards.embed(visible, guild, spoken),
             controls.for_case(visible, spoken, CasePage(case.id), private=False),
+            ping=None if case.was_posted else guild.get_role(ping_role_id or 0),
         )
         return Revision(channel.id, case.card_id, look, record)
 

@@ -8,6 +8,8 @@ from discord import app_commands
 from discord.app_commands import Choice, Range
 
 from s2v.records.case import Level
+from s2v_cogs.review.allowed_domains import AllowedDomains
+from s2v_cogs.review.automation_settings import ACTIONS, AutomationSettings
 from s2v_cogs.review.case_queue import CaseQueue
 from s2v_cogs.review.history_reports import HistoryReports
 from s2v_cogs.review.review_settings import ReviewSettings
@@ -23,6 +25,16 @@ _LEVELS = [
     Choice(name="Normal / 보통", value="normal"),
     Choice(name="High / 높음", value="high"),
 ]
+_CASES = [
+    Choice(name="Confirmed spam / 확정스팸", value="spam"),
+    Choice(name="Surest new cases / 확실한사건", value="surest"),
+]
+_ACTIONS = [
+    Choice(name="Off / 끄기", value="off"),
+    Choice(name="Delete / 삭제", value="delete"),
+    Choice(name="Time out / 타임아웃", value="timeout"),
+    Choice(name="Both / 모두", value="both"),
+]
 
 
 class ReviewCommands(app_commands.Group, name="review", description="Review raids and reposts"):
@@ -32,12 +44,16 @@ class ReviewCommands(app_commands.Group, name="review", description="Review raid
         self,
         respond: Responder,
         settings: ReviewSettings,
+        automation: AutomationSettings,
+        domains: AllowedDomains,
         queue: CaseQueue,
         history: HistoryReports,
     ) -> None:
         super().__init__()
         self._respond = respond
         self._settings = settings
+        self._automation = automation
+        self._domains = domains
         self._queue = queue
         self._history = history
 
@@ -94,6 +110,50 @@ class ReviewCommands(app_commands.Group, name="review", description="Review raid
             role: The members with this role
         """
         command = partial(self._settings.set_level, level=None, channel=channel, role=role)
+        await self._respond(origin, command, check=require_manager)
+
+    @app_commands.command(extras=MANAGERS_FORM.as_extras())
+    @app_commands.choices(cases=_CASES, action=_ACTIONS)
+    async def auto(self, origin: Any, cases: str, action: str) -> None:
+        """Delete copies or time out accounts without a click
+
+        Args:
+            cases: Which cases this is for
+            action: What to do. A time-out lasts an hour
+        """
+        command = partial(
+            self._automation.set_action, action=ACTIONS[action], for_surest=cases == "surest"
+        )
+        await self._respond(origin, command, check=require_manager)
+
+    @app_commands.command(extras=MANAGERS_FORM.as_extras())
+    async def ping(self, origin: Any, role: discord.Role | None = None) -> None:
+        """Ping a role on each new case
+
+        Args:
+            role: Leave it out to ping nobody
+        """
+        command = partial(self._automation.set_ping, role=role)
+        await self._respond(origin, command, check=require_manager)
+
+    @app_commands.command(extras=MANAGERS_FORM.as_extras())
+    async def allow(self, origin: Any, domain: str) -> None:
+        """Take a domain's links for familiar
+
+        Args:
+            domain: A domain, or a link to it
+        """
+        command = partial(self._domains.allow, typed=domain)
+        await self._respond(origin, command, check=require_manager)
+
+    @app_commands.command(extras=MANAGERS_FORM.as_extras())
+    async def disallow(self, origin: Any, domain: str) -> None:
+        """Take a domain off the allowed list
+
+        Args:
+            domain: A domain, or a link to it
+        """
+        command = partial(self._domains.disallow, typed=domain)
         await self._respond(origin, command, check=require_manager)
 
     @app_commands.command()

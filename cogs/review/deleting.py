@@ -1,7 +1,7 @@
-"""Delete a case's copies, as far as the moderator could do so themselves."""
+"""Delete a case's copies, as far as whoever ordered it could do so themselves."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
@@ -11,11 +11,13 @@ import discord
 from s2v.archive.erasing import Eraser
 from s2v.records.case import Copy
 from s2v.records.ids import time_of
+from s2v.store.tables.case_enforcement import Enforcement
 from s2v.store.tables.cases import Cases
 from s2v_cogs import clock
 from s2v_cogs.access import members
-from s2v_cogs.review.outcome import Failure, Outcome, audit_reason, failure_of
-from s2v_cogs.review.visible_case import VisibleCase, opens_forum_post
+from s2v_cogs.review.orders import Order
+from s2v_cogs.review.outcome import Failure, Outcome, failure_of
+from s2v_cogs.review.visible_case import opens_forum_post
 
 _MESSAGES_A_REQUEST = 100
 _BULK_AGE_SECONDS = timedelta(days=13).total_seconds()
@@ -33,37 +35,47 @@ class CopyDeleter:
 
     client: discord.Client
     cases: Cases
+    enforcement: Enforcement
     eraser: Eraser
 
-    async def delete(self, moderator: discord.Member, visible: VisibleCase) -> Outcome:
+    async def delete(
+        self, order: Order, chosen: Sequence[Copy], authors: Mapping[int, discord.Member]
+    ) -> Outcome:
+        """Delete the chosen copies. `authors` has those of theirs who are in the server."""
         outcome = Outcome()
-        copies = await _deletable(moderator, visible, outcome)
+        copies = _deletable(order, chosen, authors, outcome)
+        if not copies:
+            return outcome
         await self.cases.removing([copy.message_id for copy in copies])
-        reason = audit_reason(moderator, visible.case)
-        for batch in _batches(moderator.guild, copies):
+        for batch in _batches(order.guild, copies):
             failure: Failure | None
+            if await self.cases.is_cleared(order.case_id):  # a moderator has said so meanwhile
+                await self.cases.not_removed([copy.message_id for copy in batch])
+                continue
             if outcome.needs_two_factor:
                 failure = Failure.TWO_FACTOR_REQUIRED
             else:
-                failure = await self._try_to_delete(moderator, batch, reason)
+                failure = await self._try_to_delete(order, batch)
             if failure:
                 await self.cases.not_removed([copy.message_id for copy in batch])
                 for copy in batch:
                     outcome.fail(failure, f"<#{copy.place.id}>")
-            else:
-                outcome.done += len(batch)
+                continue
+            outcome.done += len(batch)
+            if order.is_automatic:
+                numbers = [copy.number for copy in batch]
+                await self.enforcement.record_automatic_deletion(order.case_id, numbers)
         return outcome
 
-    async def _try_to_delete(
-        self, moderator: discord.Member, batch: Sequence[Copy], reason: str
-    ) -> Failure | None:
+    async def _try_to_delete(self, order: Order, batch: Sequence[Copy]) -> Failure | None:
         """Delete one batch. Return why any of it is left, if any is."""
         first = batch[0]
+        reason = order.audit_reason
         try:
-            if not opens_forum_post(moderator.guild, first):
+            if not opens_forum_post(order.guild, first):
                 await self._delete_messages(batch, reason)
                 return None
-            obstacle = _forum_post_obstacle(moderator, first)
+            obstacle = _forum_post_obstacle(order, first)
             if not obstacle:
                 await self._delete_forum_post(first, reason)
             elif not first.deleted:
@@ -92,20 +104,19 @@ class CopyDeleter:
         await self.eraser.delete_channel(copy.place.guild_id, copy.place.id)
 
 
-async def _deletable(
-    moderator: discord.Member, visible: VisibleCase, outcome: Outcome
+def _deletable(
+    order: Order, copies: Sequence[Copy], authors: Mapping[int, discord.Member], outcome: Outcome
 ) -> list[Copy]:
     """Return the chosen copies that may be deleted, and note why the others may not."""
-    copies = visible.to_delete
-    authors = await members.look_up(moderator.guild, (copy.author_id for copy in copies))
+    moderator = order.moderator
     deletable = []
     for copy in copies:
         author = authors.get(copy.author_id)
-        if not may_delete(moderator, copy):
+        if moderator and not may_delete(moderator, copy):
             outcome.fail(Failure.MODERATOR_LACKS_MANAGE_MESSAGES, f"<#{copy.place.id}>")
-        elif author and members.rank(author) > members.rank(moderator):
+        elif moderator and author and members.rank(author) > members.rank(moderator):
             outcome.fail(Failure.MODERATOR_RANKS_TOO_LOW, author.mention)
-        elif not may_delete(moderator.guild.me, copy):
+        elif not may_delete(order.guild.me, copy):
             outcome.fail(Failure.BOT_LACKS_MANAGE_MESSAGES, f"<#{copy.place.id}>")
         else:
             deletable.append(copy)
@@ -127,11 +138,11 @@ def _batches(guild: discord.Guild, copies: Sequence[Copy]) -> Iterator[Sequence[
             yield in_place[start : start + _MESSAGES_A_REQUEST]
 
 
-def _forum_post_obstacle(moderator: discord.Member, copy: Copy) -> Failure | None:
+def _forum_post_obstacle(order: Order, copy: Copy) -> Failure | None:
     """Return why a whole forum post can't be deleted, if it can't."""
-    forum = moderator.guild.get_channel(copy.place.parent_id)
-    if not forum or not forum.permissions_for(moderator).manage_threads:
+    forum = order.guild.get_channel(copy.place.parent_id)
+    if forum and order.moderator and not forum.permissions_for(order.moderator).manage_threads:
         return Failure.MODERATOR_LACKS_MANAGE_THREADS
-    if not forum.permissions_for(moderator.guild.me).manage_threads:
+    if not forum or not forum.permissions_for(order.guild.me).manage_threads:
         return Failure.BOT_LACKS_MANAGE_THREADS
     return None

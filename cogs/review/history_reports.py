@@ -19,7 +19,7 @@ from s2v_cogs.access.search_access import AccessProver
 from s2v_cogs.ingest.recheck import Rechecker
 from s2v_cogs.posts.quotes import Quotes
 from s2v_cogs.refusal import Refusal
-from s2v_cogs.review import history_results, sensitivity
+from s2v_cogs.review import history_results, past_actions, sensitivity
 from s2v_cogs.review.history_results import Cluster, ClusterPost
 from s2v_cogs.review.past_cases import past_cases
 from s2v_cogs.ui.rate_limits import Reporting
@@ -54,9 +54,7 @@ class HistoryReports:
             found = [_cluster_of_group(group, posts) for group in groups]
             rechecked = await self._recheck(reply, found, fewest_posts=2)
             notes = _notes(reply, "groups_found", rechecked, len(posts), days)
-            await history_results.show(
-                self.quotes, reply, rechecked.clusters, notes, "s2v-groups.csv"
-            )
+            await history_results.show(self.quotes, reply, rechecked.clusters, notes, "groups")
 
     async def replay(self, reply: Reply, days: int, level: Level | None) -> None:
         """Replay the watched places, at `level` if it is given and else each at its own."""
@@ -75,9 +73,9 @@ class HistoryReports:
             notes = _notes(reply, "replay_found", rechecked, len(posts), days)
             kinds = Counter(cluster.label for cluster in rechecked.clusters)
             notes += [f"{kind}: {count}." for kind, count in kinds.most_common()]
-            await history_results.show(
-                self.quotes, reply, rechecked.clusters, notes, "s2v-replay.csv"
-            )
+            shown_ids = {post.message.id for each in rechecked.clusters for post in each.posts}
+            notes += past_actions.notes(reply, cases, shown_ids, self.settings.automation(guild.id))
+            await history_results.show(self.quotes, reply, rechecked.clusters, notes, "replay")
 
     async def _readable_places(self, reply: Reply) -> list[Place]:
         places = await self.places.of_guild(reply.guild.id)
@@ -118,7 +116,9 @@ def _cluster_of_group(group: Group, posts: Sequence[Message]) -> Cluster:
 
 def _cluster_of_case(reply: Reply, case: PastCase) -> Cluster:
     kind = reply.say(f"kind_{case.kind}")
-    return Cluster(label=kind, posts=[ClusterPost(copy, kind) for copy in case.copies])
+    reachable_ids = past_actions.reachable_ids(case)
+    posts = [ClusterPost(copy, kind, is_automatic=copy.id in reachable_ids) for copy in case.copies]
+    return Cluster(label=kind, posts=posts)
 
 
 def _notes(

@@ -3,7 +3,7 @@
 import asyncio
 import io
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import discord
 
@@ -17,6 +17,7 @@ from s2v_cogs.ui.excerpts import DESCRIPTION_LIMIT, hide_spoilers
 from s2v_cogs.ui.reply import FILE_BYTES, Reply
 
 _CLUSTERS_LISTED = 10
+_AUTOMATIC_MARK = "⚡"
 
 
 class ClusterPost(NamedTuple):
@@ -25,6 +26,8 @@ class ClusterPost(NamedTuple):
     message: Message
     match: float | str
     """Its score in a group, or the kind of its case."""
+    is_automatic: bool = False
+    """Automatic action, were it on, would have touched it."""
 
 
 class Cluster(NamedTuple):
@@ -32,6 +35,11 @@ class Cluster(NamedTuple):
 
     label: str
     posts: list[ClusterPost]
+
+    @property
+    def marked_label(self) -> str:
+        is_automatic = any(post.is_automatic for post in self.posts)
+        return f"{self.label} {_AUTOMATIC_MARK}" if is_automatic else self.label
 
 
 class _Row(NamedTuple):
@@ -47,7 +55,11 @@ class _Row(NamedTuple):
 
 
 async def show(
-    quotes: Quotes, reply: Reply, clusters: Sequence[Cluster], notes: Sequence[str], filename: str
+    quotes: Quotes,
+    reply: Reply,
+    clusters: Sequence[Cluster],
+    notes: Sequence[str],
+    report: Literal["groups", "replay"],
 ) -> None:
     """List the first clusters above the notes, and send the file where only the asker sees it."""
     footer = list(notes)
@@ -58,7 +70,7 @@ async def show(
     if not is_whole:
         footer.append(reply.say("note_cut"))
     try:
-        await reply.send_privately(discord.File(io.BytesIO(sheet), filename))
+        await reply.send_privately(discord.File(io.BytesIO(sheet), f"s2v-{report}.csv"))
     except discord.Forbidden:
         footer.append(reply.say("note_no_dm"))
     else:
@@ -66,23 +78,23 @@ async def show(
             footer.append(reply.say("note_by_dm"))
     listed = clusters[:_CLUSTERS_LISTED]
     room = DESCRIPTION_LIMIT // len(listed) - len("\n\n")
-    writer = MatchLines(reply.guild, reply.language)
+    writer = MatchLines(reply.guild, reply.language, is_suspect=True)
     lines = [
         writer.match(
-            Match(each.posts[0].message, score=1, copies=len(each.posts)), each.label, room
+            Match(each.posts[0].message, score=1, copies=len(each.posts)), each.marked_label, room
         )
         for each in listed
     ]
-    await quotes.post(reply, "results", lines, " ".join(footer), None)
+    await quotes.post(reply, f"{report}_title", lines, " ".join(footer), None)
 
 
 def _rows(clusters: Sequence[Cluster]) -> Iterator[_Row]:
     for number, cluster in enumerate(clusters, start=1):
-        for message, match in cluster.posts:
+        for message, match, is_automatic in cluster.posts:
             yield _Row(
                 group=number,
                 posts=len(cluster.posts),
-                match=match,
+                match=f"{match} {_AUTOMATIC_MARK}" if is_automatic else match,
                 sent_at=discord.utils.snowflake_time(message.id).isoformat(timespec="seconds"),
                 # A spreadsheet would round an id that stood alone.
                 author=f"{message.author_name} ({message.author_id})",

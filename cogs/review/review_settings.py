@@ -5,13 +5,14 @@ from dataclasses import dataclass
 import discord
 
 from s2v.records.case import Level
+from s2v.records.enforcement import Automation
 from s2v.review.service import ReviewService
 from s2v.store.tables.settings import Settings
 from s2v_cogs.access import audience
 from s2v_cogs.access.channels import TO_POST
 from s2v_cogs.access.indexed_places import IndexedPlaces
 from s2v_cogs.refusal import Refusal
-from s2v_cogs.review import sensitivity
+from s2v_cogs.review import automation_settings, sensitivity
 from s2v_cogs.ui import arguments
 from s2v_cogs.ui.arguments import ChannelOption
 from s2v_cogs.ui.language import permission_names
@@ -38,6 +39,10 @@ class ReviewSettings:
             raise Refusal("log_closed", names=permission_names(reply.language, missing))
         await self.settings.set_log(guild.id, log.id)
         lines = [reply.say("review_on", channel=log.mention)]
+        if self.settings.automation(guild.id) == Automation():
+            lines.append(reply.say("review_only_clicks"))
+        else:
+            lines += automation_settings.summary(self.settings, reply)
         await reply.show_lines(lines + self._warnings(reply, log))
 
     async def turn_off(self, reply: Reply) -> None:

@@ -37,6 +37,21 @@ class VisibleCase:
         return [copy for copy in self.chosen if not self.is_gone(copy)]
 
     @property
+    def picture_url(self) -> str:
+        """The address of a picture that is still on Discord, or empty."""
+        with_picture = (copy for copy in self.copies if copy.picture_url and not copy.deleted)
+        return next((copy.picture_url for copy in with_picture), "")
+
+    @property
+    def needs_attention(self) -> bool:
+        """Whether a moderator has yet to deal with it, or a clean-up has left copies."""
+        if self.expired:
+            return False
+        if self.case.is_cleaned:
+            return bool(self.to_delete)
+        return not self.case.verdict and not self.case.handled
+
+    @property
     def expired(self) -> bool:
         return self.case.expires_at <= clock.now()
 

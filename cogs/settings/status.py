@@ -15,7 +15,7 @@ from s2v_cogs.access.channels import Channel, Source
 from s2v_cogs.access.coverage import Rules
 from s2v_cogs.access.indexed_places import IndexedPlaces
 from s2v_cogs.ingest.backfill import Backfill
-from s2v_cogs.review import sensitivity
+from s2v_cogs.review import allowed_domains, automation_settings, sensitivity
 from s2v_cogs.ui.language import permission_names
 from s2v_cogs.ui.reply import Reply
 
@@ -62,6 +62,8 @@ class StatusReport:
         if guild_id in self.settings.logs:
             lines.append("")
             lines += await sensitivity.summary(self.settings, reply)
+            lines += automation_settings.summary(self.settings, reply)
+            lines += allowed_domains.summary(self.settings, reply)
         lines += await self._suggestion_lines(reply)
         await reply.show_lines(lines)
 

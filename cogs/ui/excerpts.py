@@ -117,6 +117,11 @@ def excerpt(
     return shown + (_BOLD if is_in_bold else "")
 
 
+def suspect_excerpt(text: str, guild: discord.Guild, limit: int) -> str:
+    """Like `excerpt`, with each link cut to its host, so that nobody opens a scam by mistake."""
+    return excerpt(hosts_only(hide_spoilers(text)), guild, limit, longest_link=0)
+
+
 def plain(text: str, limit: int) -> str:
     """Return the start of a message for where Discord shows no markup and fills in no mention."""
     unmarked = _MENTION_OR_EMOJI.sub(" ", _UNPRINTABLE.sub(" ", hide_spoilers(text)))

@@ -168,7 +168,7 @@ class Reply:
 
     async def show_lines(self, lines: Iterable[str]) -> None:
         """Show a text of any length, in as many messages as it takes."""
-        first, *rest = _pack(lines)
+        first, *rest = pack(lines)
         await self.show(first)
         for content in rest:
             await self.add(content)
@@ -204,7 +204,7 @@ def _require_may_answer(context: Context) -> None:
         raise Muted
 
 
-def _pack(lines: Iterable[str]) -> Iterator[str]:
+def pack(lines: Iterable[str]) -> Iterator[str]:
     """Join lines into messages, breaking a line only if it is too long for one."""
     content = ""
     for line in lines:

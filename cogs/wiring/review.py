@@ -1,5 +1,10 @@
 """Build the commands and buttons of raid review."""
 
+from discord.ext import commands
+
+from s2v_cogs.review.allowed_domains import AllowedDomains
+from s2v_cogs.review.automatic_action import AutomaticAction
+from s2v_cogs.review.automation_settings import AutomationSettings
 from s2v_cogs.review.case_actions import CaseActions
 from s2v_cogs.review.case_clicks import CaseClicks
 from s2v_cogs.review.case_panel import CasePanel
@@ -7,22 +12,46 @@ from s2v_cogs.review.case_queue import CaseQueue
 from s2v_cogs.review.commands import ReviewCommands
 from s2v_cogs.review.deleting import CopyDeleter
 from s2v_cogs.review.history_reports import HistoryReports
+from s2v_cogs.review.penalties import Penalizer
+from s2v_cogs.review.report_menu import ReportMenu
 from s2v_cogs.review.review_settings import ReviewSettings
 from s2v_cogs.review.visible_case import CaseReader
 from s2v_cogs.wiring.shared import Shared
 
 
-def case_clicks(shared: Shared) -> CaseClicks:
-    cases = shared.tables.cases
-    panel = CasePanel(cases, CaseReader(cases, shared.tables.places), shared.views)
+def cogs(shared: Shared) -> list[commands.Cog]:
+    """Return the cogs that act on cases: by a click, by a report, and by themselves."""
+    tables = shared.tables
+    cases = tables.cases
+    reader = CaseReader(cases, tables.places)
+    panel = CasePanel(cases, reader, shared.views)
+    deleter = CopyDeleter(shared.bot, cases, tables.enforcement, shared.app.eraser)
+    penalizer = Penalizer(shared.bot, cases, tables.enforcement)
+    automatic = AutomaticAction(
+        bot=shared.bot,
+        background=shared.background,
+        settings=tables.settings,
+        cases=cases,
+        enforcement=tables.enforcement,
+        reader=reader,
+        deleter=deleter,
+        penalizer=penalizer,
+    )
+    shared.raid_watch.on_filed = automatic.start
     actions = CaseActions(
         cases=cases,
         review=shared.app.review,
-        deleter=CopyDeleter(shared.bot, cases, shared.app.eraser),
+        deleter=deleter,
+        penalizer=penalizer,
         panel=panel,
         views=shared.views,
+        on_cleaned=automatic.start,
     )
-    return CaseClicks(shared.bot, shared.respond, cases, panel, actions)
+    return [
+        CaseClicks(shared.bot, shared.respond, cases, panel, actions),
+        ReportMenu(shared.bot, shared.respond, cases, panel, shared.raid_watch.report),
+        automatic,
+    ]
 
 
 def review_commands(shared: Shared) -> ReviewCommands:
@@ -39,6 +68,8 @@ def review_commands(shared: Shared) -> ReviewCommands:
     return ReviewCommands(
         respond=shared.respond,
         settings=ReviewSettings(settings, shared.indexed, shared.app.review),
+        automation=AutomationSettings(settings),
+        domains=AllowedDomains(settings),
         queue=CaseQueue(shared.tables.cases, settings),
         history=history,
     )

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 from s2v.app import App
 from s2v.records.case import Verdict
+from s2v.records.enforcement import Action, Automation
 from s2v.records.history import Rule
 from s2v.records.ids import id_at
 from s2v.store import ledger
@@ -69,6 +70,7 @@ def _opt_out_entries(path: Path) -> list[Entry]:
 def _handlers(app: App) -> dict[str, Callable[..., Awaitable[object]]]:
     """Return what redoes each action. It takes the arguments in the order they are listed."""
     return {
+        "automation": partial(_automate, app),
         "bots": app.eraser.take_bots,
         "copies": partial(_erase_copies, app),
         "delete": app.eraser.delete,
@@ -87,6 +89,14 @@ def _handlers(app: App) -> dict[str, Callable[..., Awaitable[object]]]:
         "verdict": partial(_judge, app),
         "withdraw": app.answers.withdraw_all,
     }
+
+
+async def _automate(
+    app: App, guild_id: int, on_confirmed_spam: int, on_surest_cases: int, ping_role_id: int | None
+) -> None:
+    """Set what a server has the bot do about its cases without a click."""
+    automation = Automation(Action(on_confirmed_spam), Action(on_surest_cases), ping_role_id)
+    await app.tables.settings.set_automation(guild_id, automation)
 
 
 async def _change_places(

@@ -5,6 +5,7 @@ from datetime import timedelta
 from enum import Enum, IntFlag, auto
 from typing import Literal, NamedTuple
 
+from s2v.records.enforcement import Penalty
 from s2v.records.message import Message, Place
 
 Level = Literal["off", "low", "normal", "high"]
@@ -115,6 +116,8 @@ class Sighting:
     files: tuple[File, ...] = ()
     forwarded: bool = False
     edited: bool = False
+    is_private: bool = False
+    """Its author opted out, or it forwards another's words. It is held for minutes only."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -138,7 +141,14 @@ class Copy:
     spared: bool
     """A moderator deselected it. The original of a repost starts so."""
     deleted: bool
-    timed_out: bool
+    is_webhook: bool
+    """Its author is no account, so no penalty can reach it."""
+    penalty: Penalty
+    """What was last done to its author."""
+    timed_out_until: float | None
+    """The end of the time-out that the bot gave for it. A moderator's own has another."""
+    auto_deleted: bool
+    auto_timed_out: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -158,6 +168,15 @@ class Case:
     expires_at: float
     verdict: Verdict | None
     judged_by: int | None
+    """If it is cleaned, this moderator did that too."""
+    last_judged_number: int
+    """The number of its last copy when it was judged. Higher ones are late."""
+    reported_by: int | None
+    """The first member who reported one of its copies."""
+    filings: int
+    """How often it gained copies or was cleaned up. Each time may call for automatic action."""
+    was_posted: bool
+    """It has had a card in the log, even if that is now deleted."""
     handled: bool
     """A moderator has deleted or timed out since the last copy came."""
     card_channel_id: int | None

@@ -2,6 +2,7 @@
 
 from s2v.store.backends.database import Database
 from s2v.store.tables.answers import Answers
+from s2v.store.tables.case_enforcement import Enforcement
 from s2v.store.tables.cases import Cases
 from s2v.store.tables.links import Links
 from s2v.store.tables.messages import Messages
@@ -21,6 +22,7 @@ class Tables:
         self.messages = Messages(database, model_fingerprint)
         self.answers = Answers(database, self.messages, model_fingerprint)
         self.cases = Cases(database)
+        self.enforcement = Enforcement(database)
         self.links = Links(database, model_fingerprint)
         self.opt_outs = OptOuts(database)
         self.places = Places(database)

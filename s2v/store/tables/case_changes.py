@@ -34,10 +34,13 @@ async def stored(session: Session, message_ids: Iterable[int]) -> None:
 
 
 async def edited(session: Session, texts: Mapping[int, str]) -> None:
-    """Erase the earlier words of copies that were edited, given what each says now."""
+    """Erase the earlier words of copies that were edited, given what each says now.
+
+    Such a copy is no longer certain, until the raid check has seen its new words.
+    """
     rows = await session.run(
         f"""
-        UPDATE copies SET {ERASE_CONTENT}, edited = 1 WHERE message_id {ANY_OF}
+        UPDATE copies SET {ERASE_CONTENT}, edited = 1, is_certain = 0 WHERE message_id {ANY_OF}
         RETURNING case_id, message_id
         """,
         list(texts),
@@ -95,9 +98,13 @@ async def forget(session: Session, user_id: int) -> None:
     )
     erased = await session.run("DELETE FROM copies WHERE author_id = ? RETURNING case_id", user_id)
     judged = await session.run(
-        "UPDATE cases SET judged_by = NULL WHERE judged_by = ? RETURNING id", user_id
+        "UPDATE cases SET judged_by = NULL, is_cleaned = 0 WHERE judged_by = ? RETURNING id",
+        user_id,
     )
-    await mark_outdated(session, case_ids_in(unlinked + erased + judged))
+    reported = await session.run(
+        "UPDATE cases SET reported_by = NULL WHERE reported_by = ? RETURNING id", user_id
+    )
+    await mark_outdated(session, case_ids_in(unlinked + erased + judged + reported))
 
 
 async def erase_places(

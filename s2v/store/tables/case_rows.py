@@ -5,15 +5,17 @@ from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple, Self
 
 from s2v.records.case import Case, Change, Copy, Reason
+from s2v.records.enforcement import Penalty
 from s2v.records.message import Message, Place
 
 CASE_COLUMNS = """
     id, guild_id, kind, reasons, is_sure, is_cleaned, last_at, expires_at, verdict, judged_by,
-    handled, card_channel_id, card_id, version
+    last_judged_number, reported_by, filings, was_posted, handled, card_channel_id, card_id, version
 """
 COPY_COLUMNS = """
     place_id, parent_id, private_thread, changes, number, message_id, author_id,
-    added, file_names, picture_url, is_certain, is_original, spared, deleted, timed_out
+    added, file_names, picture_url, is_certain, is_original, spared, deleted, is_webhook,
+    penalty, timed_out_until, auto_deleted, auto_timed_out
 """
 ERASE_CONTENT = "added = '', file_names = '', picture_url = ''"
 """The assignments that erase what a copy holds of its message, apart from evidence."""
@@ -97,6 +99,10 @@ def case_from(row: Sequence[Any]) -> Case:
         expires_at,
         verdict,
         judged_by,
+        last_judged_number,
+        reported_by,
+        filings,
+        was_posted,
         handled,
         card_channel_id,
         card_id,
@@ -113,6 +119,10 @@ def case_from(row: Sequence[Any]) -> Case:
         expires_at=expires_at,
         verdict=verdict,
         judged_by=judged_by,
+        last_judged_number=last_judged_number,
+        reported_by=reported_by,
+        filings=filings,
+        was_posted=bool(was_posted),
         handled=bool(handled),
         card_channel_id=card_channel_id,
         card_id=card_id,
@@ -143,7 +153,11 @@ def copy_from(guild_id: int, row: Sequence[Any]) -> Copy:
         is_original,
         spared,
         deleted,
-        timed_out,
+        is_webhook,
+        penalty,
+        timed_out_until,
+        auto_deleted,
+        auto_timed_out,
     ) = row
     return Copy(
         place=Place(guild_id, place_id, parent_id, bool(private_thread)),
@@ -158,5 +172,9 @@ def copy_from(guild_id: int, row: Sequence[Any]) -> Copy:
         is_original=bool(is_original),
         spared=bool(spared),
         deleted=bool(deleted),
-        timed_out=bool(timed_out),
+        is_webhook=bool(is_webhook),
+        penalty=Penalty(penalty),
+        timed_out_until=timed_out_until,
+        auto_deleted=bool(auto_deleted),
+        auto_timed_out=bool(auto_timed_out),
     )

@@ -6,10 +6,9 @@ words by which each differs.
 
 import asyncio
 from collections.abc import Collection, Iterable, Sequence
-from typing import Literal
 
 from s2v.records.case import CASE_KEPT, MAX_COPIES, SPAM_KEPT, Case, Copy, Kind, Verdict
-from s2v.records.message import Message, Part, Place
+from s2v.records.message import Message, Part, Place, Sender
 from s2v.records.post import OutdatedPost
 from s2v.store.backends.database import ANY_OF, Database, Session
 from s2v.store.tables import case_changes, case_evidence
@@ -59,13 +58,27 @@ class Cases:
         rows = await self._read(f"SELECT {CASE_COLUMNS} FROM cases WHERE id = ?", case_id)
         return case_from(rows[0]) if rows else None
 
+    async def is_cleared(self, case_id: int) -> bool:
+        """Whether a case was judged not to be spam, or is gone."""
+        case = await self.get(case_id)
+        return not case or case.verdict == "not_spam"
+
     async def waiting(self, guild_id: int, now: float) -> list[Case]:
-        """Return the cases that no moderator has dealt with, latest first."""
+        """Return the cases that no moderator has dealt with, latest first.
+
+        A cleaned case is among them for as long as a copy that was not spared is left.
+        """
         rows = await self._read(
             f"""
             SELECT {CASE_COLUMNS} FROM cases
-            WHERE guild_id = ? AND verdict IS NULL AND handled = 0 AND expires_at > ?
-                AND EXISTS (SELECT 1 FROM copies WHERE case_id = cases.id)
+            WHERE guild_id = ? AND expires_at > ? AND (
+                verdict IS NULL AND handled = 0
+                    AND EXISTS (SELECT 1 FROM copies WHERE case_id = cases.id)
+                OR is_cleaned = 1 AND EXISTS (
+                    SELECT 1 FROM copies WHERE case_id = cases.id
+                        AND message_id IS NOT NULL AND deleted = 0 AND spared = 0
+                )
+            )
             ORDER BY id DESC
             """,
             guild_id,
@@ -190,8 +203,8 @@ class Cases:
             """
             INSERT INTO copies (case_id, message_id, place_id, parent_id, private_thread,
                 author_id, changes, added, file_names, picture_url, is_certain, evidence,
-                is_original, spared)
-            VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+                is_original, spared, is_webhook)
+            VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
             ON CONFLICT (message_id, case_id) DO UPDATE SET changes = excluded.changes,
                 added = excluded.added, file_names = excluded.file_names,
                 picture_url = excluded.picture_url, is_certain = excluded.is_certain, edited = 0,
@@ -203,7 +216,7 @@ class Cases:
             f"""
             UPDATE cases SET last_at = ?, marks = ?, reasons = ?, is_sure = ?, handled = 0,
                 expires_at = CASE WHEN verdict = 'spam' THEN expires_at ELSE ? END,
-                version = version + 1, card_id = nullif(card_id, {_NO_CARD})
+                filings = filings + 1, version = version + 1, card_id = nullif(card_id, {_NO_CARD})
             WHERE id = ?
             """,
             at,
@@ -215,16 +228,29 @@ class Cases:
         )
 
     async def judge(self, case: Case, verdict: Verdict | None, by: int | None, now: float) -> None:
-        """Give a verdict, or take one back with None."""
+        """Give a verdict, or take one back with None.
+
+        `case.is_cleaned` is stored with a verdict of spam, if it may be stored whose that is:
+        late copies are removed under that moderator's permissions.
+        """
         expires_at = now + SPAM_KEPT if verdict == "spam" else case.last_at + CASE_KEPT
         async with self._database.write() as session:
+            judged_by = await storable_id(session, by)
             await session.run(
-                "UPDATE cases SET verdict = ?, judged_by = ?, expires_at = ? WHERE id = ?",
+                """
+                UPDATE cases SET verdict = ?, judged_by = ?, is_cleaned = ?, expires_at = ?,
+                    last_judged_number =
+                        (SELECT coalesce(max(number), 0) FROM copies WHERE case_id = cases.id)
+                WHERE id = ?
+                """,
                 verdict,
-                await storable_id(session, by),
+                judged_by,
+                case.is_cleaned and verdict == "spam" and judged_by is not None,
                 expires_at,
                 case.id,
             )
+            if case.is_cleaned:  # copies may have come while the moderator was choosing
+                await session.run("UPDATE cases SET filings = filings + 1 WHERE id = ?", case.id)
             await self._database.ledger.record("verdict", case.guild_id, case.id, verdict, now)
             await session.run("DELETE FROM cleared WHERE case_id = ?", case.id)
             if verdict == "spam":
@@ -247,21 +273,27 @@ class Cases:
             sql = f"UPDATE copies SET removed = 0 WHERE message_id {ANY_OF} AND deleted = 0"
             await session.run(sql, list(message_ids))
 
-    async def mark(
-        self,
-        case_id: int,
-        column: Literal["spared", "deleted", "timed_out"],
-        numbers: Iterable[int],
-        value: bool = True,
-    ) -> None:
-        """Set or clear a flag on some of a case's copies, given by their numbers."""
+    async def record_reporter(self, case_id: int, user_id: int) -> None:
+        """Note who reported one of a case's copies, unless someone else did so first."""
+        async with self._database.write() as session:
+            rows = await session.run(
+                """
+                UPDATE cases SET reported_by = ? WHERE id = ? AND reported_by IS NULL RETURNING id
+                """,
+                await storable_id(session, user_id),
+                case_id,
+            )
+            await mark_outdated(session, case_ids_in(rows))
+
+    async def set_spared(self, case_id: int, numbers: Iterable[int], *, spared: bool) -> None:
+        """Deselect some of a case's copies, given by their numbers, or select them again."""
         async with self._database.write() as session:
             rows = await session.run(
                 f"""
-                UPDATE copies SET {column} = ? WHERE case_id = ? AND number {ANY_OF}
+                UPDATE copies SET spared = ? WHERE case_id = ? AND number {ANY_OF}
                 RETURNING case_id
                 """,
-                value,
+                spared,
                 case_id,
                 list(numbers),
             )
@@ -306,6 +338,7 @@ class Cases:
                 case.id,
             )
             if card_id:
+                await session.run("UPDATE cases SET was_posted = 1 WHERE id = ?", case.id)
                 await self._database.ledger.record("post", case.guild_id, channel_id, card_id)
 
     async def expire(self, now: float) -> None:
@@ -318,7 +351,8 @@ class Cases:
             await session.run("DELETE FROM cases WHERE marks = '' AND version = shown")
             rows = await session.run(
                 """
-                UPDATE cases SET marks = '', judged_by = NULL, version = version + 1
+                UPDATE cases SET marks = '', judged_by = NULL, reported_by = NULL, is_cleaned = 0,
+                    version = version + 1
                 WHERE expires_at <= ? AND marks != '' RETURNING id
                 """,
                 now,
@@ -343,6 +377,7 @@ def _copy_parameters(case_id: int, copy: NewCopy) -> tuple[object, ...]:
     message = copy.message
     evidence = message.text if copy.is_evidence else None
     spared = copy.is_original
+    is_webhook = message.sender != Sender.MEMBER
     return (
         case_id,
         message.id,
@@ -358,4 +393,5 @@ def _copy_parameters(case_id: int, copy: NewCopy) -> tuple[object, ...]:
         evidence,
         copy.is_original,
         spared,
+        is_webhook,
     )

@@ -1,11 +1,13 @@
 """Each server's settings: what is indexed, reviewed and suggested, and for how long it is kept."""
 
 from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 
 from s2v.records.answer import HelpChannel
 from s2v.records.case import Level
+from s2v.records.enforcement import Action, Automation
 from s2v.records.history import Rule
 from s2v.records.ids import id_at
 from s2v.records.message import Place
@@ -31,6 +33,7 @@ class Settings:
         """Review's sensitivity: by server, then by role, category, channel, thread or server."""
         self.allowed_domains: dict[int, set[str]] = {}
         """By server: the registered domains that review takes for familiar."""
+        self._automation: dict[int, Automation] = {}
         self.help_channels: dict[int, dict[int, HelpChannel]] = {}
         """By server: the channels with suggestions on."""
         self.slang: dict[int, dict[str, str]] = {}
@@ -52,6 +55,8 @@ class Settings:
             self.levels.setdefault(guild_id, {})[target_id] = level
         for guild_id, domain in await read("SELECT * FROM allowed_domains"):
             self.allowed_domains.setdefault(guild_id, set()).add(domain)
+        for guild_id, on_spam, on_surest, role_id in await read("SELECT * FROM automation"):
+            self._automation[guild_id] = Automation(Action(on_spam), Action(on_surest), role_id)
         for channel_id, guild_id, staff_id, confirmed_only in await read(
             "SELECT * FROM help_channels"
         ):
@@ -104,6 +109,34 @@ class Settings:
             self.levels.setdefault(guild_id, {})[target_id] = level
         else:
             self.levels.get(guild_id, {}).pop(target_id, None)
+
+    async def set_domain_allowed(self, guild_id: int, domain: str, *, allowed: bool) -> None:
+        """Have review take a registered domain for familiar, or no longer."""
+        async with self._database.write() as session:
+            sql = "DELETE FROM allowed_domains WHERE guild_id = ? AND domain = ?"
+            await session.run(sql, guild_id, domain)
+            if allowed:
+                await session.run("INSERT INTO allowed_domains VALUES (?, ?)", guild_id, domain)
+        # A new set, since the raid check may be reading the old one in another thread.
+        domains = self.allowed_domains.get(guild_id, set())
+        self.allowed_domains[guild_id] = domains | {domain} if allowed else domains - {domain}
+
+    def automation(self, guild_id: int) -> Automation:
+        """Return what a server has the bot do about its cases without a click."""
+        return self._automation.get(guild_id, Automation())
+
+    async def set_automation(self, guild_id: int, automation: Automation) -> None:
+        row = (
+            guild_id,
+            int(automation.on_confirmed_spam),
+            int(automation.on_surest_cases),
+            automation.ping_role_id,
+        )
+        async with self._database.write() as session:
+            await session.run("DELETE FROM automation WHERE guild_id = ?", guild_id)
+            await session.run("INSERT INTO automation VALUES (?, ?, ?, ?)", *row)
+            await self._database.ledger.record("automation", *row)
+        self._automation[guild_id] = automation
 
     async def suggest_in(
         self,
@@ -169,6 +202,14 @@ class Settings:
         if channel_id in self.levels.get(guild_id, {}):
             await self.set_level(guild_id, channel_id, None)
 
+    async def drop_role(self, guild_id: int, role_id: int) -> None:
+        """Remove review's settings that name a deleted role."""
+        automation = self.automation(guild_id)
+        if automation.ping_role_id == role_id:
+            await self.set_automation(guild_id, replace(automation, ping_role_id=None))
+        if role_id in self.levels.get(guild_id, {}):
+            await self.set_level(guild_id, role_id, None)
+
     async def drop_guild(self, session: Session, guild_id: int) -> None:
         """Erase a server's settings. Call `unload` once that is committed."""
         for table in list(self._by_table()) + _PROGRESS_TABLES:
@@ -192,6 +233,7 @@ class Settings:
             "review_logs": self.logs,
             "review_levels": self.levels,
             "allowed_domains": self.allowed_domains,
+            "automation": self._automation,
             "help_channels": self.help_channels,
             "retention": self.retention,
             "slang": self.slang,
