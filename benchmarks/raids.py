@@ -1,9 +1,12 @@
 """Inject raids into ordinary traffic, and count what is caught and what is wrongly raised.
 
-    python -m benchmarks.raids --data DIR [--half even|odd] [--json]
+    python -m benchmarks.raids --data DIR [--half even|odd] [--quick] [--json]
 
 Each raid is ten copies of one spam text from ten accounts, 1 to 30 seconds apart, each with its own
 disguises. False cases are counted on the traffic alone, replayed from a real store.
+
+The traffic doesn't say who is new to a server. Raiders are newcomers, and so is every fifth
+ordinary author. Two more rows take everyone for a newcomer, and everyone for a regular.
 """
 
 import argparse
@@ -14,20 +17,21 @@ import random
 import re
 import tempfile
 from collections import Counter, defaultdict, deque
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from benchmarks.disguising import disguised
 from benchmarks.measuring import show
 from benchmarks.traffic import CHANNELS, GUILD, irc_days, korean_days, message_at
 from s2v.app import App
 from s2v.config import load_config
-from s2v.records.case import WINDOW, Sighting
+from s2v.records.case import WINDOW, Sighting, Standing
 from s2v.records.ids import time_of
 from s2v.review.detector import RaidDetector
 
 COPIES, BY_COPY, RAIDERS = 10, 4, 10**9
-LEVELS = ("normal", "low", "high")
 KOREAN_TEXTS = Path(__file__).with_name("raid_texts.txt").read_text("utf-8").splitlines()
 
 
@@ -53,17 +57,35 @@ class Repeats:
         return self._cases.setdefault(key, object()), list(recent)
 
 
-class Ours:
-    def __init__(self, level):
-        self._level, self._watch = level, RaidDetector()
+class Setting(NamedTuple):
+    """A sensitivity, and who is taken for a newcomer."""
 
-    def observe(self, message):
-        found = self._watch.observe(Sighting(message, time_of(message.id), self._level))
-        return found and (found.raid, [copy.message for copy in found.copies])
+    level: str
+    is_newcomer: Callable[[int], bool] = lambda author: author >= RAIDERS or author % 5 == 0
+
+    def sighting(self, message):
+        standing = Standing.NEWCOMER if self.is_newcomer(message.author_id) else Standing.REGULAR
+        return Sighting(message, time_of(message.id), self.level, standing)
+
+    def cases(self, messages):
+        """Yield, for each message, the case that it starts or joins and the new copies, or None."""
+        detector = RaidDetector()
+        for post in detector.read([self.sighting(message) for message in messages]):
+            found = detector.observe(post)
+            yield found and (found.raid, [copy.sighting.message for copy in found.copies])
 
 
-PEERS = {"exact matching": lambda: Repeats(False), "per-author rule": lambda: Repeats(True)}
-DETECTORS = {f"s2v {level}": lambda level=level: Ours(level) for level in LEVELS} | PEERS
+SETTINGS = {
+    "s2v normal": Setting("normal"),
+    "s2v normal, all newcomers": Setting("normal", lambda author: True),
+    "s2v normal, all regulars": Setting("normal", lambda author: False),
+    "s2v low": Setting("low"),
+    "s2v high": Setting("high"),
+}
+PEERS = {
+    "exact matching": lambda messages: map(Repeats(False).observe, messages),
+    "per-author rule": lambda messages: map(Repeats(True).observe, messages),
+}
 
 
 def spam_texts(data):
@@ -86,13 +108,13 @@ def raid_in(day, text, rng):
     return sorted(around + copies, key=lambda message: message.id)
 
 
-def run_raids(make, raids):
+def run_raids(cases_in, raids):
     tally = Counter()
     for messages in raids:
-        detector, cases, sent, in_time = make(), defaultdict(set), 0, False
-        for message in messages:
+        cases, sent, in_time = defaultdict(set), 0, False
+        for message, found in zip(messages, cases_in(messages), strict=True):
             sent += message.author_id >= RAIDERS
-            if found := detector.observe(message):
+            if found:
                 cases[found[0]].update(copy.author_id for copy in found[1])
                 in_time |= sent <= BY_COPY and max(cases[found[0]]) >= RAIDERS
         raised = [authors for authors in cases.values() if max(authors) >= RAIDERS]
@@ -109,7 +131,7 @@ def run_raids(make, raids):
     }
 
 
-async def false_cases(messages):
+async def false_cases(messages, settings):
     """Return each detector's cases, as lists of texts."""
     found = {}
     with tempfile.TemporaryDirectory() as folder:
@@ -121,13 +143,13 @@ async def false_cases(messages):
             await app.writer.store(
                 GUILD, [replace(m, read_at=seen) for m in messages[start : start + 500]]
             )
-        for level in LEVELS:
-            sightings = [Sighting(message, time_of(message.id), level) for message in messages]
+        for name, setting in settings.items():
+            sightings = [setting.sighting(message) for message in messages]
             cases = await app.review.replay(GUILD, sightings, CHANNELS, sightings[-1].at)
-            found[f"s2v {level}"] = [[copy.text for copy in case.copies] for case in cases]
+            found[name] = [[copy.text for copy in case.copies] for case in cases]
         await app.close()
-    for name, make in PEERS.items():
-        cases = dict(filter(None, map(make().observe, messages)))
+    for name, cases_in in PEERS.items():
+        cases = dict(filter(None, cases_in(messages)))
         found[name] = [[copy.text for copy in copies] for copies in cases.values()]
     return found
 
@@ -137,10 +159,13 @@ def main():
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--half", choices=["even", "odd"], help="of the days and the spam texts")
     parser.add_argument("--cases", action="store_true", help="list s2v's false cases too")
+    parser.add_argument("--quick", action="store_true", help="only the first two settings")
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args()
     part = slice(options.half == "odd", None, 2) if options.half else slice(None)
     traffic = {"English": irc_days(options.data), "Korean": korean_days(options.data)}
+    settings = dict(list(SETTINGS.items())[:2]) if options.quick else SETTINGS
+    detectors = {name: setting.cases for name, setting in settings.items()} | PEERS
     report = {}
     for language, texts in spam_texts(options.data).items():
         rng, days, texts = random.Random(0), traffic[language][part], texts[part]
@@ -148,11 +173,13 @@ def main():
         raids = [raid_in(rng.choice(days), text, rng) for text in texts]
         messages = [message for day in days for message in day]
         report[language] = {"raids": len(raids), "ordinary_messages": len(messages)}
-        for name, cases in asyncio.run(false_cases(messages)).items():
+        for name, cases in asyncio.run(false_cases(messages, settings)).items():
             rate = {"false_per_10000": round(10_000 * len(cases) / len(messages), 2)}
-            report[f"{language}, {name}"] = run_raids(DETECTORS[name], raids) | rate
-            if options.cases and name == "s2v normal":
-                report |= {f"{language}, false case {n}": c[:4] for n, c in enumerate(cases, 1)}
+            report[f"{language}, {name}"] = run_raids(detectors[name], raids) | rate
+            if options.cases and name in settings:
+                report |= {
+                    f"{language}, {name}, false case {n}": c[:4] for n, c in enumerate(cases, 1)
+                }
     show(report, options.json)
 
 

@@ -44,7 +44,6 @@ class App:
     def __init__(
         self, config: Config, database: Database, encode_queue: EncodeQueue, clock: Clock
     ) -> None:
-        model = encode_queue.model
         tables = Tables(database, encode_queue.fingerprint)
         freshness = Freshness(database.run_number)
         index_budget = config.index_memory * _MEGABYTE
@@ -66,7 +65,7 @@ class App:
         self.segmenter = Segmenter(tables, changes, indexes, encode_queue, act_of)
         self.linker = Linker(tables, changes, indexes)
         self.search = MessageSearch(tables, indexes, encode_queue, config.min_score, clock)
-        self.review = ReviewService(database, tables, freshness, model)
+        self.review = ReviewService(database, tables, freshness, encode_queue)
         self.answers = AnswerService(
             database, tables, changes, indexes, staff_questions, encode_queue
         )

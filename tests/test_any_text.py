@@ -25,7 +25,7 @@ from s2v.models.blend.whitened import as_written
 from s2v.records.conversation import Act
 from s2v.review import benign_repeats, differences, lures
 from s2v.review.detector import RaidDetector
-from s2v.review.fingerprints import Weight, fingerprint_of
+from s2v.review.observations import Weight, observations_of
 from s2v.search.groups import MIN_SCORE, find_groups
 from s2v.search.keywords.highlights import highlights
 from s2v.search.quantize import BinaryQuantizer
@@ -145,10 +145,16 @@ def test_every_text_function_takes_any_message_raw_or_folded(text):
         call(folding.fold(text))
 
 
+def observed(text):
+    (post,) = observations_of([sighting(0, text)], familiar=())
+    return post
+
+
 @pytest.mark.parametrize("text", WORDLESS, ids=ascii)
 def test_a_message_without_words_is_a_copy_of_nothing(text):
-    shape = fingerprint_of(text)
-    assert shape.weight == Weight.NONE
+    post = observed(text)
+    shape = post.fingerprint
+    assert post.weight == Weight.NONE
     assert not shape.keys
     assert not len(shape.grams)
 
@@ -156,8 +162,8 @@ def test_a_message_without_words_is_a_copy_of_nothing(text):
 @pytest.mark.parametrize("markup", MARKUP)
 @pytest.mark.parametrize("text", [NITRO, RANT])
 def test_markup_at_the_start_of_a_post_does_not_make_it_a_quoted_log(markup, text):
-    shape = fingerprint_of(f"{markup} {text}")
-    assert shape.keys == fingerprint_of(text).keys
+    shape = observed(f"{markup} {text}").fingerprint
+    assert shape.keys == observed(text).fingerprint.keys
     assert not shape.quotes_advert
 
 
@@ -169,7 +175,7 @@ def test_the_id_in_a_command_mention_is_not_text():
 def test_review_takes_any_messages(texts):
     watch = RaidDetector()
     for number, text in enumerate(texts * 4):
-        watch.observe(sighting(number, text))
+        watch.observe(*watch.read([sighting(number, text)]))
     for text in texts:
         differences.changes(sighting(0, text), texts[0])
         differences.added_words(text, texts[0])

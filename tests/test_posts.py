@@ -44,7 +44,10 @@ async def test_a_post_that_was_sent_but_not_recorded_is_neither_left_nor_doubled
     channel, action = {
         "reply": (world.general, lambda: world.bob.send(world.general, f"!similar {SAME}")),
         "suggestion": (desk.help, desk.ask),
-        "case": (review.log, lambda: review.raid(authors=[world.alice, world.bob, review.mod])),
+        "case": (
+            review.log,
+            lambda: review.raid(authors=[world.alice, world.bob, review.raider()]),
+        ),
     }[kind]
     await stop_after_next_write(world, channel, action)
     assert len(by_bot(channel)) == 1
@@ -78,8 +81,9 @@ async def test_a_restore_leaves_no_post_that_an_erasure_cannot_reach(
     await back_up(config, tmp_path / "backup")
     await world.typed(world.bob, f"!similar {SAME}")
     await desk.ask()
-    await review.raid(authors=[world.alice])
+    copies = await review.raid(authors=[world.alice])
     assert world.alice.mention in shown(review.card)
+    world.delete_unseen(*copies)
     await restore_and_restart(world, config, tmp_path / "backup")
     assert [message.id for message in by_bot(world.general)] == [older.id]
     assert desk.suggestions() == []

@@ -8,19 +8,31 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from s2v.records.case import WINDOW, Change, Sighting
+from s2v.records.case import (
+    GROWS_FOR,
+    SLOW_WINDOW,
+    WINDOW,
+    Change,
+    File,
+    Reason,
+    Sighting,
+    Standing,
+)
 from s2v.records.ids import id_at
 from s2v.records.message import Message, Place
 from s2v.review import detector, differences
 from s2v.review.detector import RaidDetector
-from s2v.review.fingerprints import fingerprint_of
-from s2v.search.letter_grams import grams_of, overlap
-from s2v.text.disguises import skeleton
+from s2v.review.familiar import sites_in_history
+from s2v.review.fingerprints import hash_of
+from s2v.review.verdicts import Verdicts
+from s2v.search.letter_grams import GramTable, grams_of, overlap
+from s2v.text.disguises import is_disguised, skeleton
 
 NITRO = "Free nitro for everyone, claim your gift before it ends https://gift.example/a"
 KOREAN = "디스코드 니트로 무료로 드립니다 지금 바로 받아가세요"
 RANT = "this server is run by clowns and everybody here should leave it right now before it dies"
 NOW = 1_800_000_000
+REGULAR = {"standing": Standing.REGULAR}
 
 
 def sighting(number, text, author=None, channel=1, at=None, **options):
@@ -29,11 +41,21 @@ def sighting(number, text, author=None, channel=1, at=None, **options):
     return Sighting(message, NOW + number if at is None else at, **options)
 
 
+def findings(sightings, watch):
+    observed = (watch.observe(*watch.read([each])) for each in sightings)
+    return [finding for finding in observed if finding]
+
+
+def fingerprint_of(text, **options):
+    (post,) = RaidDetector().read([sighting(0, text, **options)])
+    return post.fingerprint
+
+
 def cases(sightings, watch=None):
     """Return each case's kind with the numbers of its copies."""
     watch, found = RaidDetector() if watch is None else watch, {}
-    for finding in filter(None, map(watch.observe, sightings)):
-        numbers = [copy.message.id - id_at(NOW) for copy in finding.copies]
+    for finding in findings(sightings, watch):
+        numbers = [copy.sighting.message.id - id_at(NOW) for copy in finding.copies]
         found.setdefault(finding.raid, []).extend(numbers)
     return [(raid.kind, numbers) for raid, numbers in found.items()]
 
@@ -92,7 +114,8 @@ def test_any_text_has_a_shape_and_overlap_is_the_cosine_of_gram_sets(text, other
     ],
 )
 def test_altered_copies_from_several_accounts_make_one_case(copies):
-    assert posted(*copies) == [("accounts", list(range(len(copies))))]
+    ((_, numbers),) = posted(*copies)
+    assert numbers == list(range(len(copies)))
 
 
 @pytest.mark.parametrize(
@@ -110,10 +133,11 @@ def test_altered_copies_from_several_accounts_make_one_case(copies):
         "thank you so much for all your hard work on this update",
         "Congratulations on 10k subscribers, you really deserve it! https://tenor.com/view/party-1",
         "welcome to the server, we are glad to have you here with us",
-        "!play never gonna give you up by rick astley official video",
         "m!play https://youtu.be/abc",
         "$daily claim streak reward bonus",
-        f"> {RANT}",
+        "did the servers just go down or is it only me",
+        "지금 접속 되시는 분 있나요 로그인 화면에서 안 넘어가요",
+        "need two more for the raid tonight, tank and healer, dm me",
         "```\nTraceback (most recent call last):\nConnectionError: could not reach the server\n```",
         "[12:01:33] [ERROR] Failed to bind to port 25565, perhaps a server is already running",
     ],
@@ -142,56 +166,202 @@ def test_links_that_people_share_are_no_raid():
     assert posted(*(f"https://www.youtube.com/watch?v={n}" for n in range(10))) == []
     slow = (sighting(n, f"https://blog{n}.example/post", at=NOW + 130 * n) for n in range(10))
     assert cases(slow) == []
-    talk = [sighting(n, "ok", author=n) for n in range(5)]
-    assert cases(talk + [sighting(5 + n, f"https://b{n}.example", n) for n in range(5)]) == []
+    assert posted(*(f"https://b{n}.example" for n in range(5)), **REGULAR) == []
+    assert posted(*(f"read https://manual.example/{page}" for page in "abcd")) == []
 
 
 def test_quoting_spam_to_warn_of_it_is_no_copy():
     warning = f"> {NITRO}\ndo not click that, it is a scam"
-    assert posted(NITRO, warning, warning, warning, NITRO, NITRO) == [("accounts", [0, 4, 5])]
+    assert posted(NITRO, warning, warning, warning, NITRO, NITRO, **REGULAR) == [
+        ("accounts", [0, 4, 5])
+    ]
+    assert [numbers for _, numbers in posted(NITRO, NITRO, NITRO, warning, NITRO)] == [[0, 1, 2, 4]]
     assert len(posted(warning, warning, warning)) == 1
 
 
-def test_one_account_makes_a_case_only_across_channels():
-    assert posted(*[RANT] * 10, author=7) == []
+def test_one_account_makes_a_case_across_channels_or_by_flooding_one():
     spread = (sighting(n, RANT, author=7, channel=n + 1) for n in range(3))
     assert cases(spread) == [("channels", [0, 1, 2])]
+    assert posted(*[RANT] * 4, author=7) == []
+    assert posted(*[RANT] * 10, author=7, **REGULAR) == [("flood", list(range(10)))]
+    assert posted(*["owo hunt"] * 30, author=7) == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        RANT,
+        "!play never gonna give you up by rick astley official video",
+        "balance changes for next season are up https://ourgame.example/news/41",
+        "이번 주 업데이트 내용 올라왔네요 https://ourgame.example/news/41",
+    ],
+)
+def test_regulars_may_all_say_the_same(text):
+    assert posted(*[text] * 10, **REGULAR) == []
+
+
+def test_a_helper_may_repeat_a_link_but_not_in_six_channels_in_a_minute():
+    text = "the setup guide explains this, see step 3 https://wiki.ourgame.example/setup"
+
+    def spread(seconds_apart):
+        return [sighting(n, text, 7, n + 1, NOW + n * seconds_apart, **REGULAR) for n in range(6)]
+
+    assert cases(spread(70)) == []
+    assert cases(spread(10)) == [("channels", list(range(6)))]
+
+
+def test_staff_may_announce_but_a_stolen_staff_account_is_a_case_that_is_never_certain():
+    def spread(text, channels):
+        posts = [sighting(n, text, 7, n + 1, standing=Standing.STAFF) for n in range(channels)]
+        return findings(posts, RaidDetector())
+
+    assert spread("@everyone sign up for the winter cup by Friday https://cup.example", 4) == []
+    (finding,) = spread(NITRO, 6)
+    assert [copy.is_certain for copy in finding.copies] == [False] * 6
+
+
+def test_a_feed_may_repeat_itself_but_a_webhook_may_not_advertise():
+    builds = [f"Build {n} of the launcher passed on main https://ci.example/{n}" for n in range(20)]
+    assert posted(*builds, author=7, standing=Standing.WEBHOOK) == []
+    assert len(posted(*[NITRO] * 4, author=7, standing=Standing.WEBHOOK)) == 1
+
+
+@pytest.mark.parametrize("text", ["cheap rank boosting, fast and safe, add me to order", RANT])
+@pytest.mark.parametrize(
+    "wrapper", ["> {}", ">>> {}", "```\n{}\n```", "||{}||", "!{}", "pls {}", "t!help {}", "hi! {}"]
+)
+def test_no_wrapper_switches_the_check_off(text, wrapper):
+    assert len(posted(*[wrapper.format(text)] * 4)) == 1
+
+
+def test_one_post_is_a_case_only_from_a_newcomer_with_a_trick():
+    masked = "look at this [store.steampowered.com/gift](https://st0re.example/gift)"
+    for text in (masked, "@everyone new event, come see https://event.example"):
+        assert posted(text) == [("advert", [0])]
+        assert posted(text, **REGULAR) == []
+    assert posted("my notes are in [setup.py](https://notes.example/setup.py)") == []
+
+
+def test_one_domain_under_different_texts_is_a_case_unless_it_is_familiar():
+    openings = ["is this you lol", "paid out twice for me", "omg look", "worth a try", "we won"]
+    texts = [f"{words} https://s{n}.prize.co.kr/{n}" for n, words in enumerate(openings)]
+    assert [numbers for _, numbers in posted(*texts)] == [[0, 1, 2, 3, 4]]
+    allowing = RaidDetector()
+    allowing.familiar.allowed = {hash_of("prize.co.kr")}
+    assert cases((sighting(n, text) for n, text in enumerate(texts)), allowing) == []
+    # Each of these has another owner.
+    slow = [f"{words} https://s{n}.github.io" for n, words in enumerate(openings)]
+    assert cases(sighting(n, text, at=NOW + 130 * n) for n, text in enumerate(slow)) == []
+
+
+def test_a_site_is_familiar_once_members_have_linked_it_for_days():
+    def linked(*days_and_authors):
+        return sites_in_history(
+            Message(id_at(NOW + day * 86_400), Place(1, 1, 1), author, "", "https://a.example", 0)
+            for day, author in days_and_authors
+        )
+
+    assert linked((0, 1), (5, 2)) == {hash_of("a.example")}
+    assert linked((0, 1), (5, 1)) == linked((0, 1), (0, 2), (1, 3)) == set()
+
+
+def test_regulars_may_share_one_file_but_not_a_set_of_them():
+    files = tuple(File(f"{n}.png", signature=str(n)) for n in range(4))
+    assert posted(*[""] * 6, files=files[:1], **REGULAR) == []
+    assert len(posted(*[""] * 3, files=files[:1])) == 1
+    assert len(posted(*[""] * 3, files=files, **REGULAR)) == 1
 
 
 def test_sensitivity_sets_how_many_copies_it_takes():
     def needed(level):
-        return next(count for count in range(1, 9) if posted(*[NITRO] * count, level=level))
+        return next(
+            count for count in range(1, 9) if posted(*[NITRO] * count, level=level, **REGULAR)
+        )
 
     assert [needed(level) for level in ("high", "normal", "low")] == [2, 3, 5]
 
 
-def test_copies_are_forgotten_after_the_window_but_a_case_goes_on():
-    assert cases(sighting(n, NITRO, at=NOW + n * WINDOW * 0.6) for n in range(9)) == []
-    times = [0, 1, 2, 1500, 3000, 9000]
-    late = (sighting(n, NITRO, at=NOW + at) for n, at in enumerate(times))
+def test_a_slow_raid_is_a_case_that_says_so():
+    hourly = [sighting(n, KOREAN, at=NOW + 3600 * n) for n in range(3)]
+    (finding,) = findings(hourly, RaidDetector())
+    assert Reason.SLOW | Reason.NEWCOMERS | Reason.ADVERT in finding.raid.reasons
+    assert cases(sighting(n, KOREAN, at=NOW + n * SLOW_WINDOW * 0.6) for n in range(9)) == []
+
+
+def test_a_post_of_someone_who_opted_out_is_held_for_minutes_only():
+    watch = RaidDetector()
+    private, public = sighting(0, KOREAN, is_private=True), sighting(1, RANT)
+    findings([private, public], watch)
+    watch.expire(NOW + WINDOW + 2)
+    assert not watch.waiting(private.message.id)
+    assert watch.waiting(public.message.id)
+
+
+def test_a_case_takes_in_copies_until_it_has_been_quiet_for_hours():
+    times = [0, 1, 2, GROWS_FOR, 2 * GROWS_FOR, 4 * GROWS_FOR]
+    late = (sighting(n, KOREAN, at=NOW + at) for n, at in enumerate(times))
     assert cases(late) == [("accounts", [0, 1, 2, 3, 4])]
+
+
+def test_chatter_does_not_push_a_slow_raid_out(monkeypatch):
+    monkeypatch.setattr(detector, "MAX_RECENT_POSTS", 20)
+    rng = random.Random(0)
+    noise = ("".join(rng.choices("bcdfgjkmnpqtuvwxyz ", k=80)) for _ in range(100))
+    posts = [sighting(2 + n, text, **REGULAR) for n, text in enumerate(noise)]
+    raid = [sighting(n, KOREAN) for n in (0, 1, 200)]
+    assert cases(raid[:2] + posts + raid[2:]) == [("accounts", [0, 1, 200])]
+
+
+@given(st.lists(st.tuples(st.text("abc", max_size=12), st.booleans()), max_size=30))
+def test_a_gram_table_finds_what_comparing_one_by_one_does(steps):
+    table, held = GramTable(), {}
+    for number, (text, removes_earliest) in enumerate(steps):
+        grams = grams_of(text)
+        scores = overlap(grams, list(held.values()))
+        expected = [id for id, score in zip(held, scores, strict=True) if score >= 0.51]
+        assert table.overlapping(grams, 0.51) == expected
+        table.add(number, grams)
+        held[number] = grams
+        if removes_earliest:
+            table.remove(min(held))
+            del held[min(held)]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("f.r.e.e n.i.t.r.o today", True),
+        ("frее nіtrо fоr yоu", True),
+        ("ㅁㅜㄹㅛ ㅈㅣ급", True),
+        ("e.g. the file in /etc/apt/sources.list.d/ on x64", False),
+        ("привет, как дела? ㅋㅋㅠㅠ 👨‍👩‍👧‍👦", False),
+    ],
+)
+def test_a_disguise_is_told_from_honest_spelling(text, expected):
+    assert is_disguised(text) == expected
 
 
 def test_two_raids_at_once_make_two_cases_without_bystanders():
     texts = [NITRO, KOREAN, "is nitro worth it?", NITRO, KOREAN, KOREAN, NITRO, "니트로 얼마예요"]
-    assert posted(*texts) == [("accounts", [1, 4, 5]), ("accounts", [0, 3, 6])]
+    assert sorted(numbers for _, numbers in posted(*texts)) == [[0, 3, 6], [1, 4, 5]]
 
 
 def test_a_cleared_text_is_excused_until_it_gains_a_link():
     cleared = RaidDetector()
-    cleared.cleared = [fingerprint_of(RANT)]
+    cleared.verdicts = Verdicts(cleared=[fingerprint_of(RANT)])
     assert cases((sighting(n, f"{RANT} {n}") for n in range(5)), cleared) == []
     assert cases((sighting(n, f"{RANT} https://a.example") for n in range(5, 8)), cleared)
 
 
 def test_a_flood_of_distinct_posts_keeps_memory_bounded(monkeypatch):
-    monkeypatch.setattr(detector, "MAX_RECENT_MESSAGES", 100)
+    monkeypatch.setattr(detector, "MAX_RECENT_POSTS", 100)
+    monkeypatch.setattr(detector, "MAX_SLOW_POSTS", 100)
     rng, flooded = random.Random(0), RaidDetector()
 
     def held_after(numbers):
         for n in numbers:
             text = NITRO if n % 2 else "".join(rng.choices("bcdfgjkmnpqtuvwxyz ", k=200))
-            flooded.observe(sighting(n, text, at=NOW))
+            findings([sighting(n, text, at=NOW)], flooded)
         return tracemalloc.get_traced_memory()[0]
 
     held_after(range(10))

@@ -8,7 +8,7 @@ from reviewing import SPAM
 from world import everything, linked, query, shown
 
 from s2v.records.case import CASE_KEPT, SPAM_KEPT
-from s2v.review import fingerprints
+from s2v.review import observations
 from s2v.search import groups
 from s2v_cogs.review.case_log import SECONDS_APART
 
@@ -19,6 +19,10 @@ LONG = (
     "evening, use voice chat, share loot by vote and expect everyone to bring their own potions. "
     "Beginners are fine as long as they have read the strategy guide and can take a joke."
 )
+
+
+def album(name, size):
+    return [(f"{name}.png", b"12345" * size * n) for n in (1, 10, 100)]
 
 
 def ids(messages):
@@ -75,7 +79,7 @@ async def test_an_innocent_message_edited_into_spam_is_a_copy(review):
     assert "edited ×3" in shown(review.card)
 
 
-async def test_forwards_and_files_count_and_are_not_stored(review, config):
+async def test_forwards_and_files_count_and_no_forward_is_stored(review, config):
     world = review.world
     source = await world.alice.send(world.guild.create_text_channel("elsewhere"), "x")
     await world.turn_off(channel=world.guild.channels["elsewhere"])
@@ -83,12 +87,12 @@ async def test_forwards_and_files_count_and_are_not_stored(review, config):
     forwards = [await review.raider().forward(source, world.general) for _ in range(3)]
     assert linked_count(forwards, review) == 3
     files = [
-        await review.raider().send(world.general, attachments=[(f"{n}.png", b"12345" * size)])
-        for n, size in enumerate([9, 9, 8, 9])
+        await review.raider().send(world.general, attachments=album(n, size))
+        for n, size in enumerate([9, 9, 8, 9, 9])
     ]
-    assert linked(review.cards[1]) == ids([*files[:2], files[3]])
-    for trace in ("nitro", "png"):
-        assert trace not in everything(config) + str([*map(shown, review.cards)])
+    assert linked(review.cards[1]) == ids([*files[:2], *files[3:]])
+    assert "0.png" in shown(review.cards[1])
+    assert "nitro" not in everything(config) + str([*map(shown, review.cards)])
 
 
 async def test_opting_out_is_no_way_to_raid_and_keeps_no_text(review, config):
@@ -264,14 +268,14 @@ async def test_turning_review_on_says_what_the_bot_lacks(review):
 
 @pytest.mark.sqlite_only
 async def test_a_message_that_the_check_fails_on_costs_no_other(review, monkeypatch, caplog):
-    world, skeleton = review.world, fingerprints.skeleton
+    world, skeleton = review.world, observations.skeleton
 
     def failing(text):
         if "poison" in text:
             raise IndexError(text)
         return skeleton(text)
 
-    for module in (fingerprints, groups):
+    for module in (observations, groups):
         monkeypatch.setattr(module, "skeleton", failing)
     raiders = [review.raider() for _ in range(3)]
     await world.env.settle()

@@ -1,7 +1,7 @@
 """Look members up, and tell who among them moderates."""
 
 from collections.abc import Collection, Iterable
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 import discord
@@ -41,13 +41,17 @@ async def established(guild: discord.Guild, ids: Collection[int]) -> set[int]:
     return {id for id, member in (await look_up(guild, ids)).items() if not is_new(member)}
 
 
-def is_new(member: discord.Member) -> bool:
-    """Whether someone joined in the last week. In a young server, the first members are not new."""
+def is_new(member: discord.Member, at: datetime | None = None) -> bool:
+    """Whether someone joined in the last week, or in the week before a given time."""
     if not member.joined_at:
         return True
-    now = discord.utils.utcnow()
-    new_for = min(_NEW_FOR, (now - member.guild.created_at) * _NEW_SHARE_OF_SERVERS_AGE)
-    return now - member.joined_at < new_for
+    at = at or discord.utils.utcnow()
+    return at - member.joined_at < scaled_to_age(_NEW_FOR, member.guild, at)
+
+
+def scaled_to_age(period: timedelta, guild: discord.Guild, at: datetime) -> timedelta:
+    """Shorten a period of being new, so that a young server's first members are not."""
+    return min(period, (at - guild.created_at) * _NEW_SHARE_OF_SERVERS_AGE)
 
 
 async def named(guild: discord.Guild, name: str) -> list[discord.Member]:

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import Counter, OrderedDict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from datetime import timedelta
 from functools import partial
@@ -18,7 +18,7 @@ from s2v.archive.freshness import Freshness
 from s2v.archive.writing import MessageWriter
 from s2v.records.answer import HelpChannel, Offer
 from s2v.records.ids import time_of
-from s2v.records.message import Message, Place
+from s2v.records.message import Message, Place, Sender
 from s2v.search import pipeline
 from s2v.store.tables.settings import Settings
 from s2v.store.tables.suggestions import Suggestions
@@ -42,6 +42,8 @@ _POSTS_REMEMBERED = 1000
 
 class NewQuestions(commands.Cog, name="s2v new questions"):
     """Looks up each new question, and files a suggestion when the bot is sure of an answer."""
+
+    senders: Collection[Sender] = (Sender.MEMBER,)
 
     def __init__(
         self,

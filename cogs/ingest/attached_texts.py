@@ -19,7 +19,7 @@ _AUTOMATIC_NAME = re.compile(
 _SPOILER_PREFIX = "SPOILER_"
 
 
-def of_embeds(message: discord.Message) -> str:
+def of_embeds(message: discord.Message | discord.MessageSnapshot) -> str:
     """Return a line for each text in a webhook's or a bot's embeds and components."""
     lines: list[str | None] = []
     for embed in message.embeds:

@@ -6,7 +6,7 @@ page and what was read before is stored as a gap, and gaps are then filled from 
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -34,6 +34,10 @@ _SERVERS_AT_ONCE = 3
 
 Watcher = Callable[[bool], Awaitable[None]]
 """Called after each page, and with True when there is nothing more to read."""
+
+
+def _ignore(*_: object) -> None:
+    pass
 
 
 @dataclass
@@ -80,6 +84,8 @@ class Backfill:
         self._writer = writer
         self._servers: dict[int, _Server] = {}
         self._turn = asyncio.Semaphore(_SERVERS_AT_ONCE)
+        self.on_unseen: Callable[[discord.Guild, Sequence[discord.Message]], None] = _ignore
+        """Called with the messages of each page that are newer than what had been read before."""
 
     def is_followed(self, place: Place) -> bool:
         """Whether every message since this place's cursor has reached the bot."""
@@ -249,6 +255,7 @@ class Backfill:
         await self._writer.store(
             guild.id, await extract_page(self._bot, source, page, read_at), [progress]
         )
+        self.on_unseen(guild, [message for message in page if message.id > after])
         erased = self._freshness.erased_since(place, read_at)
         return self._indexed.is_on(guild, place) and not erased
 

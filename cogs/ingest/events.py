@@ -1,7 +1,7 @@
 """The one listener for messages that are sent, edited and deleted."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Protocol
@@ -23,7 +23,10 @@ from s2v_cogs.ingest.senders import sender_of
 
 
 class MessageObserver(Protocol):
-    """A feature that acts on members' messages as they come, whether or not they are stored."""
+    """A feature that acts on messages as they come, whether or not they are stored."""
+
+    senders: Collection[Sender]
+    """Whose messages it is given."""
 
     def is_active_in(self, guild_id: int) -> bool: ...
 
@@ -128,9 +131,11 @@ class MessageEvents(commands.Cog, name="s2v ingest"):
         await self._retries.attempt(guild.id, partial(self._eraser.delete_guild, guild.id))
 
     def _active(self, guild_id: int, sender: Sender) -> list[MessageObserver]:
-        if sender != Sender.MEMBER:
-            return []
-        return [observer for observer in self._observers if observer.is_active_in(guild_id)]
+        return [
+            observer
+            for observer in self._observers
+            if sender in observer.senders and observer.is_active_in(guild_id)
+        ]
 
     def _solved_tag(
         self, title: Message, payload: discord.RawThreadUpdateEvent

@@ -34,8 +34,11 @@ class Extracted:
     """That post is tagged as solved."""
     forwards: tuple[str, ...]
     """The texts that it forwards. They are never stored: their authors couldn't erase them."""
-    attachments: tuple[str, ...]
-    """For each file, what tells it from others: its size, type and dimensions."""
+    attachments: tuple[discord.Attachment, ...]
+    """Its files, and those that it forwards."""
+    poll: str
+    embeds: str
+    """The text of its embeds and those that it forwards, whoever sent it."""
     reply_to: int | None
     sent_at: float
     edited_at: float | None
@@ -202,8 +205,10 @@ def _extract(
     post = _own_forum_post(message, source)
     is_command = sender == Sender.MEMBER and _is_command(bot, message.content, prefixes)
     files = [*message.attachments]
+    embeds = [attached_texts.of_embeds(message)]
     for forward in message.message_snapshots:
         files += forward.attachments
+        embeds.append(attached_texts.of_embeds(forward))
     return Extracted(
         id=message.id,
         place=place_of(source),
@@ -216,7 +221,9 @@ def _extract(
         title=post.name if post else None,
         is_solved=post is not None and approvals.is_solved(post.applied_tags),
         forwards=tuple(forward.content for forward in message.message_snapshots),
-        attachments=tuple(f"{f.size} {f.content_type} {f.width} {f.height}" for f in files),
+        attachments=tuple(files),
+        poll=attached_texts.of_poll(message),
+        embeds="\n".join(filter(None, embeds)),
         reply_to=_reply_to(message),
         sent_at=message.created_at.timestamp(),
         edited_at=_edited_at(message),

@@ -1,7 +1,7 @@
 """Find the cases that stored posts would have raised, given who wrote them."""
 
 import asyncio
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import discord
 
@@ -14,6 +14,7 @@ from s2v.store.tables.settings import Settings
 from s2v_cogs import clock
 from s2v_cogs.access import members
 from s2v_cogs.review import sensitivity
+from s2v_cogs.review.standing import standing_of
 
 
 async def past_cases(
@@ -23,24 +24,24 @@ async def past_cases(
     posts: Sequence[Message],
     levels: Mapping[Place, Level],
 ) -> list[PastCase]:
-    exempt_ids: set[int] = set()
-    while True:
-        sightings = await asyncio.to_thread(_sightings, posts, levels, exempt_ids)
-        cases = await review.replay(guild.id, sightings, list(levels), clock.now())
-        authors = await members.look_up(guild, (c.author_id for case in cases for c in case.copies))
-        newly_exempt = {
-            a.id for a in authors.values() if sensitivity.is_exempt(settings, guild, a.roles)
-        }
-        if not newly_exempt:
-            return cases
-        exempt_ids |= newly_exempt
+    """Replay some posts, each place at its level.
+
+    Roles and times of joining aren't stored. So everyone is first taken for a newcomer, and the
+    posts that made a case then are replayed again, after their authors have been looked up.
+    """
+    places = list(levels)
+    sightings = await asyncio.to_thread(_as_by_newcomers, posts, levels)
+    cases = await review.replay(guild.id, sightings, places, clock.now())
+    suspects = sorted((copy for case in cases for copy in case.copies), key=lambda post: post.id)
+    authors = await members.look_up(guild, (post.author_id for post in suspects))
+    sightings = []
+    for post in suspects:
+        author = authors.get(post.author_id)
+        if not author or not sensitivity.is_exempt(settings, guild, author.roles):
+            standing = standing_of(author, post.place, discord.utils.snowflake_time(post.id))
+            sightings.append(Sighting(post, time_of(post.id), levels[post.place], standing))
+    return await review.replay(guild.id, sightings, places, clock.now())
 
 
-def _sightings(
-    posts: Sequence[Message], levels: Mapping[Place, Level], exempt_ids: Collection[int]
-) -> list[Sighting]:
-    return [
-        Sighting(post, time_of(post.id), levels[post.place])
-        for post in posts
-        if post.author_id not in exempt_ids
-    ]
+def _as_by_newcomers(posts: Sequence[Message], levels: Mapping[Place, Level]) -> list[Sighting]:
+    return [Sighting(post, time_of(post.id), levels[post.place]) for post in posts]

@@ -1,6 +1,6 @@
 """Recognise what honest members repeat: small talk, commands, quotes, forms and pasted logs.
 
-These are left out of a message's fingerprint, so that repeating them raises no case.
+None of these excuses an advert.
 """
 
 import tomllib
@@ -18,6 +18,7 @@ _MAX_LETTERS_BESIDE_COURTESY = 22
 _MAX_LETTERS_BESIDE_OCCASION = 60
 """Room for a wish beside "happy birthday"."""
 _MIN_LABELS_IN_FORM = 2
+_MIN_COMMENT_LETTERS = 6
 
 
 def _any_of(phrases: Iterable[str]) -> regex.Pattern[str]:
@@ -37,7 +38,6 @@ _PHRASES = tomllib.loads(Path(__file__).with_name("phrases.toml").read_text("utf
 _COURTESY = _any_of(_PHRASES["courtesies"])
 _OCCASION = _any_of(_PHRASES["occasions"])
 _PADDING = _any_of(_PHRASES["padding"])
-_EVERYDAY_HOST_ENDINGS = tuple(f".{host}" for host in _PHRASES["everyday_hosts"])
 
 _COMMAND = regex.compile(r"\s*(?:[a-z]{1,3}[!?]|[!/?.$%;+=~&,>-]{1,2}|pls |owo )\p{L}[\w-]*(?!\S)")
 """A common bot prefix and a command's name: "!rank", "t!daily" or "pls beg"."""
@@ -56,11 +56,6 @@ _LABEL = regex.compile(
 """The part of a form that everyone copies: a field's name, a heading or a numbered question."""
 
 
-def is_everyday_host(host: str) -> bool:
-    """Whether members share links to this site, or the one it is part of, as a matter of course."""
-    return f".{host}".endswith(_EVERYDAY_HOST_ENDINGS)
-
-
 def is_command(text: str) -> bool:
     """Whether a message is a command to some bot."""
     return bool(_COMMAND.match(text))
@@ -77,12 +72,23 @@ def is_small_talk(text: str) -> bool:
     return len(other_letters) <= allowed
 
 
+def has_log(text: str) -> bool:
+    """Whether a message has lines of a log or a stack trace."""
+    # A mention or an emoji at the start of a line would pass for the <nickname> of a chat log.
+    lines = without_markup(text).casefold().split("\n")
+    return any(LOG_MARK.search(line) for line in lines)
+
+
+def has_quote_and_comment(text: str) -> bool:
+    """Whether a message has a quote or a code block, and words of its writer's own beside it."""
+    comment, quotes = _QUOTE_OR_CODE.subn("\n", text)
+    return quotes > 0 and len(skeleton(comment)) > _MIN_COMMENT_LETTERS
+
+
 def without_quoted(text: str) -> str:
     """Drop what the writer took from elsewhere: quotes, code blocks and the lines of a log."""
     text = _QUOTE_OR_CODE.sub("\n", text)
-    # A mention or an emoji at the start of a line would pass for the <nickname> of a chat log.
-    lines = without_markup(text).casefold().split("\n")
-    if any(LOG_MARK.search(line) for line in lines):
+    if has_log(text):
         return "\n".join(own_lines(text, len(fold(text))))
     return text
 

@@ -5,7 +5,7 @@ import unicodedata
 import regex
 
 from s2v.records.case import Change, Sighting
-from s2v.text.disguises import INVISIBLE, LINK, skeleton, visible, without_markup
+from s2v.text.disguises import INVISIBLE, LINK, LOOSE_JAMO, skeleton, visible, without_markup
 
 _MAX_ADDED_CHARACTERS = 80
 _USUAL_LONE_LETTERS = 5
@@ -13,8 +13,6 @@ _USUAL_LONE_LETTERS = 5
 _LAST_LATIN_LETTER = "\u024f"
 """The end of Latin Extended-B. Letters up to here are ordinary ones with accents."""
 
-_LOOSE_JAMO = regex.compile(r"[ㄱ-ㅎ][\W_]?[ㅏ-ㅛㅡㅣ]|[ㄱ-ㅊㅌㅍ][\W_]?[ㅜㅠ]")
-"""A syllable typed in pieces. The laughing and crying of ㅋㅠ and ㅎㅜ are left out."""
 _LETTER = regex.compile(r"[\p{L}\p{N}]")
 _LONE_LETTER = regex.compile(r"\b\w\b")
 _PART_OF_EMOJI = regex.compile(r"(?<=\p{Emoji})[\u200d\ufe0f]+")
@@ -30,7 +28,7 @@ def changes(copy: Sighting, reference: str) -> Change:
     same_skeleton = skeleton(text) == skeleton(reference)
 
     is_respaced = same_letters and words.casefold() != reference_words.casefold()
-    has_loose_jamo = bool(_LOOSE_JAMO.search(words))
+    has_loose_jamo = bool(LOOSE_JAMO.search(words))
     has_stand_ins = same_skeleton and not same_letters and not has_loose_jamo
     new_look_alikes = _look_alikes(words) - _look_alikes(reference_words)
 

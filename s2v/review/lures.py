@@ -4,28 +4,18 @@ Texts and phrases are compared as skeletons, so that no disguise hides a phrase.
 """
 
 import tomllib
-from collections.abc import Iterable
 from pathlib import Path
 
 import regex
 
 from s2v.text.disguises import skeleton
 
-
-def _any_of(phrases: Iterable[str]) -> regex.Pattern[str]:
-    return regex.compile("|".join(skeleton(phrase) for phrase in phrases))
-
-
 _PHRASES = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
-_CALL_TO_ACT = _any_of(_PHRASES["lures"])
-_PROMOTION = _any_of(_PHRASES["promotions"])
+_LURE = regex.compile(
+    r"\L<phrases>", phrases=[skeleton(each) for each in _PHRASES["lures"] + _PHRASES["promotions"]]
+)
 
 
-def has_call_to_act(letters: str) -> bool:
-    """Whether a skeleton tells its readers to click, join or get in touch."""
-    return bool(_CALL_TO_ACT.search(letters))
-
-
-def has_promotion(letters: str) -> bool:
-    """Whether a skeleton has words of self-promotion, which small talk may have too."""
-    return bool(_PROMOTION.search(letters))
+def has_lure(letters: str) -> bool:
+    """Whether a skeleton promotes something, or tells its readers to click, join or write."""
+    return bool(_LURE.search(letters))

@@ -1,15 +1,20 @@
 """Find the cases that stored history would have raised. Nothing is kept."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 
 from s2v.isolation import isolated
 from s2v.records.case import NO_REASON, Kind, Reason, Sighting
 from s2v.records.message import Message
-from s2v.review.detector import Finding, Observation, Raid, RaidDetector
-from s2v.review.fingerprints import MIN_REPOST_GRAMS
-from s2v.review.reposts import LongPosts
+from s2v.review.detector import Finding, RaidDetector
+from s2v.review.meanings import Meanings
+from s2v.review.observations import Observation
+from s2v.review.raid import Raid
+from s2v.review.reposts import LongPosts, could_be_repost
+
+_READ_AT_ONCE = 2000
 
 
 @dataclass
@@ -25,38 +30,49 @@ class PastCase:
     copies: list[Message] = field(default_factory=list)
 
 
-async def replay(
-    sightings: Sequence[Sighting],
-    detector: RaidDetector,
-    long_posts: LongPosts,
-    place_ids: set[int],
-) -> list[PastCase]:
-    """Run old messages through a detector, in order, and return the cases that it finds.
+@dataclass
+class Replay:
+    """Runs old posts through a detector of its own."""
 
-    A repost counts only if its original is in one of `place_ids`.
-    """
-    cases: dict[Raid, PastCase] = {}
-    unread = iter(sightings)
-    observe = isolated(detector.observe, None)
+    detector: RaidDetector
+    long_posts: LongPosts
+    meanings: Meanings
+    place_ids: Collection[int]
+    """A repost counts only if its original is in one of these."""
+    _cases: dict[Raid, PastCase] = field(default_factory=dict, init=False)
 
-    def record(finding: Finding | None) -> None:
-        if finding:
-            case = cases.setdefault(finding.raid, PastCase(finding.raid.kind))
-            case.copies += [copy.message for copy in finding.copies]
+    async def run(self, sightings: Sequence[Sighting]) -> list[PastCase]:
+        """Return the cases that some posts make. Give them earliest first."""
+        if sightings:
+            await self.long_posts.catch_up(sightings[0].at)
+        unread = iter(sightings)
+        while batch := list(islice(unread, _READ_AT_ONCE)):
+            posts = await asyncio.to_thread(self.detector.read, batch)
+            await self._observe(iter(await self.meanings.added_to(posts)))
+        return list(self._cases.values())
 
-    def read_to_next_long_message() -> Observation | None:
-        for sighting in unread:
-            record(observe(sighting))
-            observation = detector.waiting(sighting.message.id)
-            if observation and len(observation.fingerprint.grams) >= MIN_REPOST_GRAMS:
-                return observation
+    async def _observe(self, posts: Iterator[Observation]) -> None:
+        # Detecting runs in a thread, and comes back to the event loop only when it needs the store.
+        while long_post := await asyncio.to_thread(self._observe_to_next_long_post, posts):
+            originals = await self.long_posts.repeated_by(long_post.sighting)
+            if any(original.place.id in self.place_ids for original in originals):
+                self._record(self.detector.file_alone(long_post, "repost", stored=[]))
+
+    def _observe_to_next_long_post(self, posts: Iterator[Observation]) -> Observation | None:
+        observe = isolated(self.detector.observe, None)
+        for post in posts:
+            if finding := observe(post):
+                self._record(finding)
+            elif could_be_repost(post) and self.detector.waiting(post.sighting.message.id):
+                return post
         return None
 
-    if sightings:
-        await long_posts.catch_up(sightings[0].at)
-    # Detecting runs in a thread, and comes back to the event loop only when it needs the store.
-    while long_message := await asyncio.to_thread(read_to_next_long_message):
-        originals = await long_posts.repeated_by(long_message)
-        if any(original.place.id in place_ids for original in originals):
-            record(detector.file_repost(long_message.sighting.message.id))
-    return list(cases.values())
+    def _record(self, finding: Finding) -> None:
+        raid = finding.raid
+        case = self._cases.setdefault(raid, PastCase(raid.kind))
+        case.reasons = raid.reasons
+        case.is_sure = raid.is_sure
+        for sighting, is_certain in finding.copies:
+            case.copies.append(sighting.message)
+            if is_certain:
+                case.certain_ids.add(sighting.message.id)

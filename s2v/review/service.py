@@ -11,23 +11,28 @@ from typing import NamedTuple
 
 from s2v.archive.freshness import Freshness
 from s2v.isolation import isolated
-from s2v.models.sentence2vec import Sentence2Vec
-from s2v.records.case import GROWS_FOR, Case, Change, Reason, Sighting, Verdict
-from s2v.records.ids import id_at
+from s2v.records.case import GROWS_FOR, SLOW_WINDOW, WINDOW, Case, Sighting, Standing, Verdict
+from s2v.records.ids import id_at, time_of
 from s2v.records.message import Message, Place
-from s2v.review import differences
-from s2v.review.detector import Finding, Raid, RaidDetector
-from s2v.review.fingerprints import MIN_REPOST_GRAMS, Fingerprint, fingerprint_of
-from s2v.review.replay import PastCase, replay
-from s2v.review.reposts import LongPosts
+from s2v.review import familiar
+from s2v.review.detector import FiledCopy, Finding, RaidDetector
+from s2v.review.filing import CaseFiler, teach
+from s2v.review.fingerprints import hash_of
+from s2v.review.meanings import Meanings, could_be_reworded
+from s2v.review.observations import Observation, is_worth_comparing
+from s2v.review.raid import Raid
+from s2v.review.replay import PastCase, Replay
+from s2v.review.reposts import LongPosts, could_be_repost
+from s2v.review.verdicts import Verdicts
+from s2v.search.encode_queue import EncodeQueue
 from s2v.search.groups import MIN_SCORE, Group, find_groups
-from s2v.store.backends.database import Database, storable
-from s2v.store.tables import Tables, opt_outs
-from s2v.store.tables.case_rows import ClearedText, Grounds, NewCopy, RememberedCase, StoredHashes
+from s2v.store.backends.database import Database
+from s2v.store.tables import Tables
 
 MAX_HISTORY = 100_000
 """The most posts that are grouped or replayed at once."""
-_EMPTY_FINGERPRINT = fingerprint_of("")
+_MAX_SEARCHED_FOR_REPORT = 10_000
+_MAX_LINK_POSTS = 20_000
 
 
 @dataclass
@@ -41,6 +46,16 @@ class _Server:
     """The detector knows the stored verdicts, and the cases that can still grow."""
     erasures_seen: int = 0
     """The archive's count of erasures when the detector last dropped erased posts."""
+    sites_learned_at: float = 0
+
+
+class Observed(NamedTuple):
+    """What came of a first look at some posts."""
+
+    case_ids: list[int]
+    """The cases that were opened or grew."""
+    undecided: list[Observation]
+    """The posts that need the store to tell whether they are reworded or reposted."""
 
 
 class GroupedPosts(NamedTuple):
@@ -55,57 +70,87 @@ class ReviewService:
     """Files posts in cases as they arrive, and looks back over stored ones."""
 
     def __init__(
-        self, database: Database, tables: Tables, freshness: Freshness, model: Sentence2Vec
+        self, database: Database, tables: Tables, freshness: Freshness, encode_queue: EncodeQueue
     ) -> None:
         self._database = database
         self._cases = tables.cases
         self._messages = tables.messages
+        self._places = tables.places
         self._opt_outs = tables.opt_outs
         self._settings = tables.settings
         self._freshness = freshness
-        self._model = model
+        self._model = encode_queue.model
+        self._meanings = Meanings(tables.messages, encode_queue)
+        self._filer = CaseFiler(database, tables.cases, freshness)
         self._servers: dict[int, _Server] = {}
 
-    async def observe(self, guild_id: int, sightings: Sequence[Sighting]) -> list[Sighting]:
-        """File new and edited posts in cases. Return the long ones, which may be reposts."""
-        await self._opt_outs.reload()
+    async def observe(self, guild_id: int, sightings: Sequence[Sighting]) -> Observed:
+        """File new and edited posts in cases."""
         server = self._server(guild_id)
         async with server.lock:
-            detector = server.detector
-            if not server.has_cases_loaded:
-                await self._load_cases(guild_id, server, sightings[0].at)
-            if server.erasures_seen != self._freshness.erasures:
-                server.erasures_seen = self._freshness.erasures
-                detector.drop(detector.waiting_ids(self._freshness.is_gone))
+            posts = await self._read(guild_id, server, sightings)
+            case_ids = await self._file_all(guild_id, server, posts)
+            unfiled = [post for post in posts if _is_waiting(server, post)]
+        undecided = [post for post in unfiled if could_be_reworded(post) or could_be_repost(post)]
+        return Observed(case_ids, undecided)
 
-            present = [each for each in sightings if not self._freshness.is_gone(each.message)]
-            for finding in await asyncio.to_thread(_detect, detector, present):
-                await self._file(guild_id, finding)
-
-            unfiled = [detector.waiting(each.message.id) for each in present]
-            return [
-                post.sighting
-                for post in unfiled
-                if post and len(post.fingerprint.grams) >= MIN_REPOST_GRAMS
-            ]
+    async def observe_meanings(self, guild_id: int, posts: Sequence[Observation]) -> list[int]:
+        """File the undecided posts that reword others, and return the ids of their cases."""
+        server = self._server(guild_id)
+        adverts = [post for post in posts if could_be_reworded(post) and _is_waiting(server, post)]
+        with_vectors = await self._meanings.added_to(adverts)
+        async with server.lock:
+            pairs = zip(adverts, with_vectors, strict=True)
+            unfiled = [with_vector for advert, with_vector in pairs if _is_waiting(server, advert)]
+            return await self._file_all(guild_id, server, unfiled)
 
     async def repeated_by(self, sighting: Sighting) -> list[Message]:
-        """Return the stored posts that a long one repeats, latest first."""
+        """Return the stored posts that an undecided one repeats, latest first."""
         server = self._server(sighting.message.place.guild_id)
         post = server.detector.waiting(sighting.message.id)
-        if not post:
+        if not post or not could_be_repost(post):
             return []
         await server.long_posts.catch_up(sighting.at)
-        return await server.long_posts.repeated_by(post)
+        return await server.long_posts.repeated_by(post.sighting)
 
     async def file_repost(self, sighting: Sighting, original: Message) -> None:
         """Open a case for a post that repeats an earlier one."""
         guild_id = original.place.guild_id
         server = self._server(guild_id)
         async with server.lock:
-            finding = await asyncio.to_thread(server.detector.file_repost, sighting.message.id)
-            if finding:
-                await self._file(guild_id, finding, original)
+            if post := server.detector.waiting(sighting.message.id):
+                finding = await asyncio.to_thread(server.detector.file_alone, post, "repost", [])
+                await self._filer.file(guild_id, finding, original)
+
+    async def report(self, sighting: Sighting, places: Sequence[Place], now: float) -> int | None:
+        """Open a case for a reported post, with its copies of the last day in some places.
+
+        Return the case's id, or that of the case that the post is in already. None if it is gone.
+        """
+        message = sighting.message
+        server = self._server(message.place.guild_id)
+        rows = await self._messages.latest(
+            places, id_at(now - SLOW_WINDOW), _MAX_SEARCHED_FOR_REPORT
+        )
+        async with server.lock:
+            filed = await self._cases.cases_of([message.id] + [row.message.id for row in rows])
+            if message.id in filed:
+                return filed[message.id]
+            # Who wrote a stored post isn't known, so it takes more for that to count as a copy.
+            stored = [
+                Sighting(row.message, time_of(row.message.id), sighting.level, Standing.REGULAR)
+                for row in rows
+                if row.message.id not in filed
+            ]
+            reported = await self._read(message.place.guild_id, server, [replace(sighting, at=now)])
+            if not reported:
+                return None
+            others = await asyncio.to_thread(server.detector.read, stored)
+            finding = await asyncio.to_thread(
+                server.detector.file_alone, reported[0], "report", others
+            )
+            await self._filer.file(message.place.guild_id, finding)
+        return finding.raid.case_id
 
     async def judge(self, case: Case, verdict: Verdict | None, by: int | None, now: float) -> None:
         """Give a verdict, or take one back. Later posts are held against it at once."""
@@ -117,11 +162,20 @@ class ReviewService:
 
     async def tidy(self, now: float) -> None:
         """Let go of whatever has had its time in memory."""
+
+        def must_go(sighting: Sighting) -> bool:
+            has_opted_out = not self._opt_outs.allow(sighting.message)
+            is_overdue = has_opted_out and now - sighting.at > WINDOW
+            return is_overdue or self._freshness.is_gone(sighting.message)
+
         for guild_id, server in list(self._servers.items()):
             async with server.lock:
-                server.detector.expire(now)
-                server.detector.spam = ()
-                server.detector.cleared = ()
+                detector = server.detector
+                detector.expire(now)
+                detector.drop_where(must_go)
+                # A raid that has paused is known from then on only by what its case stores.
+                detector.raids = [raid for raid in detector.raids if now - raid.last_at <= WINDOW]
+                detector.verdicts = Verdicts()
                 server.has_cases_loaded = False
                 if guild_id not in self._settings.logs:
                     self.close(guild_id)
@@ -162,128 +216,83 @@ class ReviewService:
         """Return the cases that past posts would have raised, given the verdicts. Store none."""
         server = _Server(LongPosts(self._messages, guild_id))
         await self._load_cases(guild_id, server, now)
+        await self._learn_sites(guild_id, server, now)
         server.detector.raids = []
         place_ids = {place.id for place in places}
-        return await replay(sightings, server.detector, server.long_posts, place_ids)
+        return await Replay(server.detector, server.long_posts, self._meanings, place_ids).run(
+            sightings
+        )
 
     def _server(self, guild_id: int) -> _Server:
         if guild_id not in self._servers:
             self._servers[guild_id] = _Server(LongPosts(self._messages, guild_id))
         return self._servers[guild_id]
 
+    async def _read(
+        self, guild_id: int, server: _Server, sightings: Sequence[Sighting]
+    ) -> list[Observation]:
+        """Bring a server's detector up to date, and have it read the posts that are still there."""
+        now = sightings[0].at
+        await self._opt_outs.reload()
+        if not server.has_cases_loaded:
+            await self._load_cases(guild_id, server, now)
+        await self._learn_sites(guild_id, server, now)
+        if server.erasures_seen != self._freshness.erasures:
+            server.erasures_seen = self._freshness.erasures
+            server.detector.drop_where(lambda each: self._freshness.is_gone(each.message))
+        present = [
+            replace(each, is_private=each.forwarded or not self._opt_outs.allow(each.message))
+            for each in sightings
+            if not self._freshness.is_gone(each.message)
+        ]
+        return await asyncio.to_thread(server.detector.read, present)
+
     async def _load_cases(self, guild_id: int, server: _Server, now: float) -> None:
         """Load the verdicts, and the cases that can still grow."""
         remembered = await self._cases.remembered(guild_id, now, now - GROWS_FOR)
         cleared = await self._cases.cleared(guild_id)
-        await asyncio.to_thread(_teach, server.detector, remembered, cleared)
+        await asyncio.to_thread(teach, server.detector, remembered, cleared, now)
         server.has_cases_loaded = True
 
-    async def _file(self, guild_id: int, finding: Finding, original: Message | None = None) -> None:
-        """Store a raid's new copies in its case, which is opened if it has none."""
-        raid, sightings = finding
-        case_text, has_evidence = await self._cases.text(raid.case_id or 0)
-        first = original or self._first_storable(sightings)
-        described = await asyncio.to_thread(_describe_all, sightings, case_text or first.text)
-        # A repost may be an honest one, so its text is not kept until a moderator acts.
-        needs_evidence = not has_evidence and raid.kind != "repost"
-        hashes = _hashes_of(raid)
+    async def _learn_sites(self, guild_id: int, server: _Server, now: float) -> None:
+        """Take over the allowed domains, and once a day read which sites are familiar."""
+        sites = server.detector.familiar
+        allowed = self._settings.allowed_domains.get(guild_id, ())
+        sites.allowed = {hash_of(domain) for domain in allowed}
+        if now - server.sites_learned_at < SLOW_WINDOW:
+            return
+        places = await self._places.of_guild(guild_id)
+        after_id = id_at(now - familiar.LOOKS_BACK)
+        linking = await self._messages.with_links(places, after_id, _MAX_LINK_POSTS)
+        sites.in_history = await asyncio.to_thread(familiar.sites_in_history, linking)
+        server.sites_learned_at = now
 
-        # Deletions and opt-outs take this lock too, so what is checked here still holds.
-        async with self._database.write() as session:
-            messages = [first] + [sighting.message for sighting in sightings]
-            storable_ids = await opt_outs.storable_messages(session, messages)
-            copies = []
-            if original and original.id in storable_ids and not self._freshness.is_gone(original):
-                copies.append(NewCopy(original, Change(0), added="", is_original=True))
-            for sighting, copy in zip(sightings, described, strict=True):
-                if self._freshness.is_gone(copy.message):
-                    continue
-                if sighting.forwarded or copy.message.id not in storable_ids:
-                    copies.append(copy._replace(added=""))
-                elif needs_evidence and copy.message.text:
-                    copies.append(copy._replace(is_evidence=True))
-                    needs_evidence = False
-                else:
-                    copies.append(copy)
-            if not copies:
-                return
-            case_id = raid.case_id or await self._cases.open(session, guild_id, raid.kind)
-            await self._cases.add(
-                session, case_id, copies, hashes, Grounds(Reason(0), False), raid.last_at
-            )
-        raid.case_id = case_id  # only once it is committed
-
-    def _first_storable(self, sightings: Sequence[Sighting]) -> Message:
-        """Return the first post whose words may be kept, or else the very first."""
-        for sighting in sightings:
-            if not sighting.forwarded and self._opt_outs.allow(sighting.message):
-                return sighting.message
-        return sightings[0].message
+    async def _file_all(
+        self, guild_id: int, server: _Server, posts: Sequence[Observation]
+    ) -> list[int]:
+        """Show posts to a server's detector, and return the cases that they opened or grew."""
+        findings = await asyncio.to_thread(_detect, server.detector, posts)
+        for finding in findings:
+            await self._filer.file(guild_id, finding)
+        return [finding.raid.case_id for finding in findings if finding.raid.case_id]
 
 
-def _detect(detector: RaidDetector, sightings: Sequence[Sighting]) -> list[Finding]:
+def _is_waiting(server: _Server, post: Observation) -> bool:
+    """Whether a post has not gone into a case, or been edited, since it was read."""
+    return server.detector.waiting(post.sighting.message.id) is post
+
+
+def _detect(detector: RaidDetector, posts: Sequence[Observation]) -> list[Finding]:
     """Show posts to a detector, and return one finding for each raid that they began or grew."""
     observe = isolated(detector.observe, None)
-    copies_by_raid: dict[Raid, list[Sighting]] = defaultdict(list)
-    for sighting in sightings:
-        if finding := observe(sighting):
+    copies_by_raid: dict[Raid, list[FiledCopy]] = defaultdict(list)
+    for post in posts:
+        if finding := observe(post):
             copies_by_raid[finding.raid] += finding.copies
     return [Finding(raid, copies) for raid, copies in copies_by_raid.items()]
 
 
-def _teach(
-    detector: RaidDetector, remembered: Sequence[RememberedCase], cleared: Sequence[ClearedText]
-) -> None:
-    """Give a detector the stored cases. A raid that it already follows keeps its samples."""
-    followed = {raid.case_id: raid for raid in detector.raids}
-    raids = []
-    spam = []
-    for case, text, hashes in remembered:
-        if case.verdict == "spam":
-            spam.append(_stored_fingerprint(text, hashes))
-        elif case.id in followed:
-            raids.append(followed[case.id])
-        else:
-            samples = [_stored_fingerprint(text, hashes)]
-            raids.append(Raid(case.kind, case.last_at, samples, case.id))
-    raids.reverse()  # the store gives the latest first
-    detector.raids = raids
-    detector.spam = spam
-    detector.cleared = [_stored_fingerprint(text, hashes) for text, hashes in cleared]
-
-
 def _worth_reviewing(groups: Sequence[Group], texts: Sequence[str]) -> list[Group]:
     """Leave out the groups whose best text is too slight to be spam, such as a greeting."""
-    return [group for group in groups if _fingerprint_of(texts[group.members[0].position]).weight]
-
-
-def _describe_all(sightings: Sequence[Sighting], case_text: str) -> list[NewCopy]:
-    """Work out how each post differs from its case's text."""
-    added_words = isolated(differences.added_words, "")
-    changes = isolated(differences.changes, Change(0))
-    copies = []
-    for sighting in sightings:
-        message = replace(sighting.message, text=storable(sighting.message.text))
-        added = added_words(message.text, case_text)
-        copies.append(NewCopy(message, changes(sighting, case_text), added))
-    return copies
-
-
-def _hashes_of(raid: Raid) -> StoredHashes:
-    return StoredHashes(
-        keys={key for sample in raid.samples for key in sample.keys},
-        link_hashes={link for sample in raid.samples for link in sample.link_hashes},
-    )
-
-
-def _fingerprint_of(text: str) -> Fingerprint:
-    return isolated(fingerprint_of, _EMPTY_FINGERPRINT)(text)
-
-
-def _stored_fingerprint(text: str, hashes: StoredHashes) -> Fingerprint:
-    """Rebuild a case's fingerprint from its hashes and whatever is left of its text."""
-    return Fingerprint(
-        grams=_fingerprint_of(text).grams,
-        keys=frozenset(hashes.keys),
-        link_hashes=frozenset(hashes.link_hashes),
-    )
+    is_worth = isolated(is_worth_comparing, False)
+    return [group for group in groups if is_worth(texts[group.members[0].position])]

@@ -1,13 +1,22 @@
-"""How alike copies must be, and how many there must be, to make a case at each sensitivity."""
+"""How alike copies must be, and how many there must be, to make a case.
 
+How many it takes depends on each copy: who posted it, and what it asks of its readers. A copy of
+which three would make a case is a third of one, and a case opens when the shares add up to one.
+"""
+
+import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
+from itertools import compress
+from statistics import mean, median_high
+from typing import NamedTuple
 
 import numpy as np
 
-from s2v.records.case import Kind, Level
-from s2v.records.message import Message
-from s2v.review.fingerprints import Fingerprint, Weight
+from s2v.records.case import NO_REASON, WINDOW, Kind, Level, Reason, Standing
+from s2v.review.fingerprints import Fingerprint
+from s2v.review.observations import Observation, Suspicion, Weight
 
 BASE_LIKENESS: dict[Level, float] = {"low": 0.7, "normal": 0.6, "high": 0.55}
 """How alike a copy must be, before any easing for what the message holds."""
@@ -18,11 +27,74 @@ _SHORT_TEXT_EASING = -0.05
 _LONG_TEXT_GRAMS = 60
 _LONG_TEXT_EASING = 0.1
 
-_MIN_ACCOUNTS = {Weight.STRONG: 3, Weight.FAIR: 4, Weight.SLIGHT: 12}
-_MIN_CHANNELS = {Weight.STRONG: 3, Weight.FAIR: 3, Weight.SLIGHT: 6}
-_MIN_MIXED_COPIES = 4
-"""For a raid with too few accounts, and too few channels for any one of them."""
+_MIN_CLOSENESS = 0.1
+"""The cosine at which a post rewords another of the same minutes.
+
+Thorough rewordings have a median of only 0.27, or 0.11 with `light`. What keeps honest posts out
+is that together they must read as adverts.
+"""
+_MIN_MEAN_ADVERT_CHANCE = 0.7
+_MIN_SLOW_CLOSENESS = 0.25
+_MIN_SLOW_ADVERT_CHANCE = 0.7
+
 _EXTRA_COPIES: dict[Level, int] = {"low": 2, "normal": 0, "high": -1}
+_FEWEST_COPIES = 2
+_NEVER = math.inf
+_SLOW_SHARE = 0.5
+"""What an earlier copy from outside the short window is worth, unless it is an advert."""
+
+FAST_SECONDS = 60
+_FAST_CHANNELS = 4
+_FAST_CHANNELS_FOR_STAFF = 6
+_SPRAYED_CHANNELS = 5
+_FAST_REPEATS = 8
+
+_MIN_LONE_ADVERT_CHANCE: dict[Level, float] = {"normal": 0.99, "high": 0.95}
+
+
+class Needed(NamedTuple):
+    """How many posts like one make a case, at normal sensitivity."""
+
+    accounts: float
+    channels: float
+    """From one account."""
+    repeats: float
+    """From one account, wherever they are."""
+
+
+_NO_CASE = Needed(_NEVER, _NEVER, _NEVER)
+_PLAIN_BY_NEWCOMER = {
+    Weight.STRONG: Needed(accounts=3, channels=3, repeats=6),
+    Weight.FAIR: Needed(accounts=4, channels=3, repeats=_NEVER),
+    Weight.SLIGHT: Needed(accounts=12, channels=6, repeats=_NEVER),
+}
+_REPEATS_WITH_PAYLOAD = 4
+_ADVERT_BY_NEWCOMER = Needed(accounts=3, channels=3, repeats=3)
+_ROUTINE_LINK_BY_NEWCOMER = Needed(accounts=5, channels=4, repeats=_REPEATS_WITH_PAYLOAD)
+"""Also for a routine text beside a file."""
+_ADVERT_BY_REGULAR = Needed(accounts=6, channels=4, repeats=6)
+_MIN_REGULARS_ADVERT_CHANCE = 0.9
+_BLATANT_BY_REGULAR = Needed(accounts=3, channels=3, repeats=4)
+_ALBUM_BY_REGULAR = Needed(accounts=3, channels=4, repeats=_NEVER)
+_ALBUM_FILES = 3
+"""Members pass a meme on, but hardly a set of this many pictures."""
+_CHANNELS_WITH_TRICK = 2
+"""For an advert that pings everyone or masks its link."""
+_LINKS_TO_ONE_SITE = Needed(accounts=5, channels=5, repeats=_NEVER)
+_ROUTINE_LINKS_TO_ONE_SITE = Needed(accounts=8, channels=5, repeats=_NEVER)
+"""These two are for newcomers whose texts differ, and are no adverts."""
+_BARE_LINKS = 4
+BARE_LINK_SECONDS = 120
+
+
+class Pattern(NamedTuple):
+    """Why some posts make a case."""
+
+    kind: Kind
+    reasons: Reason = NO_REASON
+
+
+Rule = Callable[[Observation], Needed]
 
 
 def min_copy_likeness(fingerprint: Fingerprint, level: Level) -> float:
@@ -37,23 +109,209 @@ def min_copy_likeness(fingerprint: Fingerprint, level: Level) -> float:
     return BASE_LIKENESS[level] - float(easing)
 
 
-def raid_kind(
-    copies: Iterable[Message], weight: Weight, level: Level, *, has_lure: bool
-) -> Kind | None:
-    """Return the kind of raid that these copies make, or None if they are too few."""
-    authors_and_places = set()
-    for copy in copies:
-        # A helper gives one answer in several of a forum's posts, so a channel's threads count as
-        # one place. An advert has no such excuse.
-        place_id = copy.place.id if has_lure else copy.place.parent_id
-        authors_and_places.add((copy.author_id, place_id))
-    places_by_author = Counter(author_id for author_id, _ in authors_and_places)
+def is_rewording(post: Observation, cosine: float, seconds_apart: float) -> bool:
+    """Whether an advert says the same as another. Over hours, chance likenesses add up."""
+    if seconds_apart <= WINDOW:
+        return cosine >= _MIN_CLOSENESS
+    return cosine >= _MIN_SLOW_CLOSENESS and post.advert_chance >= _MIN_SLOW_ADVERT_CHANCE
 
-    extra = _EXTRA_COPIES[level]
-    if len(places_by_author) >= _MIN_ACCOUNTS[weight] + extra:
-        return "accounts"
-    if max(places_by_author.values()) >= _MIN_CHANNELS[weight] + extra:
-        return "channels"
-    if len(authors_and_places) >= max(_MIN_ACCOUNTS[weight], _MIN_MIXED_COPIES) + extra:
-        return "accounts"
+
+def needed_copies(post: Observation) -> Needed:
+    """Return how many copies of a post make a case."""
+    standing = post.sighting.standing
+    if standing == Standing.STAFF:
+        return _NO_CASE
+    if post.suspicion >= Suspicion.ADVERT:
+        return _needed_adverts(post)
+    if standing == Standing.WEBHOOK:  # a feed's posts are all alike
+        return _NO_CASE
+    is_newcomer = standing == Standing.NEWCOMER
+    if post.suspicion == Suspicion.ROUTINE:
+        is_doubtful = is_newcomer and has_payload(post)
+        return _ROUTINE_LINK_BY_NEWCOMER if is_doubtful else _NO_CASE
+    if is_newcomer and has_payload(post):
+        return _PLAIN_BY_NEWCOMER[post.weight]._replace(repeats=_REPEATS_WITH_PAYLOAD)
+    if is_newcomer or Reason.DISGUISED in post.reasons:
+        return _PLAIN_BY_NEWCOMER[post.weight]
+    return _ALBUM_BY_REGULAR if len(post.sighting.files) >= _ALBUM_FILES else _NO_CASE
+
+
+def needed_links(post: Observation) -> Needed:
+    """Return how many different posts like this one, all linking to one site, make a case."""
+    if post.suspicion >= Suspicion.ADVERT:
+        return needed_copies(post)
+    if post.sighting.standing != Standing.NEWCOMER:
+        return _NO_CASE
+    return _ROUTINE_LINKS_TO_ONE_SITE if post.suspicion == Suspicion.ROUTINE else _LINKS_TO_ONE_SITE
+
+
+def counts_for_anything(post: Observation) -> bool:
+    """Whether enough posts like this one would make a case, however slowly they came."""
+    return needed_copies(post) != _NO_CASE
+
+
+def has_payload(post: Observation) -> bool:
+    """Whether a post has a file or an unfamiliar link."""
+    return bool(post.sighting.files or post.fingerprint.sites)
+
+
+def could_be_slow_raid(post: Observation) -> bool:
+    """Whether a post is worth holding for a day."""
+    is_telling = post.weight == Weight.STRONG or bool(post.fingerprint.sites)
+    return is_telling and counts_for_anything(post)
+
+
+def raid_in(copies: Sequence[Observation], new: Observation, rule: Rule) -> Pattern | None:
+    """Return the raid that some related posts make, if there are enough. `new` is one of them."""
+    if len(copies) < _FEWEST_COPIES:
+        return None
+    is_author = [_author_of(copy) == _author_of(new) for copy in copies]
+    copies = _judged_together(copies)
+    own = list(compress(copies, is_author))
+
+    def fill_a_case(posts: Sequence[Observation], way: str, key: _Key) -> bool:
+        shares: dict[Hashable, float] = {}
+        for post in posts:
+            share = _share(post, new, getattr(rule(post), way))
+            shares[key(post)] = max(share, shares.get(key(post), 0))
+        return round(sum(shares.values()), 6) >= 1
+
+    if fill_a_case(copies, "accounts", _author_of):
+        return Pattern("accounts")
+    if fill_a_case(own, "channels", _place_of):
+        return Pattern("channels")
+    # Someone who gets no answer asks again every so often.
+    repeats = [copy for copy in copies if not _is_slow(copy, new) or _is_telling_for_hours(copy)]
+    if fill_a_case(repeats, "repeats", id):
+        is_one_account = all(_author_of(copy) == _author_of(new) for copy in repeats)
+        return Pattern("flood" if is_one_account else "accounts")
     return None
+
+
+def is_reworded_raid(posts: Sequence[Observation], new: Observation) -> bool:
+    """Whether posts that say the same in different words are an advert's, and enough of them."""
+    if mean(post.advert_chance for post in posts) < _MIN_MEAN_ADVERT_CHANCE:
+        return False
+    adverts = [replace(post, suspicion=max(post.suspicion, Suspicion.ADVERT)) for post in posts]
+    return raid_in(adverts, new, needed_copies) is not None
+
+
+def fast_raid_in(copies: Sequence[Observation], new: Observation) -> Pattern | None:
+    """Return the raid of one account that copies a post faster than by hand, whoever it is."""
+    standing = new.sighting.standing
+    recent = [copy for copy in copies if is_moments_before(copy, new)]
+    channels = len({_place_of(copy) for copy in recent})
+    extra = _EXTRA_COPIES[new.sighting.level]
+    if standing == Standing.STAFF:
+        is_suspect = new.suspicion >= Suspicion.ADVERT or bool(new.sighting.files)
+        is_raid = is_suspect and channels >= _FAST_CHANNELS_FOR_STAFF + extra
+        return Pattern("channels", Reason.FAST) if is_raid else None
+    if channels >= _FAST_CHANNELS + extra:
+        return Pattern("channels", Reason.FAST)
+    if standing != Standing.WEBHOOK and len(recent) >= _FAST_REPEATS + extra:
+        return Pattern("flood", Reason.FAST)
+    return None
+
+
+def is_spray(posts: Sequence[Observation], level: Level) -> bool:
+    """Whether one account's posts of a minute, each with a file or a link, cover many channels."""
+    channels = {post.sighting.message.place.parent_id for post in posts}
+    return len(channels) >= _SPRAYED_CHANNELS + _EXTRA_COPIES[level]
+
+
+def is_link_burst(posts: Sequence[Observation], level: Level) -> bool:
+    """Whether newcomers' bare links of the last moments are a raid that changes its link.
+
+    They are if one link recurs, or if each leads to another unfamiliar site without any word.
+    """
+    link_counts = Counter(key for post in posts for key in post.bare_links)
+    recurring = {key for key, count in link_counts.items() if count > 1}
+    if recurring:
+        posts = [post for post in posts if post.fingerprint.sites or post.bare_links & recurring]
+        count = len({_author_of(post) for post in posts})
+    else:
+        posts = [
+            post for post in posts if not len(post.fingerprint.grams) and post.fingerprint.sites
+        ]
+        sites = {post.fingerprint.sites for post in posts}
+        count = min(len(sites), len({_author_of(post) for post in posts}))
+    return count >= _BARE_LINKS + _EXTRA_COPIES[level]
+
+
+def is_case_alone(post: Observation) -> bool:
+    """Whether a post is so plainly a scam that no copy need be waited for."""
+    sighting = post.sighting
+    if sighting.level == "low" or Reason.UNFAMILIAR_LINK not in post.reasons:
+        return False
+    if sighting.standing != Standing.NEWCOMER:
+        return False
+    if post.reasons & (Reason.PINGS_ALL | Reason.MASKED_LINK):
+        return True
+    return post.advert_chance >= _MIN_LONE_ADVERT_CHANCE[sighting.level]
+
+
+def is_moments_before(post: Observation, new: Observation) -> bool:
+    """Whether the author of a new post sent this one within `FAST_SECONDS` of it."""
+    is_recent = abs(new.sighting.at - post.sighting.at) <= FAST_SECONDS
+    return is_recent and _author_of(post) == _author_of(new)
+
+
+_Key = Callable[[Observation], Hashable]
+
+
+def _needed_adverts(post: Observation) -> Needed:
+    if post.sighting.standing == Standing.NEWCOMER:
+        needed = _ADVERT_BY_NEWCOMER
+    elif post.suspicion == Suspicion.BLATANT:
+        needed = _BLATANT_BY_REGULAR
+    elif post.advert_chance >= _MIN_REGULARS_ADVERT_CHANCE:
+        needed = _ADVERT_BY_REGULAR
+    else:
+        return _NO_CASE
+    if post.reasons & (Reason.PINGS_ALL | Reason.MASKED_LINK):
+        return needed._replace(channels=_CHANNELS_WITH_TRICK)
+    return needed
+
+
+def _share(post: Observation, new: Observation, needed: float) -> float:
+    """Return how much of a case a post is, when a new one is weighed."""
+    share = 1 / max(needed + _EXTRA_COPIES[new.sighting.level], _FEWEST_COPIES)
+    if _is_slow(post, new) and not _is_telling_for_hours(post):
+        return share * _SLOW_SHARE
+    return share
+
+
+def _judged_together(copies: Sequence[Observation]) -> list[Observation]:
+    """Take a text for no better than it is in its worse half of copies, or in a disguised one.
+
+    The classifier's guess varies from copy to copy. A regular's plain copy stays what it is.
+    """
+    shared = median_high(copy.suspicion for copy in copies)
+    disguised = [copy.suspicion for copy in copies if Reason.DISGUISED in copy.reasons]
+    shared = min(max([shared, *disguised]), Suspicion.ADVERT)
+    return [
+        replace(copy, suspicion=shared)
+        if copy.suspicion < shared and copy.sighting.standing == Standing.NEWCOMER
+        else copy
+        for copy in copies
+    ]
+
+
+def _is_slow(post: Observation, new: Observation) -> bool:
+    return abs(new.sighting.at - post.sighting.at) > WINDOW
+
+
+def _is_telling_for_hours(post: Observation) -> bool:
+    if post.sighting.standing == Standing.NEWCOMER:
+        return post.suspicion >= Suspicion.ADVERT
+    return post.suspicion == Suspicion.BLATANT or len(post.sighting.files) >= _ALBUM_FILES
+
+
+def _author_of(post: Observation) -> int:
+    return post.sighting.message.author_id
+
+
+def _place_of(post: Observation) -> int:
+    """Threads count apart only for adverts: a helper gives one answer in several of them."""
+    place = post.sighting.message.place
+    return place.id if post.suspicion >= Suspicion.ADVERT else place.parent_id

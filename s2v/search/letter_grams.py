@@ -3,6 +3,8 @@
 A text's "grams" are the hashes of its distinct character n-grams, in rising order.
 """
 
+import math
+from array import array
 from collections.abc import Sequence
 
 import numpy as np
@@ -19,6 +21,9 @@ _MIXING_SHIFT_BITS = 29
 _BLOCK_BITS = 7
 _JAMO_BLOCK = ord("ㄱ") >> _BLOCK_BITS
 """Which block of 128 code points holds the jamo."""
+
+_MIN_SHARE_IN_USE = 0.7
+"""A table is compacted when no more than this share of its rows is in use."""
 
 _SKETCH_VALUES = 72
 _SKETCH_SHIFT_BITS = 5
@@ -57,6 +62,57 @@ def overlap(grams: Grams, others: Sequence[Grams]) -> NDArray[np.float64]:
     ends = sizes.cumsum()
     shared_counts = np.diff(shared_positions.searchsorted(ends), prepend=0)
     return np.asarray(shared_counts / np.sqrt(len(grams) * np.maximum(sizes, 1)))
+
+
+class GramTable:
+    """The grams of many texts end to end, so that one pass compares a text with all of them."""
+
+    def __init__(self) -> None:
+        self._grams = array("I")
+        self._owners = array("I")
+        """For each gram, the row of its text."""
+        self._rows: list[tuple[int, int] | None] = []
+        """Each text's id and number of grams, or None once it is removed."""
+        self._row_of_id: dict[int, int] = {}
+
+    def add(self, text_id: int, grams: Grams) -> None:
+        row = len(self._rows)
+        self._rows.append((text_id, len(grams)))
+        self._row_of_id[text_id] = row
+        self._grams.frombytes(grams.tobytes())
+        self._owners.extend(array("I", [row]) * len(grams))
+
+    def remove(self, text_id: int) -> None:
+        self._rows[self._row_of_id.pop(text_id)] = None
+        if len(self._row_of_id) <= len(self._rows) * _MIN_SHARE_IN_USE:
+            self._compact()
+
+    def overlapping(self, grams: Grams, min_overlap: float) -> list[int]:
+        """Return the ids of the texts whose `overlap` with these grams is at least this."""
+        if not len(grams) or not self._grams:
+            return []
+        positions = _positions_of(grams, within=np.frombuffer(self._grams, np.uint32))
+        shared_counts = np.bincount(np.frombuffer(self._owners, np.uint32)[positions])
+        # However short the other text is, it must share this many.
+        candidates = np.flatnonzero(shared_counts >= min_overlap**2 * len(grams))
+        ids = []
+        for row in candidates.tolist():
+            if entry := self._rows[row]:
+                text_id, size = entry
+                if shared_counts[row] >= min_overlap * math.sqrt(len(grams) * size):
+                    ids.append(text_id)
+        return ids
+
+    def _compact(self) -> None:
+        in_use = np.array([row is not None for row in self._rows])
+        owners = np.frombuffer(self._owners, np.uint32)
+        is_kept = in_use[owners]
+        new_rows = (in_use.cumsum() - 1).astype(np.uint32)
+        self._grams = array("I", np.frombuffer(self._grams, np.uint32)[is_kept].tobytes())
+        self._owners = array("I", new_rows[owners[is_kept]].tobytes())
+        entries = [entry for entry in self._rows if entry]
+        self._rows = [*entries]
+        self._row_of_id = {text_id: row for row, (text_id, _) in enumerate(entries)}
 
 
 def _positions_of(grams: Grams, within: Grams) -> NDArray[np.intp]:

@@ -2,6 +2,7 @@
 
 import unicodedata
 from functools import lru_cache
+from itertools import islice
 
 import regex
 
@@ -22,6 +23,22 @@ _MARKUP = regex.compile(
     """,
     regex.VERBOSE,
 )
+LOOSE_JAMO = regex.compile(r"[ㄱ-ㅎ][\W_]?[ㅏ-ㅛㅡㅣ]|[ㄱ-ㅊㅌㅍ][\W_]?[ㅜㅠ]")
+"""A syllable typed in pieces. The laughing and crying of ㅋㅠ and ㅎㅜ are left out."""
+_DISGUISE_SIGN = regex.compile(
+    rf"""
+      (?<=\p{{L}}) {INVISIBLE.pattern} (?=\p{{L}})
+    | [a-zA-Z][\p{{Cyrillic}}\p{{Greek}}] | [\p{{Cyrillic}}\p{{Greek}}][a-zA-Z]    # look-alikes
+    | [ａ-ｚＡ-Ｚ\U0001d400-\U0001d6a3]                                       # styled letters
+    | (?<=\p{{L}}[.*·_/-]) [a-zA-Z가-힣] (?=[ .*·_/-]\p{{L}})                    # f.r.e.e
+    | (?<=\b[a-zA-Z][ ]) [a-zA-Z] (?=[ ][a-zA-Z]\b)                           # f r e e
+    | \b(?=[a-z]*[g-z]) [a-z]{{1,8}} [01345] [a-z][a-z01345]{{0,6}}\b                # n1tro
+    | {LOOSE_JAMO.pattern}
+    """,
+    regex.VERBOSE,
+)
+_SIGNS_IN_A_DISGUISE = 3
+"""One or two can be a typo or an abbreviation."""
 _REPEATED_CHARACTER = regex.compile(r"(.)\1+")
 # Matches the Unicode name of a Latin letter in any style: accented, circled, or a flag's half.
 _STYLED_LETTER_NAME = regex.compile(r"(?:LATIN|REGIONAL INDICATOR) .*(?:LETTER|CAPITAL) ([A-Z])\b")
@@ -77,6 +94,12 @@ _COMPOUND_JAMO = str.maketrans(
 def visible(text: str) -> str:
     """Return the text without its invisible characters."""
     return INVISIBLE.sub("", text[:MAX_CHARACTERS])
+
+
+def is_disguised(text: str) -> bool:
+    """Whether a text is spelled so as to get past a filter."""
+    signs = _DISGUISE_SIGN.finditer(LINK.sub(" ", text[:MAX_CHARACTERS]))
+    return len(list(islice(signs, _SIGNS_IN_A_DISGUISE))) == _SIGNS_IN_A_DISGUISE
 
 
 def without_markup(text: str) -> str:

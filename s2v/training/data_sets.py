@@ -40,6 +40,7 @@ class Kind(StrEnum):
     LINKS = "links"
     CHAT = "chat"
     REPEATS = "repeats"
+    POSTS = "posts"
 
 
 _TEXT_KEYS = {
@@ -54,6 +55,7 @@ _TEXT_KEYS = {
     Kind.ACTS: ["text"],
     Kind.LINKS: ["text"],
     Kind.CHAT: ["text"],
+    Kind.POSTS: ["text"],
     Kind.REPEATS: ["known", "answer", "close", "loose", "swapped", "related", "remark", "notice"],
 }
 """The keys whose texts are in the set's own language."""
@@ -65,6 +67,7 @@ _OTHER_KEYS = {
     Kind.REWORDINGS: ["english"],
     Kind.GLOSSARY: ["english"],
     Kind.ACTS: ["label"],
+    Kind.POSTS: ["label"],
     Kind.LINKS: ["log", "line", "time", "author"],
     Kind.CHAT: ["gap_s", "author", "parent", "act"],
 }

@@ -392,6 +392,15 @@ class Messages:
             found += [CodedMessage(code=row[0], message=message_from(row[1:])) for row in rows]
         return found
 
+    async def with_links(self, places: Iterable[Place], after_id: int, limit: int) -> list[Message]:
+        """Return what the latest messages with a link say, in some places."""
+        condition = "text LIKE '%://%'"
+        found: list[Message] = []
+        for ids in _in_pages(await self._latest_ids(places, condition, after_id, limit)):
+            rows = await self._read(f"{_SELECT} WHERE m.id {ANY_OF} AND {condition}", ids)
+            found += [message_from(row) for row in rows]
+        return found
+
     async def _latest_ids(
         self, places: Iterable[Place], condition: str, after_id: int, limit: int
     ) -> list[int]:
