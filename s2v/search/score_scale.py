@@ -5,16 +5,19 @@ keeps the order and leaves 0 and 1 as they are. `python -m s2v.training.fusion` 
 """
 
 import json
+import math
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from s2v.models.blend.encoder import Blend
 from s2v.models.blend.networks import Networks, korean_weights_in
 from s2v.models.blend.weights import BUNDLED
+from s2v.models.classic.encoders import PlainMean
 from s2v.models.sentence2vec import Sentence2Vec
 from s2v.models.vectors import Floats
+from s2v.records.search import MIN_SCORE
 from s2v.text.folding import fold
 from s2v.text.tokens import korean_share
 
@@ -22,6 +25,8 @@ SCALES_FILE = "score_scales.json"
 OTHER_TRANSFORMERS = "other transformers"
 _LANGUAGE_GAPS = (0.5, 0.9)
 """The gain sets in between these differences in language. Mixed texts share words with both."""
+_MAX_POWER = 40
+"""Beyond this, low cosines would round to 0 and lose their order."""
 
 
 class ScaledQuery(NamedTuple):
@@ -70,6 +75,30 @@ class ScoreScale(NamedTuple):
         return None if self.translation_gain == 1 else korean_weights_in(vectors)
 
 
+class _ScaleAboveChance(ScoreScale):
+    """The scale of a plain mean or Doc2Vec, whose vectors crowd together.
+
+    How much they crowd depends on the model and on the query's length. So each query gets the
+    power that takes its best cosine to a text of random words down to the default `min_score`.
+    """
+
+    _encoder: PlainMean
+
+    def __new__(cls, encoder: PlainMean) -> Self:
+        scale = super().__new__(cls, korean_power=1, english_power=1)
+        scale._encoder = encoder
+        return scale
+
+    def power_for(self, query: str) -> float:
+        [vector] = self._encoder.encode([query])
+        return self.query(query, vector).power
+
+    def query(self, text: str, vector: Floats) -> ScaledQuery:
+        by_chance = ScaledQuery(vector).cosines(self._encoder.random_texts).max(initial=MIN_SCORE)
+        cut = min(float(by_chance), MIN_SCORE ** (1 / _MAX_POWER))
+        return ScaledQuery(vector, power=max(math.log(MIN_SCORE, cut), 1))
+
+
 _UNSCALED = ScoreScale(korean_power=1, english_power=1)
 
 
@@ -81,6 +110,8 @@ def signed_power(values: Floats | float, exponent: float) -> Floats:
 def scale_for(model: Sentence2Vec) -> ScoreScale:
     """Return the scale that was fitted for this kind of model."""
     encoder = model.encoder
+    if isinstance(encoder, PlainMean):
+        return _ScaleAboveChance(encoder)
     if not isinstance(encoder, Blend) or not encoder.spelling:
         return _UNSCALED
     if not encoder.meaning:

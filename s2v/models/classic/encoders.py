@@ -16,6 +16,14 @@ from s2v.text.folding import MAX_CHARACTERS, fold
 FILE_TOKENS = ("nltk", "morphemes")
 """The tokenizers that a user may choose for vectors that were trained elsewhere."""
 
+_RANDOM_TEXTS = 500
+_FEWEST_RANDOM_WORDS = 2
+_MOST_RANDOM_WORDS = 32
+_MIN_VOCABULARY_FOR_RANDOM_TEXTS = 50
+"""With fewer words, some random text would equal any query."""
+_ZIPF_FIRST_RANK = 3
+"""Counting ranks from here makes the commonest words about as frequent as in real text."""
+
 
 class PlainMean:
     """Encodes a text as the unweighted mean of its words' vectors, as gensim does."""
@@ -28,6 +36,8 @@ class PlainMean:
         self.tokenizer = tokenizer
         self._dimensions = int(vocabulary.vectors.shape[1])
         self.widths = {self._part: self._dimensions}
+        self.random_texts = self._encode_random_texts()
+        """Vectors of texts of random words. They show what cosines chance alone gives."""
 
     def tokens(self, text: str) -> dict[str, str]:
         return {token: token for token in self._split(text)}
@@ -42,6 +52,21 @@ class PlainMean:
             if known:
                 vectors[row] = self._vector(known)
         return unit(vectors)
+
+    def _encode_random_texts(self) -> Floats:
+        """Draw words by Zipf's law, as a vocabulary lists its commonest first."""
+        words = list(self.vocabulary.rows)
+        if len(words) < _MIN_VOCABULARY_FOR_RANDOM_TEXTS:
+            return np.zeros((0, self._dimensions), np.float32)
+        frequencies = 1 / (np.arange(len(words)) + _ZIPF_FIRST_RANK)
+        rng = np.random.RandomState(0)
+        shape = (_RANDOM_TEXTS, _MOST_RANDOM_WORDS)
+        drawn = rng.choice(len(words), shape, p=frequencies / frequencies.sum())
+        vectors = []
+        for rows in drawn:
+            length = rng.randint(_FEWEST_RANDOM_WORDS, _MOST_RANDOM_WORDS + 1)
+            vectors.append(self._vector([words[row] for row in rows[:length]]))
+        return unit(np.array(vectors))
 
     def _split(self, text: str) -> list[str]:
         if not fold(text):
@@ -73,21 +98,21 @@ class Doc2VecInference(PlainMean):
         output_weights: Floats,
         settings: dict[str, Any],
     ) -> None:
-        super().__init__(vocabulary, tokenizer)
         self.word_counts = word_counts
         self.output_weights = output_weights
         self.settings = settings
-        self._model = self._build_gensim_model()
+        self._model = self._build_gensim_model(vocabulary)
         self._lock = threading.Lock()  # each inference replaces the model's random state
+        super().__init__(vocabulary, tokenizer)  # last, because it encodes
 
-    def _build_gensim_model(self) -> Any:
+    def _build_gensim_model(self, vocabulary: Vocabulary) -> Any:
         from gensim.models import Doc2Vec
 
-        rows = self.vocabulary.rows
+        rows = vocabulary.rows
         model = Doc2Vec(vector_size=self.output_weights.shape[1], min_count=0, **self.settings)
         model.build_vocab_from_freq(dict(zip(rows, self.word_counts.tolist(), strict=True)))
         gensim_order = [rows[word] for word in model.wv.index_to_key]
-        model.wv.vectors[:] = self.vocabulary.vectors[gensim_order]
+        model.wv.vectors[:] = vocabulary.vectors[gensim_order]
         model.syn1neg[:] = self.output_weights[gensim_order]
         return model
 
