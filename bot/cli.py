@@ -34,6 +34,9 @@ _COMMAND_MODULES = (
     serve,
 )
 """In the order of `s2v --help`."""
+_OUT_OF_MEMORY = (
+    "s2v: There is not enough memory. Give it fewer or smaller files, or use --model light."
+)
 _INTERRUPTED_STATUS = 130
 _BROKEN_PIPE_STATUS = 141
 
@@ -45,6 +48,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
         options.command(options)
     except S2VError as error:
         sys.exit(f"s2v: {error}")
+    except MemoryError:
+        sys.exit(_OUT_OF_MEMORY)
     except KeyboardInterrupt:
         sys.exit(_INTERRUPTED_STATUS)
     except BrokenPipeError:  # as in `s2v filter … | head`

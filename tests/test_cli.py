@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from s2v import Sentence2Vec
 from s2v_bot.cli import main
 
 EXAMPLE = str(Path(__file__).parent.parent / "examples" / "chat.txt")
@@ -46,6 +47,18 @@ def test_a_mistake_ends_with_one_sentence(arguments, message, tmp_path, monkeypa
     monkeypatch.chdir(tmp_path)
     with pytest.raises(SystemExit, match=message):
         main(arguments)
+
+
+def test_a_chat_message_is_shown_with_its_author_and_date(tmp_path, capfd):
+    (tmp_path / "chat.txt").write_text("2024년 3월 1일 오후 8:10, 길동 : 배고프다", "utf-8")
+    main(["search", "배고프다", "--from", str(tmp_path), "--model", "light"])
+    assert capfd.readouterr().out == "1.00  배고프다  [길동, 2024년 3월 1일 오후 8:10]\n"
+
+
+def test_running_out_of_memory_is_one_sentence(monkeypatch):
+    monkeypatch.setattr(Sentence2Vec, "encode", lambda *_: bytearray(sys.maxsize))
+    with pytest.raises(SystemExit, match="not enough memory"):
+        main(["search", "hello", *LIGHT])
 
 
 def test_the_readmes_command_works_from_anywhere_in_any_code_page(tmp_path, default):

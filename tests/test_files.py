@@ -109,9 +109,10 @@ def test_a_discord_export_gives_members_messages_with_their_links(tmp_path):
         ("a.json", '{"a": 1}', None, "DiscordChatExporter"),
         ("a.txt", " \n", None, "no text"),
         ("a.xlsx", b"PK\x03\x04", None, "Save it as"),
+        ("a.7z", b"7z", None, "unpacked first"),
         ("a.txt", "hello there".encode("utf-16-le"), None, "Save it as UTF-8"),
     ],
-    ids=range(14),
+    ids=range(15),
 )
 def test_what_cannot_be_read_is_refused_with_the_reason(read, name, content, column, message):
     with pytest.raises(InputError, match=message):

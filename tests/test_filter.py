@@ -59,6 +59,8 @@ def test_an_example_with_a_slash_is_a_text_unless_it_leads_to_a_folder(kept, tmp
     lines = "TCP/IP stack\n치킨 배달"
     assert kept("a.txt", lines, "--like", "TCP/IP", "--top", "1") == "TCP/IP stack\n"
     (tmp_path / "lists").mkdir()
+    for text in ("/stack", "/stack TCP/IP", "lists", "TCP/IP " * 200):
+        assert kept("a.txt", lines, "--like", text, "--top", "1")
     for mistyped in ("lists/missing", "./nowhere/missing"):
         with pytest.raises(SystemExit, match="missing"):
             kept("a.txt", lines, "--like", mistyped)

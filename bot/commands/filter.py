@@ -4,6 +4,7 @@ import argparse
 import heapq
 import json
 import logging
+import os
 import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -31,10 +32,9 @@ log = logging.getLogger(__name__)
 
 MAX_EXAMPLES = 10_000
 _BATCH_ROWS = 500
-_LONGEST_BARE_FILE_NAME = 59
-"""In characters. The system may refuse to look up a longer example as a file's name."""
-_FILE_NAME = re.compile(r".*\.(?:txt|csv|tsv|json|jsonl|ndjson)", re.IGNORECASE)
+_FILE_NAME = re.compile(r".*\.(?:txt|csv|tsv|json|jsonl|ndjson|xlsx)", re.IGNORECASE)
 _PATH_FROM_A_ROOT = re.compile(r"(?:\.{0,2}|~|[A-Za-z]:)[/\\]\S*")
+_SLASH_COMMAND = re.compile(r"/[\w-]+(?: .*)?", re.DOTALL)
 
 
 class _ScoredRow(NamedTuple):
@@ -127,13 +127,18 @@ def _examples(arguments: list[str], column: str | None) -> list[str]:
 
 
 def _names_a_file(argument: str) -> bool:
-    """Return whether an argument is meant as a file, even a mistyped one. "TCP/IP" is not."""
-    if _FILE_NAME.fullmatch(argument) or _PATH_FROM_A_ROOT.fullmatch(argument):
+    """Return whether an argument is meant as a file, even a mistyped one.
+
+    "TCP/IP" and "/help" are not. Nor is a word that happens to be a folder's name.
+    """
+    # Unlike Path's methods, these take a sentence that is too long to be a name.
+    is_file = os.path.isfile(argument)  # noqa: PTH113
+    is_in_a_folder = os.path.isdir(os.path.dirname(argument))  # noqa: PTH112, PTH120
+    if is_file or _FILE_NAME.fullmatch(argument):
         return True
-    if len(argument) > _LONGEST_BARE_FILE_NAME:
+    if _SLASH_COMMAND.fullmatch(argument):
         return False
-    path = Path(argument)
-    return path.is_file() or (len(path.parts) > 1 and path.parent.is_dir())
+    return is_in_a_folder or bool(_PATH_FROM_A_ROOT.fullmatch(argument))
 
 
 def _read_examples(path: Path, column: str | None) -> list[str]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from s2v.errors import InputError
-from s2v.files import Row, read_texts
+from s2v.files import Row, read_all_texts
 from s2v.files.discord_files import DISCORD_MARK
 from s2v.files.spreadsheet import as_csv
 from s2v.search.groups import MIN_SCORE, codes_of, find_groups
@@ -44,7 +44,7 @@ def add_to(commands: Commands) -> None:
 def _groups(options: argparse.Namespace) -> None:
     if not 0 < options.min_score <= 1:
         raise InputError("--min-score must be above 0 and at most 1.")
-    rows = [row for file in options.files for row in read_texts(file, options.column)]
+    rows = read_all_texts(options.files, options.column)
     texts = [row.text for row in rows]
     model = one_model(options)
     found = find_groups(texts, codes_of(model, texts), model, options.min_score)

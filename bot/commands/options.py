@@ -51,6 +51,19 @@ def config_of(options: argparse.Namespace) -> Config:
     return load_config(local if local.exists() else None)
 
 
+def add_from(parser: argparse.ArgumentParser, *, required: bool) -> None:
+    parser.add_argument(
+        "--from",
+        dest="files",
+        metavar="FILE",
+        type=Path,
+        nargs="+",
+        action="extend",
+        required=required,
+        help="text, a table, JSON, a chat export, or a folder or zip archive of them",
+    )
+
+
 def add_column(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--column", metavar="NAME", type=typed, help="the column or key that holds the text"
@@ -64,7 +77,7 @@ def add_model(parser: argparse.ArgumentParser, *, several: bool = False) -> None
         model_help += "; repeat it to compare methods"
     parser.add_argument("--model", action="append", help=model_help)
     parser.add_argument(
-        "--words", metavar="DIR", type=Path, help="trained word vectors, inside default or light"
+        "--words", metavar="DIR", type=Path, help="from s2v train, to add to default or light"
     )
     parser.add_argument("--tokens", choices=FILE_TOKENS, help="for a word2vec file; default: nltk")
 

@@ -2,13 +2,16 @@
 
 import argparse
 import asyncio
+import logging
 from pathlib import Path
 
 from s2v.answers.in_table import SearchableTable, TableAnswer
-from s2v.files.faq_table import read_faq_table
+from s2v.files.faq_table import MAX_CELL_CHARACTERS, read_faq_table
 from s2v.search import pipeline
 from s2v_bot.commands.options import Commands, add_model, one_model, typed
 from s2v_bot.commands.terminal import one_line, printable, show, show_json
+
+log = logging.getLogger(__name__)
 
 
 def add_to(commands: Commands) -> None:
@@ -20,7 +23,7 @@ def add_to(commands: Commands) -> None:
         metavar="FILE",
         type=Path,
         required=True,
-        help="CSV, TSV or JSON Lines",
+        help="CSV, TSV, a workbook or JSON Lines",
     )
     suggest.add_argument("--columns", nargs=2, metavar=("QUESTION", "ANSWER"), type=typed)
     suggest.add_argument(
@@ -32,8 +35,11 @@ def add_to(commands: Commands) -> None:
 
 
 def _suggest(options: argparse.Namespace) -> None:
-    pairs = read_faq_table(options.file, options.columns).pairs
-    source = SearchableTable(one_model(options), options.text, pairs, is_post=options.post)
+    table = read_faq_table(options.file, options.columns, unpack=True)
+    for question in table.over_long_questions:
+        message = "Skipped a row with over %s characters in a cell: %s"
+        log.warning(message, f"{MAX_CELL_CHARACTERS:,}", one_line(question))
+    source = SearchableTable(one_model(options), options.text, table.pairs, is_post=options.post)
     found = asyncio.run(pipeline.search(source)).hits
     if options.json:
         show_json([_as_object(each) for each in found])

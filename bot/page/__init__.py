@@ -1,1 +1,1 @@
-"""The page of `s2v serve`, which compares two sentences. It uses no config and no store."""
+"""The page of `s2v serve`, which compares sentences and searches files. It uses no store."""

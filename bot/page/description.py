@@ -1,15 +1,34 @@
-"""What the page shows for two sentences, as data that is ready for JSON."""
+"""What the page shows for two sentences or a search, as data that is ready for JSON."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
+from pathlib import Path
 from typing import Any
 
 from s2v import Sentence2Vec
 from s2v.analysis.comparison import compare
+from s2v.files import Row
+from s2v.search.corpus import Corpus, TextMatch
 from s2v.text.tokens import morphemes
 
 _MAX_WORDS_LOOKED_UP = 12
 _NEIGHBOURS_PER_WORD = 5
+_MATCHES_SHOWN = 20
+
+
+class SearchableFiles:
+    """The texts that `--from` names, encoded once."""
+
+    def __init__(self, paths: Sequence[Path], rows: Sequence[Row], model: Sentence2Vec) -> None:
+        self._rows = rows
+        self._corpus = Corpus((row.text for row in rows), model)
+        self.summary = {"names": [path.resolve().name for path in paths], "texts": len(rows)}
+
+    def search(self, query: str) -> dict[str, Any]:
+        """Return the best matches, and what else the query was taken to mean."""
+        matches = self._corpus.search(query, _MATCHES_SHOWN)
+        rereadings = dict.fromkeys(match.reread_as for match in matches if match.reread_as)
+        return {"matches": describe_matches(matches, self._rows), "reread_as": list(rereadings)}
 
 
 def describe(models: Mapping[str, Sentence2Vec], a: str, b: str) -> dict[str, Any]:
@@ -19,6 +38,21 @@ def describe(models: Mapping[str, Sentence2Vec], a: str, b: str) -> dict[str, An
         "b": {"text": b, "morphemes": _morphemes_of(b)},
         "models": [_comparison(name, model, a, b) for name, model in models.items()],
     }
+
+
+def describe_matches(matches: Iterable[TextMatch], rows: Sequence[Row]) -> list[dict[str, Any]]:
+    """Return each match in these rows, with where it is from. `s2v search --json` prints this."""
+    described = []
+    for match in matches:
+        row = rows[match.position]
+        fields = {
+            "text": row.text,
+            "score": round(match.score, 4),
+            "count": match.copies,
+            "file": row.file,
+        }
+        described.append(fields | dict(row.details or {}))
+    return described
 
 
 def _morphemes_of(text: str) -> list[str]:

@@ -1,17 +1,20 @@
-"""Serve the page's files and its one API call, /api/compare."""
+"""Serve the page's files and its API: /api/compare, /api/search and /api/files."""
 
 import asyncio
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
+from functools import partial
 from http import HTTPStatus
 from ipaddress import ip_address
 from pathlib import Path
+from typing import Any
 
 from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
 
 from s2v import Sentence2Vec
-from s2v_bot.page.description import describe
+from s2v.errors import InputError
+from s2v_bot.page.description import SearchableFiles, describe
 
 MAX_CHARACTERS = 4000
 MAX_BYTES = 128_000
@@ -23,9 +26,11 @@ _SECURITY_HEADERS = {
 
 
 @asynccontextmanager
-async def serving(models: Mapping[str, Sentence2Vec], host: str, port: int) -> AsyncIterator[str]:
+async def serving(
+    models: Mapping[str, Sentence2Vec], files: SearchableFiles | None, host: str, port: int
+) -> AsyncIterator[str]:
     """Serve the page, and give its address. Port 0 takes a free one."""
-    runner = web.AppRunner(_application(models, host), access_log=None)
+    runner = web.AppRunner(_application(models, files, host), access_log=None)
     await runner.setup()
     try:
         await web.TCPSite(runner, host, port).start()
@@ -37,16 +42,22 @@ async def serving(models: Mapping[str, Sentence2Vec], host: str, port: int) -> A
         await runner.cleanup()
 
 
-def _application(models: Mapping[str, Sentence2Vec], host: str) -> web.Application:
-    api = _CompareApi(models)
+def _application(
+    models: Mapping[str, Sentence2Vec], files: SearchableFiles | None, host: str
+) -> web.Application:
+    api = _Api(models, files)
     application = web.Application(middlewares=[_guard(host)], client_max_size=MAX_BYTES)
     application.add_routes(
         [
             web.get("/", _static_file("index.html", "text/html")),
             web.get("/page.js", _static_file("page.js", "text/javascript")),
+            web.get("/wording.js", _static_file("wording.js", "text/javascript")),
             web.get("/page.css", _static_file("page.css", "text/css")),
-            web.get("/api/compare", api.answer),
-            web.post("/api/compare", api.answer),
+            web.get("/api/compare", api.compare),
+            web.post("/api/compare", api.compare),
+            web.get("/api/search", api.search),
+            web.post("/api/search", api.search),
+            web.get("/api/files", api.summarise_files),
         ]
     )
     return application
@@ -77,47 +88,63 @@ def _static_file(name: str, content_type: str) -> Handler:
     return send
 
 
-class _CompareApi:
-    """Answers requests to compare two texts, one at a time, with a short queue."""
+class _Api:
+    """Answers requests to compare or to search, one at a time, with a short queue."""
 
-    def __init__(self, models: Mapping[str, Sentence2Vec]) -> None:
+    def __init__(self, models: Mapping[str, Sentence2Vec], files: SearchableFiles | None) -> None:
         self._models = models
+        self._files = files
         self._queue_slots = asyncio.Semaphore(MAX_WAITING_REQUESTS)
         self._model_lock = asyncio.Lock()
 
-    async def answer(self, request: web.Request) -> web.Response:
+    async def compare(self, request: web.Request) -> web.Response:
+        return await self._answer(request, ("a", "b"), partial(describe, self._models))
+
+    async def search(self, request: web.Request) -> web.Response:
+        if self._files is None:
+            return _refusal(HTTPStatus.NOT_FOUND, "To search, start s2v serve with --from FILE.")
+        return await self._answer(request, ("text",), self._files.search)
+
+    async def summarise_files(self, _request: web.Request) -> web.Response:
+        return web.json_response(self._files.summary if self._files else {"names": [], "texts": 0})
+
+    async def _answer(
+        self, request: web.Request, keys: Sequence[str], work: Callable[..., dict[str, Any]]
+    ) -> web.Response:
+        """Give `work` the request's texts under these keys, off the event loop."""
         try:
-            texts = await _read_texts(request)
+            texts = await _read_texts(request, keys)
         except web.HTTPRequestEntityTooLarge:
             return _refusal(
                 HTTPStatus.REQUEST_ENTITY_TOO_LARGE,
                 f"A request may have up to {MAX_BYTES:,} bytes.",
             )
         if texts is None:
-            return _refusal(HTTPStatus.BAD_REQUEST, 'Send two texts, as {"a": "…", "b": "…"}.')
-        a, b = texts
-        if max(len(a), len(b)) > MAX_CHARACTERS:
+            example = ", ".join(f'"{key}": "…"' for key in keys)
+            return _refusal(HTTPStatus.BAD_REQUEST, f"Send texts, as {{{example}}}.")
+        if max(map(len, texts)) > MAX_CHARACTERS:
             return _refusal(
                 HTTPStatus.REQUEST_ENTITY_TOO_LARGE,
                 f"A text may have up to {MAX_CHARACTERS:,} characters.",
             )
         if self._queue_slots.locked():
             return _refusal(
-                HTTPStatus.TOO_MANY_REQUESTS, "Too many comparisons are waiting. Try again."
+                HTTPStatus.TOO_MANY_REQUESTS, "Too many requests are waiting. Try again."
             )
-        async with self._queue_slots, self._model_lock:
-            description = await asyncio.to_thread(describe, self._models, a, b)
-        return web.json_response(description)
+        try:
+            async with self._queue_slots, self._model_lock:
+                return web.json_response(await asyncio.to_thread(work, *texts))
+        except InputError as error:
+            return _refusal(HTTPStatus.UNPROCESSABLE_ENTITY, str(error))
 
 
-async def _read_texts(request: web.Request) -> tuple[str, str] | None:
-    """Return `a` and `b` from a JSON body or the query, or None unless both are texts."""
+async def _read_texts(request: web.Request, keys: Sequence[str]) -> list[str] | None:
+    """Return these keys' values from a JSON body or the query, or None unless all are texts."""
     with suppress(ValueError, LookupError, TypeError, RecursionError):
         fields = await request.json() if request.method == "POST" else request.query
-        a = fields["a"]
-        b = fields["b"]
-        if isinstance(a, str) and isinstance(b, str):
-            return a, b
+        texts = [fields[key] for key in keys]
+        if all(isinstance(text, str) for text in texts):
+            return texts
     return None
 
 

@@ -12,6 +12,10 @@ ONE_COLUMN = "\x1f"
 """As a separator, this keeps each row whole."""
 HEAD_ROWS = 30
 """How many of a table's first rows are looked at to tell its layout."""
+_MAX_CELL_CHARACTERS = 10_000_000
+
+# The csv module has one limit for the whole process, and by default a long post is past it.
+csv.field_size_limit(max(csv.field_size_limit(), _MAX_CELL_CHARACTERS))
 
 
 class Record(NamedTuple):

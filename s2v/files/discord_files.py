@@ -67,6 +67,7 @@ _CASELESS_SIGNATURES = (
     _Signature(("group", "posts", "match", "sent_at", "author", "text")),
     _Signature(("link", "author"), _MESSAGE_LINK),
     _Signature((DISCORD_MARK, "score")),
+    _Signature((DISCORD_MARK, "file")),
     # `/s2v answers export`
     _Signature(("link", "question", "answer"), _MESSAGE_LINK),
 )

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from s2v.errors import InputError
-from s2v.files.chat_exporter import read_export
+from s2v.files.exports import chat_exporter, slack, telegram
+from s2v.files.exports.columns import with_message_details
 from s2v.files.rows import Column, Fields, Listing, Row, missing_column_error, text_column
 from s2v.files.text_file import TextFile
 
@@ -48,10 +49,12 @@ def read_json_lines(file: TextFile, column: str | None) -> Listing:
 
 
 def read_json(file: TextFile, column: str | None) -> Listing:
-    """List the texts in a JSON array, or in a DiscordChatExporter export."""
-    document = _parse("".join(file.lines()), first_line=1)
+    """List the texts in a JSON array, or in a chat export."""
+    document = _parse(file.read(), first_line=1)
+    if telegram.is_export(document):
+        return telegram.read_export(document)
     if not isinstance(document, list):
-        return read_export(document)
+        return chat_exporter.read_export(document)
 
     def items() -> Iterator[_Item]:
         for number, value in enumerate(document, start=1):
@@ -60,7 +63,9 @@ def read_json(file: TextFile, column: str | None) -> Listing:
     def rewrite(kept: Iterable[Row]) -> Iterator[str]:
         return json_array(row.saved for row in kept)
 
-    return Listing(rows=lambda: _rows(items(), column), rewrite=rewrite)
+    if slack.is_day(document) and not column:
+        return Listing(lambda: slack.rows_of(document, file.source.slack_users), rewrite)
+    return Listing(lambda: with_message_details(_rows(items(), column)), rewrite)
 
 
 def json_array(items: Iterable[str]) -> Iterator[str]:

@@ -7,15 +7,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from s2v.errors import InputError
-from s2v.files.reading import check_size, errors_naming, open_listing
+from s2v.files.formats import open_file
 from s2v.files.rows import Column, Listing, MissingColumn, Row, user_column
+from s2v.files.source import MAX_BYTES, Source, errors_naming
 from s2v.files.spreadsheet import unescaped
+from s2v.files.workbooks import WORKBOOK_SUFFIXES
 from s2v.text.folding import fold
 
 MAX_ROWS = 50_000
 MAX_CELL_CHARACTERS = 4000
 """The most characters in a question or an answer."""
-_QUOTED_CHARACTERS = 40
 _QUESTIONS = Column(("question", "questions", "q", "질문", "문의"))
 _ANSWERS = Column(("answer", "answers", "a", "답변", "답", "대답", "응답", "response", "reply"))
 
@@ -25,36 +26,62 @@ class Table(NamedTuple):
 
     pairs: list[tuple[str, str]]
     skipped: int
-    """Rows with no answer, or with no words in their question."""
+    """Rows with no answer, with no words in their question, or with an over-long cell."""
+    over_long_questions: list[str]
+    """The question of each row that was skipped for its length."""
 
 
-def read_faq_table(path: Path, columns: Sequence[str] | None = None) -> Table:
-    """Read a file's questions and answers. `columns` names the two, in place of the usual ones."""
+def read_faq_table(
+    path: Path, columns: Sequence[str] | None = None, *, unpack: bool = False
+) -> Table:
+    """Read a file's questions and answers. `columns` names the two, in place of the usual ones.
+
+    A workbook or a compressed file is read only with `unpack`. A few kilobytes of either can take
+    gigabytes of memory, so the bot must not read one that was uploaded.
+    """
     questions = _QUESTIONS
     answers = _ANSWERS
     if columns:
         questions, answers = map(user_column, columns)
-    check_size(path)
-    listing = _open_by_any_name(path, questions)
+    listing = _open_by_any_name(_checked_source(path, unpack=unpack), questions)
     rows = list(islice(listing.rows(), MAX_ROWS + 1))
     with errors_naming(path):
         if len(rows) > MAX_ROWS:
             raise InputError(f"it has more than {MAX_ROWS:,} rows.")
         pairs = _pairs(rows, questions, answers)
-        _check_lengths(pairs)
-        pairs = [(question, answer) for question, answer in pairs if fold(question)]
-        if not pairs:
-            raise InputError("no row has both a question and an answer.")
-    return Table(pairs, skipped=len(rows) - len(pairs))
+        usable = []
+        over_long_questions = []
+        for question, answer in pairs:
+            if max(len(question), len(answer)) > MAX_CELL_CHARACTERS:
+                over_long_questions.append(question)
+            elif fold(question):
+                usable.append((question, answer))
+        if not usable:
+            raise InputError(
+                "no row has both a question and an answer, "
+                f"of up to {MAX_CELL_CHARACTERS:,} characters each."
+            )
+    return Table(usable, len(rows) - len(usable), over_long_questions)
 
 
-def _open_by_any_name(path: Path, questions: Column) -> Listing:
+def _checked_source(path: Path, *, unpack: bool) -> Source:
+    source = Source.on_disk(path)
+    with errors_naming(path):
+        if not unpack and (source.is_compressed or source.suffix in WORKBOOK_SUFFIXES):
+            raise InputError(f"{path.suffix} files are not plain text. Save it as CSV first.")
+        source.require_at_most(MAX_BYTES)
+    return source
+
+
+def _open_by_any_name(source: Source, questions: Column) -> Listing:
     for name in questions.names:
         with suppress(MissingColumn):
-            listing = open_listing(path, name)
+            listing = open_file(source, name)
             next(listing.rows())  # JSON shows that a key is missing only when it is read
             return listing
-    raise InputError(f"{path}: it needs a header row with a column named {questions.names[0]}.")
+    raise InputError(
+        f"{source.name}: it needs a header row with a column named {questions.names[0]}."
+    )
 
 
 def _pairs(rows: Sequence[Row], questions: Column, answers: Column) -> list[tuple[str, str]]:
@@ -70,15 +97,6 @@ def _pairs(rows: Sequence[Row], questions: Column, answers: Column) -> list[tupl
         if answer is not None and str(answer).strip():
             pairs.append((_tidy(row.text), _tidy(str(answer))))
     return pairs
-
-
-def _check_lengths(pairs: list[tuple[str, str]]) -> None:
-    for question, answer in pairs:
-        if len(question) > MAX_CELL_CHARACTERS or len(answer) > MAX_CELL_CHARACTERS:
-            start = question[:_QUOTED_CHARACTERS]
-            raise InputError(
-                f"the row {start!r} has over {MAX_CELL_CHARACTERS:,} characters in a cell."
-            )
 
 
 def _tidy(cell: str) -> str:

@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from s2v.errors import InputError
-from s2v.files.reading import errors_naming, open_listing
+from s2v.files.reading import open_listing
 from s2v.files.rows import Column, Fields, MissingColumn, user_column
+from s2v.files.source import errors_naming
 
 MAX_ROWS = 20_000
 _USUAL_PAIR_NAMES = [

@@ -1,5 +1,6 @@
 """What every reader returns, rows in a listing, and how a column is found by its name."""
 
+import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -99,11 +100,26 @@ class Row:
 
     text: str
     details: Mapping[str, str | bool] | None = None
-    """For a Discord message: a mark that says so, and any author, date and link."""
+    """For a chat message: any author, date and link, and a mark if it is from Discord."""
     fields: Fields | None = None
     """All the columns or keys of the row."""
     saved: str = ""
     """The row as the file has it."""
+    file: str = ""
+    """The name of the file that it is in."""
+
+
+def message_details(author: object, date: object, link: object = None) -> dict[str, str | bool]:
+    """Return a chat message's details, without those that its export lacks."""
+    details = {"author": author, "date": date, "link": link}
+    return {key: str(value) for key, value in details.items() if value}
+
+
+def as_json_lines(rows: Iterable[Row]) -> Iterator[str]:
+    """Yield an object for each row, where the rows have no format to be written back in."""
+    for row in rows:
+        fields = {"text": row.text, "file": row.file, **(row.details or {})}
+        yield json.dumps(fields, ensure_ascii=False) + "\n"
 
 
 def one_a_line(rows: Iterable[Row]) -> Iterator[str]:
@@ -120,6 +136,10 @@ class Listing:
     rewrite: Callable[[Iterable[Row]], Iterator[str]] = one_a_line
     """Gives the pieces of a file of the same kind that holds only these rows."""
     from_discord: bool = False
+
+
+class NoText(InputError):
+    """A file is empty, or has only rows with nothing written in them."""
 
 
 class MissingColumn(InputError):

@@ -1,12 +1,14 @@
 """Write CSV in which a spreadsheet runs no formula, whatever members typed."""
 
-import codecs
 import csv
 import io
 import math
 from collections.abc import Iterable, Sequence
 
 import regex
+
+BYTE_ORDER_MARK = "\ufeff"
+"""At the start of a file, it tells Excel that the file is UTF-8."""
 
 # A spreadsheet set to another separator starts a cell at each semicolon, tab or line too.
 _CELL_START = r"(?:^|(?<=[;\t\r\n]))"
@@ -19,9 +21,10 @@ _CONTROL = regex.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 def as_csv(
     header: Sequence[str], rows: Iterable[Sequence[object]], max_bytes: float = math.inf
 ) -> tuple[bytes, bool]:
-    """Return the file, and whether every row fitted. Its BOM tells Excel that it is UTF-8."""
-    sheet = bytearray(codecs.BOM_UTF8 + _line(header))
-    for line in map(_line, rows):
+    """Return the file, and whether every row fitted."""
+    sheet = bytearray((BYTE_ORDER_MARK + csv_line(header)).encode(errors="replace"))
+    for row in rows:
+        line = csv_line(row).encode(errors="replace")
         if len(sheet) + len(line) > max_bytes:
             return bytes(sheet), False
         sheet += line
@@ -33,10 +36,11 @@ def unescaped(cell: str) -> str:
     return _ESCAPE.sub("", cell)
 
 
-def _line(row: Sequence[object]) -> bytes:
+def csv_line(row: Sequence[object]) -> str:
+    """Return one row, with every text kept from being a formula."""
     line = io.StringIO()
     csv.writer(line).writerow(map(_escape, row))
-    return line.getvalue().encode(errors="replace")
+    return line.getvalue()
 
 
 def _escape(cell: object) -> object:

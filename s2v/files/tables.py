@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator
 
 from s2v.errors import InputError
 from s2v.files.cells import ONE_COLUMN, Record, count_filled, parse_records
-from s2v.files.rows import Fields, Listing, Row, one_a_line, text_column
+from s2v.files.exports.columns import with_message_details
+from s2v.files.rows import Fields, Listing, MissingColumn, Row, one_a_line, text_column
 from s2v.files.table_layout import NO_HEADER, detect_layout
 from s2v.files.text_file import TextFile
 from s2v.files.tsv_quoting import quotes_wrap_cells
@@ -16,7 +17,7 @@ def read_table(file: TextFile, column: str | None) -> Listing:
     position = text_column(column).find(header.cells)
     if position is None:
         position = 0  # a file of one column needs no header
-    is_tsv = separator == "\t" or (separator == ONE_COLUMN and file.suffix == ".tsv")
+    is_tsv = separator == "\t" or (separator == ONE_COLUMN and file.source.suffix == ".tsv")
     quoted = quotes_wrap_cells(file.lines(), separator, header) if is_tsv else True
 
     def rows() -> Iterator[Row]:
@@ -31,7 +32,15 @@ def read_table(file: TextFile, column: str | None) -> Listing:
             yield from one_a_line([Row("", saved=header.saved)])
         yield from one_a_line(kept)
 
-    return Listing(rows, rewrite)
+    return Listing(lambda: with_message_details(rows()), rewrite)
+
+
+def names_text_column(file: TextFile, column: str | None) -> bool:
+    """Say whether a table has a header, with the named column or a usual one in it."""
+    try:
+        return detect_layout(file.head, column).header is not NO_HEADER
+    except MissingColumn:
+        return False
 
 
 def _check_width(record: Record, header: Record, position: int, separator: str) -> None:

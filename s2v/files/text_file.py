@@ -2,16 +2,21 @@
 
 import codecs
 import io
+import logging
 import re
 import string
 from collections.abc import Iterator
-from pathlib import Path
-from typing import BinaryIO
+from contextlib import contextmanager
+from typing import IO
 
 import chardet
 
 from s2v.errors import InputError
+from s2v.files.source import MAX_BYTES, Source
 
+log = logging.getLogger(__name__)
+
+MAX_LINE_CHARACTERS = 1_000_000
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp949", "cp1252"]
 _HEAD_CHARACTERS = 500_000
 _CHUNK_BYTES = 250_000
@@ -28,11 +33,9 @@ _NOT_TEXT_MESSAGE = (
 class TextFile:
     """A file whose lines can be streamed many times. `head` holds its start."""
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self.suffix = path.suffix.lower()
-        # A pipe can be read only once, so it is kept.
-        self._piped = None if path.is_file() else path.read_bytes()
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self._last_reported_line = 0
         found = chardet.detect(
             self._encoding_sample(), include_encodings=_ENCODINGS, no_match_encoding=None
         )
@@ -46,20 +49,39 @@ class TextFile:
         if self.head.count("\0") > allowed_nuls:
             raise InputError(_NOT_TEXT_MESSAGE)
 
-    def lines(self) -> Iterator[str]:
-        """Yield each line with its ending as it was saved."""
+    def read(self) -> str:
+        """Return the whole text, for a format that can't be streamed."""
+        self.source.require_at_most(MAX_BYTES)
         with self._open() as file:
-            yield from file
+            return file.read()
 
-    def _open(self) -> io.TextIOWrapper:
-        return io.TextIOWrapper(self._open_bytes(), self._encoding, newline="")
+    def lines(self) -> Iterator[str]:
+        """Yield each line with its ending as it was saved. An over-long one comes as empty."""
+        with self._open() as file:
+            number = 0
+            while line := file.readline(MAX_LINE_CHARACTERS):
+                number += 1
+                if _is_cut(line):
+                    self._report_long_line(number)
+                    while _is_cut(line):
+                        line = file.readline(MAX_LINE_CHARACTERS)
+                    line = "\n"
+                yield line
 
-    def _open_bytes(self) -> io.BufferedReader | io.BytesIO:
-        return self._path.open("rb") if self._piped is None else io.BytesIO(self._piped)
+    def _report_long_line(self, number: int) -> None:
+        if number > self._last_reported_line:  # not again at each reading
+            self._last_reported_line = number
+            message = "Skipped line %d of %s: it has over %s characters."
+            log.warning(message, number, self.source.name, f"{MAX_LINE_CHARACTERS:,}")
+
+    @contextmanager
+    def _open(self) -> Iterator[io.TextIOWrapper]:
+        with self.source.open() as file, io.TextIOWrapper(file, self._encoding, newline="") as text:
+            yield text
 
     def _encoding_sample(self) -> bytes:
         """Return what tells encodings apart: a byte order mark, or each word beyond ASCII once."""
-        with self._open_bytes() as file:
+        with self.source.open() as file:
             start = file.read(len(codecs.BOM_UTF8))
             for mark in _BYTE_ORDER_MARKS:
                 if start.startswith(mark):
@@ -71,7 +93,11 @@ class TextFile:
         return b"\n" + b"\n".join(words) + b"\n"
 
 
-def _non_ascii_words(file: BinaryIO) -> list[bytes]:
+def _is_cut(line: str) -> bool:
+    return len(line) == MAX_LINE_CHARACTERS and not line.endswith(("\n", "\r"))
+
+
+def _non_ascii_words(file: IO[bytes]) -> list[bytes]:
     """Return the distinct words beyond ASCII, in order, reading until there are enough."""
     words: dict[bytes, None] = {}
     cut_word = b""

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from s2v.errors import InputError
-from s2v.files.rows import Listing, Row
+from s2v.files.rows import Listing, Row, message_details
 
 _MESSAGE_KEYS = {"id", "type", "timestamp", "content", "author"}
 _WRITTEN_TYPES = ("Default", "Reply")
@@ -17,7 +17,9 @@ def read_export(export: Any) -> Listing:
     try:
         rows = [_row(message, export) for message in export["messages"] if _is_by_member(message)]
     except (KeyError, TypeError, AttributeError) as error:
-        raise InputError("it is neither an array nor a DiscordChatExporter export.") from error
+        raise InputError(
+            "it is neither an array nor an export of Telegram or DiscordChatExporter."
+        ) from error
 
     def rewrite(kept: Iterable[Row]) -> Iterator[str]:
         messages = [row.fields for row in kept]
@@ -41,13 +43,12 @@ def _is_by_member(message: Any) -> bool:
 
 def _row(message: Any, export: Any) -> Row:
     author = message.get("author") or {}
-    details = {
-        "author": author.get("nickname") or author.get("name"),
-        "date": message.get("timestamp"),
-        "link": _link(message, export),
-    }
-    known_details = {key: str(value) for key, value in details.items() if value}
-    return Row(text=str(message["content"] or ""), details=known_details, fields=message)
+    details = message_details(
+        author=author.get("nickname") or author.get("name"),
+        date=message.get("timestamp"),
+        link=_link(message, export),
+    )
+    return Row(text=str(message["content"] or ""), details=details, fields=message)
 
 
 def _link(message: Any, export: Any) -> str | None:
