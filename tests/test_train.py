@@ -71,11 +71,15 @@ def test_doc2vec_gives_one_vector_on_every_call_and_in_every_process(corpus, tmp
     assert np.array_equal(np.float32(json.loads(output)), first)
 
 
-def test_trained_words_take_the_place_of_the_bundled_ones(corpus, tmp_path, light):
+def test_trained_words_are_added_to_the_bundled_ones(corpus, tmp_path, light, capfd):
     train(corpus, tmp_path / "own")
+    assert "zorq" in capfd.readouterr().out
     own = Sentence2Vec("light", words=tmp_path / "own")
     assert own.fingerprint != light.fingerprint
     assert own.similarity("zorq", "보스") > 0.1 + light.similarity("zorq", "보스")
+    assert own.similarity("zorq", "보스") > 0.1 + own.similarity("zorq", "김치")
+    general = ["아파트 전세 구해요", "the server keeps disconnecting me"]
+    assert np.array_equal(own.encode(general), light.encode(general))
     train(corpus, tmp_path / "plain", "--recipe", "plain")
     with pytest.raises(ModelError, match="default kind and recipe"):
         Sentence2Vec("light", words=tmp_path / "plain")

@@ -3,17 +3,21 @@
 import argparse
 import json
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from s2v.errors import InputError
+from s2v.files.joining import chain_skipping_empty
 from s2v.models.classic.encoders import FILE_TOKENS
 from s2v.training.pickles import convert
 from s2v.training.sources import training_texts
-from s2v.training.train_word2vec import train
+from s2v.training.train_word2vec import train, words_new_to_built_in_models
 from s2v.training.whiten import whiten
 from s2v_bot.commands.options import Commands, add_column, number
-from s2v_bot.commands.terminal import show
+from s2v_bot.commands.terminal import one_line, show
+
+_NEW_WORDS_SHOWN = 8
 
 
 class _Setting(NamedTuple):
@@ -101,12 +105,23 @@ def _flag(setting: str) -> str:
 
 def _train(options: argparse.Namespace) -> None:
     settings = _chosen_settings(options)
-    texts = training_texts(options.files, options.column)
+    texts = _texts_to_learn_from(options)
     lines, words = train(texts, options.out, options.kind, options.recipe, settings)
-    # Such vectors go inside a built-in model. Every other result is a model of its own.
-    fits_built_in_model = options.kind == "word2vec" and options.recipe == "default"
-    config_key = "words" if fits_built_in_model else "model"
-    _show_result(f"Learned {words:,} words from {lines:,} texts", config_key, options.out)
+    summary = f"Learned {words:,} words from {lines:,} texts"
+    # Only such vectors can be added to a built-in model. Any other result is a model of its own.
+    if options.kind != "word2vec" or options.recipe != "default":
+        _show_result(summary, "model", options.out)
+    elif new := words_new_to_built_in_models(options.out):
+        examples = one_line(", ".join(new[:_NEW_WORDS_SHOWN]))
+        summary += f". New to the built-in models: {len(new):,} ({examples})"
+        _show_result(summary, "words", options.out)
+    else:
+        show(f"{summary}. The built-in models know them all, so --words would change nothing.")
+
+
+def _texts_to_learn_from(options: argparse.Namespace) -> Iterator[str]:
+    """Check at once that every file may be learned from, and then stream their texts."""
+    return chain_skipping_empty([training_texts([file], options.column) for file in options.files])
 
 
 def _chosen_settings(options: argparse.Namespace) -> dict[str, float]:
@@ -132,7 +147,7 @@ def _convert(options: argparse.Namespace) -> None:
 
 
 def _whiten(options: argparse.Namespace) -> None:
-    texts = training_texts(options.files, options.column)
+    texts = _texts_to_learn_from(options)
     used = whiten(options.model, texts, options.out)
     _show_result(f"Fitted on {used:,} texts", "model", options.out)
 

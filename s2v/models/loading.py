@@ -11,10 +11,11 @@ from s2v.errors import ModelError
 from s2v.models.blend.encoder import Blend
 from s2v.models.blend.meaning import MeaningEncoder
 from s2v.models.blend.networks import Networks
+from s2v.models.blend.own_words import with_new_words
 from s2v.models.blend.weights import BUNDLED, TRANSFORMER_FOLDER, WEIGHTS_FILE, Weights
 from s2v.models.blend.whitened import Calibration, Network, WhitenedTransformer
 from s2v.models.classic.encoders import FILE_TOKENS
-from s2v.models.classic.trained import TRAINED_FILE, load_trained
+from s2v.models.classic.trained import TRAINED_FILE, load_own_words, load_trained
 from s2v.models.classic.vector_files import read_vectors
 from s2v.models.model_files import file_sha256
 from s2v.models.transformer.int8 import Int8Transformer
@@ -159,19 +160,14 @@ def _blend_with_other_transformer(location: str, typed_name: ModelName) -> _Load
 
 
 def _with_own_words(loaded: _Loaded, words: ModelName, typed_name: ModelName) -> _Loaded:
-    """Replace a blend's word vectors with those in a folder from `s2v train`."""
+    """Add the words in a folder from `s2v train` to those of a blend."""
     blend = loaded.encoder
-    if not isinstance(blend, Blend) or not blend.spelling:
+    if not isinstance(blend, Blend) or not blend.spelling or not blend.words:
         raise ModelError(f'words goes inside "default" or "light", and not inside "{typed_name}".')
     folder = _absolute(words)
-    own = _load_trained_folder(folder) if (folder / TRAINED_FILE).is_file() else None
-    if own is None or not isinstance(own.encoder, Blend):
-        raise ModelError(
-            f"words must be a folder that s2v train made with its default kind and recipe, "
-            f"and {folder} is not."
-        )
-    blend = replace(blend, words=own.encoder.words)
-    return _Loaded(blend, f"{loaded.provenance} {own.provenance}")
+    blend = replace(blend, words=with_new_words(blend.words, load_own_words(folder)))
+    own_digest = file_sha256(folder / TRAINED_FILE)
+    return _Loaded(blend, f"{loaded.provenance} with the new words of {own_digest}")
 
 
 def _require_transformer(folder: Path, typed_name: ModelName) -> None:

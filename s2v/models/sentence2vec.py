@@ -16,8 +16,8 @@ class Sentence2Vec:
     """Turns texts into vectors whose dot product says how alike the texts are.
 
     `model` is "default", "light" (no download), a folder made by s2v, a word2vec file, or a
-    sentence-transformers model. `words` is a folder from `s2v train`, to use in place of the
-    bundled word vectors. `tokens` is "nltk" or "morphemes", for a word2vec file.
+    sentence-transformers model. `words` is a folder from `s2v train`, whose new words are added
+    to the bundled ones. `tokens` is "nltk" or "morphemes", for a word2vec file.
     An instance may be used from several threads at once.
     """
 

@@ -10,10 +10,12 @@ import numpy as np
 from tqdm import tqdm
 
 from s2v.errors import InputError
+from s2v.models.blend.own_words import new_words
+from s2v.models.blend.weights import BUNDLED, Weights
 from s2v.models.blend.words import WordsEncoder, WordVectors
 from s2v.models.classic.encoders import from_gensim
 from s2v.models.classic.tokenizers import TOKENIZERS
-from s2v.models.classic.trained import save_trained
+from s2v.models.classic.trained import load_own_words, save_trained
 from s2v.models.vectors import unit
 from s2v.text.tokens import Sentence
 from s2v.training.folders import new_folder
@@ -74,6 +76,12 @@ def train(
             save_trained(from_gensim(model, _TOKENIZER_BY_RECIPE[recipe]), folder)
         del model  # on Windows, Doc2Vec's mapped file can't be deleted while it is open
     return Trained(lines=corpus.lines, words=vocabulary_size)
+
+
+def words_new_to_built_in_models(folder: Path) -> list[str]:
+    """Return the words that a trained folder would add to `default` or `light`."""
+    bundled, _ = Weights.load(BUNDLED)
+    return new_words(bundled.words.words, load_own_words(folder))
 
 
 def _prepare_corpus(texts: Iterable[str], recipe: str, path: Path) -> _Corpus:

@@ -33,6 +33,11 @@ class WordVectors:
         rounded = np.rint(vectors / scales[:, None]).astype(np.int8)
         return cls(rows, rounded, scales)
 
+    def vectors_of(self, words: Sequence[str]) -> Floats:
+        """Return a row for each word, which must be known. Its length is the word's weight."""
+        rows = [self.rows[word] for word in words]
+        return np.asarray(self.vectors[rows] * self.scales[rows, None], np.float32)
+
     def average(self, sentences: Sequence[Sentence]) -> Floats:
         """Return the direction of each sentence's weighted mean. Unknown stems add nothing."""
         stems: list[str] = []

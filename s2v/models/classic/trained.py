@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from s2v.errors import ModelError
 from s2v.models.blend.encoder import Blend
 from s2v.models.blend.whitening import Whitening
 from s2v.models.blend.words import WordsEncoder, WordVectors
@@ -62,6 +63,17 @@ def load_trained(folder: Path) -> Blend | PlainMean:
         if about["format"] > _FORMAT or has_unknown_tokenizer:
             raise newer_format_error(folder)
         return _from_arrays(about, arrays)
+
+
+def load_own_words(folder: Path) -> WordVectors:
+    """Load word vectors that can be added to a blend's."""
+    trained = load_trained(folder) if (folder / TRAINED_FILE).is_file() else None
+    if not isinstance(trained, Blend) or not trained.words:
+        raise ModelError(
+            f"words must be a folder that s2v train made with its default kind and recipe, "
+            f"and {folder} is not."
+        )
+    return trained.words.words
 
 
 def _from_arrays(about: dict[str, Any], arrays: Any) -> Blend | PlainMean:
