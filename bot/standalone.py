@@ -13,16 +13,20 @@ from discord.ext import commands
 
 from s2v.config import Config
 from s2v.errors import ConfigError, S2VError
-from s2v_cogs.access.permission_proof import READ
-from s2v_cogs.settings.status import TO_ANSWER
+from s2v_cogs.settings.invite import PERMISSIONS
 from s2v_cogs.translator import KoreanNames
-from s2v_cogs.ui.reply import may_answer
 
 log = logging.getLogger(__name__)
 
-PERMISSIONS = discord.Permissions(READ) | TO_ANSWER
-"""What the invite link asks for."""
 _PORTAL_URL = "https://discord.com/developers/applications"
+
+
+@commands.command(name="help", aliases=["도움말"])
+async def _help(context: commands.Context[commands.Bot], *, typed: str = "") -> None:
+    """Run `!s2v help`. The plugin leaves this shorter name to its host."""
+    context.command = context.bot.get_command("s2v help")
+    if context.command:
+        await context.command(context, typed=typed)
 
 
 class StandaloneBot(commands.Bot):
@@ -36,10 +40,12 @@ class StandaloneBot(commands.Bot):
             ),
             allowed_mentions=discord.AllowedMentions.none(),
             case_insensitive=True,
+            help_command=None,
             max_messages=None,
             **sharding,
         )
         self.s2v_config = config
+        self.add_command(_help.copy())
 
     async def setup_hook(self) -> None:
         """Load the plugin, publish its slash commands, and log the invite link."""
@@ -55,18 +61,8 @@ class StandaloneBot(commands.Bot):
         link = discord.utils.oauth_url(self.application_id or 0, permissions=PERMISSIONS)
         log.info("Invite the bot to a server with %s", link)
 
-    async def invoke(self, context: commands.Context[Any], /) -> None:
-        """Run a prefix command, but not discord.py's `help` where the bot may not answer.
-
-        s2v's own commands check that for themselves.
-        """
-        is_help = context.command is self.get_command("help")
-        if is_help and not may_answer(context):
-            return
-        await super().invoke(context)
-
     async def on_ready(self) -> None:
-        log.info("Ready in %d servers. Start with /s2v index on.", len(self.guilds))
+        log.info("Ready in %d servers. Start with /s2v setup.", len(self.guilds))
 
     async def on_command_error(  # type: ignore[override]
         self, context: commands.Context[commands.Bot], exception: commands.CommandError, /

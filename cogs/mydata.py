@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Sequence
 
 import discord
 from discord import app_commands
+from discord.ext import commands
 
 from s2v.archive.erasing import Eraser
 from s2v.archive.exporting import written_by
@@ -16,7 +17,7 @@ from s2v.store.tables import Tables
 from s2v_cogs.access import channels
 from s2v_cogs.posts.updater import PostUpdater
 from s2v_cogs.refusal import Refusal
-from s2v_cogs.ui import option_readers
+from s2v_cogs.ui import option_readers, usage
 from s2v_cogs.ui.language import POLICIES
 from s2v_cogs.ui.prefix_commands import PrefixForm, SlashAndPrefixCog
 from s2v_cogs.ui.rate_limits import Cooldown
@@ -33,6 +34,8 @@ _COMMAND_FORM = PrefixForm(read=option_readers.ignoring_the_rest)
 class MyDataCommands(SlashAndPrefixCog, name="s2v my data"):
     """Lets any member erase or export what is stored about them, and read the privacy policy."""
 
+    is_essential = True
+
     mydata = app_commands.Group(
         name="mydata",
         description="See or erase what this bot stores about you",
@@ -42,6 +45,7 @@ class MyDataCommands(SlashAndPrefixCog, name="s2v my data"):
 
     def __init__(
         self,
+        bot: commands.Bot,
         respond: Responder,
         tables: Tables,
         eraser: Eraser,
@@ -49,7 +53,7 @@ class MyDataCommands(SlashAndPrefixCog, name="s2v my data"):
         own_policy: str | None,
     ) -> None:
         """`own_policy` is the operator's privacy policy, shown in place of s2v's."""
-        super().__init__(respond)
+        super().__init__(bot, respond)
         self._tables = tables
         self._eraser = eraser
         self._posts = posts
@@ -78,7 +82,8 @@ class MyDataCommands(SlashAndPrefixCog, name="s2v my data"):
 
     async def _forget(self, reply: Reply) -> None:
         async def erase() -> str:
-            return reply.say("forgotten", count=await self._eraser.forget(reply.user.id))
+            count = await self._eraser.forget(reply.user.id)
+            return reply.say("forgotten", count=count, mydata=_group_name(reply))
 
         forgotten, refused = await self._posts.refused_after(erase)
         lines = [forgotten]
@@ -132,6 +137,13 @@ class MyDataCommands(SlashAndPrefixCog, name="s2v my data"):
                 size += len(row) + len(_ROW_SEPARATOR)
         if rows:
             yield rows
+
+
+def _group_name(reply: Reply) -> str:
+    """Return what `mydata` is called, which is another name in a host that has that one."""
+    command = reply.origin.command
+    assert command
+    return usage.translated(command.qualified_name.split()[0], reply.language)
 
 
 async def _links_to(posts: Sequence[OutdatedPost], reply: Reply) -> list[str]:

@@ -3,7 +3,13 @@
 import discord
 from discord import app_commands
 
+from s2v_cogs.ui.host_commands import KOREAN_NAME_TAKEN, is_ours
 from s2v_cogs.ui.language import KOREAN_NAMES
+
+_NAMES = (
+    app_commands.TranslationContextLocation.command_name,
+    app_commands.TranslationContextLocation.group_name,
+)
 
 
 class KoreanNames(app_commands.Translator):
@@ -19,7 +25,8 @@ class KoreanNames(app_commands.Translator):
             return None
         subject = context.data
         command = subject.command if isinstance(subject, app_commands.Parameter) else subject
-        module = getattr(command, "module", None) or ""
-        if not module.startswith("s2v_cogs."):
+        if isinstance(command, app_commands.Choice) or not is_ours(command):
+            return None
+        if context.location in _NAMES and KOREAN_NAME_TAKEN in command.extras:
             return None
         return KOREAN_NAMES.get(string.message)

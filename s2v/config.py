@@ -9,6 +9,7 @@ import importlib.util
 import os
 import tomllib
 from dataclasses import dataclass, field, fields, replace
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -28,6 +29,18 @@ from s2v.records.model_names import locate
 from s2v.records.search import MIN_SCORE
 
 POSTGRES_SCHEMES = ("postgresql://", "postgres://")
+
+
+class Feature(StrEnum):
+    """What `features_off` can switch off. Storing, erasing and `/mydata` are always on."""
+
+    SEARCH = "search"
+    COMPARE = "compare"
+    REVIEW = "review"
+    SUGGESTIONS = "suggestions"
+
+
+_FEATURE_NAMES = ", ".join(f'"{feature}"' for feature in Feature)
 
 
 def _refuse_empty(value: object) -> object:
@@ -60,6 +73,10 @@ class ConfigKeys:
     encrypt: StrictBool = field(
         default=True,
         metadata={"must_be": "true or false"},
+    )
+    features_off: frozenset[Feature] = field(
+        default=frozenset(),
+        metadata={"must_be": f"a list in square brackets, with any of {_FEATURE_NAMES}"},
     )
     index_memory: _Megabytes = field(
         default=1000,
@@ -124,6 +141,10 @@ class Config(ConfigKeys):
     postgres: str | None = field(repr=False)  # it may hold a password
     """The store's address. If it is set, `database` is where a SQLite store would be."""
     shards: Shards = field(default_factory=Shards)
+
+    def has(self, feature: Feature) -> bool:
+        """Return whether a feature is on."""
+        return feature not in self.features_off
 
 
 def load_config(path: str | os.PathLike[str] | None = None) -> Config:

@@ -6,6 +6,7 @@ from help_desk import HelpDesk
 from hypothesis import settings
 from postgres import Server
 from reviewing import Reviewed
+from simcord import interactions
 from world import World, repair_simcord
 
 from s2v import Sentence2Vec
@@ -142,3 +143,18 @@ async def desk(world):
     await world.index()
     await world.slash(world.manager, "s2v suggest on", channel=desk.help, answers="confirmed")
     return desk
+
+
+@pytest.fixture
+def speak(monkeypatch):
+    """Give interactions another locale than simcord's only one."""
+    make = interactions.base_payload
+
+    def speak(locale):
+        def with_locale(*arguments, **options):
+            record, payload = make(*arguments, **options)
+            return record, {**payload, "locale": locale}
+
+        monkeypatch.setattr(interactions, "base_payload", with_locale)
+
+    return speak

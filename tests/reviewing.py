@@ -15,14 +15,14 @@ def author_ids(copies):
 
 def labels(message):
     """Return the labels of a message's buttons."""
-    return [item["label"] for item in _components(message) if "label" in item]
+    return [item["label"] for item in components(message) if "label" in item]
 
 
 def menus(message):
-    return [item for item in _components(message) if "options" in item]
+    return [item for item in components(message) if "options" in item]
 
 
-def _components(message):
+def components(message):
     rows = [row if isinstance(row, dict) else row.to_dict() for row in message.components]
     return [item for row in rows for item in row["components"]]
 

@@ -32,6 +32,8 @@ def test_the_example_has_every_key_at_its_default(config_file):
         ("min_score = nan", "at most 1"),
         ("min_score = true", "at most 1"),
         ('min_score = "0.5"', "at most 1"),
+        ('features_off = "review"', "a list in square brackets"),
+        ('features_off = ["mydata"]', '"search", "compare", "review", "suggestions"'),
         ("encrypt = 1", "true or false"),
         ("index_memory = 1.0", "megabytes above 0"),
         ("metrics_port = 65536", "1 to 65535"),

@@ -1,26 +1,10 @@
+import re
 import string
 
 import discord
-import pytest
-from simcord import interactions
 from world import QUESTION, SAME, shown
 
 from s2v_cogs.ui.language import CATALOGS
-
-
-@pytest.fixture
-def speak(monkeypatch):
-    """Give interactions another locale than simcord's only one."""
-    make = interactions.base_payload
-
-    def speak(locale):
-        def with_locale(*arguments, **options):
-            record, payload = make(*arguments, **options)
-            return record, {**payload, "locale": locale}
-
-        monkeypatch.setattr(interactions, "base_payload", with_locale)
-
-    return speak
 
 
 async def test_language_follows_locale_then_setting_then_script(world, speak):
@@ -62,7 +46,8 @@ def test_both_catalogs_have_the_same_sentences_and_blanks():
     english, korean = CATALOGS["en"], CATALOGS["ko"]
     assert korean.keys() == english.keys() | {"commands"}
     assert korean["permissions"].keys() == english["permissions"].keys()
-    for key in english.keys() - {"permissions"}:
+    assert korean["examples"].keys() == english["examples"].keys()
+    for key in english.keys() - {"permissions", "examples"}:
         assert blanks(english[key]) == blanks(korean[key]), key
 
 
@@ -92,7 +77,23 @@ async def test_every_command_has_a_korean_name_in_both_forms(world):
     slash = {
         c.qualified_name for c in bot.tree.walk_commands(type=discord.AppCommandType.chat_input)
     }
-    prefixed = {c.qualified_name: c for c in bot.walk_commands() if c.name != "help"}
+    prefixed = {c.qualified_name: c for c in bot.walk_commands() if c.qualified_name != "help"}
     assert prefixed.keys() == slash
     for command in prefixed.values():
         assert command.name == "s2v" or CATALOGS["ko"]["commands"][command.name] in command.aliases
+
+
+def test_the_korean_has_no_jargon_outside_the_names_of_commands():
+    korean = CATALOGS["ko"]
+    sentences = [each for each in korean.values() if isinstance(each, str)]
+    descriptions = [each for name, each in korean["commands"].items() if " " in name]
+    for text in sentences + descriptions:
+        assert not re.search("사건|재현|색인|트랜스포머|벡터|인텐트", re.sub("`.*?`", "", text))
+
+
+async def test_every_korean_command_in_a_sentence_exists(world):
+    sentences = [each for each in CATALOGS["ko"].values() if isinstance(each, str)]
+    named = re.findall(r"`(?:\{prefix\}|/)(s2v(?: [가-힣]+){1,2})", " ".join(sentences))
+    assert len(named) > 15
+    for name in named:
+        assert len(world.env.bot.get_command(name).qualified_name.split()) == len(name.split())

@@ -12,7 +12,8 @@ import discord
 import pytest
 import simcord
 from discord.ext import commands
-from world import QUESTION, SAME, World, linked, shown
+from help_desk import ANSWER
+from world import OTHER, QUESTION, SAME, World, linked, shown
 
 HostBot = runpy.run_path(str(Path(__file__).parent.parent / "examples/host_bot.py"))["HostBot"]
 
@@ -72,46 +73,53 @@ async def test_it_leaves_the_host_alone_and_unloads_without_a_trace():
         assert [event for event, found in bot.extra_events.items() if found] == ["on_command_error"]
 
 
-async def test_a_host_with_no_room_for_a_message_menu_can_load_it():
-    async def callback(interaction: discord.Interaction, message: discord.Message):
+async def test_a_failure_to_load_leaves_nothing_open():
+    class SameName(commands.Cog, name="s2v upkeep"):
         pass
 
-    bot = commands.Bot("?", intents=discord.Intents.all())
-    own = [discord.app_commands.ContextMenu(name=name, callback=callback) for name in "abcde"]
-    for menu in own:
-        bot.tree.add_command(menu)
+    bot = commands.Bot("?", intents=discord.Intents.all(), help_command=None)
     async with simcord.run(bot):
-        await bot.load_extension("s2v_cogs")
-        assert bot.tree.get_command("similar")
-        await bot.unload_extension("s2v_cogs")
-        assert bot.tree.get_commands() == own
-
-
-async def test_a_host_keeps_its_own_compare_command():
-    bot = commands.Bot("?", intents=discord.Intents.all())
-
-    @bot.command()
-    async def compare(ctx):
-        await ctx.send("the host's")
-
-    async with simcord.run(bot):
-        await bot.load_extension("s2v_cogs")
-        assert bot.tree.get_command("compare").module == "s2v_cogs.search.compare"
-        await bot.unload_extension("s2v_cogs")
-        assert bot.get_command("compare") is compare
-
-
-async def test_a_clash_with_a_hosts_command_leaves_nothing_open():
-    bot = commands.Bot("?", intents=discord.Intents.all())
-
-    @bot.command()
-    async def mydata(ctx):
-        pass
-
-    async with simcord.run(bot):
-        with pytest.raises(commands.ExtensionFailed, match="mydata"):
+        await bot.add_cog(SameName())
+        with pytest.raises(commands.ExtensionFailed, match="s2v upkeep"):
             await bot.load_extension("s2v_cogs")
-        assert not (bot.cogs or bot.tree.get_commands() or database_threads())
+        assert list(bot.cogs) == ["s2v upkeep"]
+        assert not (bot.commands or bot.tree.get_commands() or database_threads())
+
+
+async def test_it_leaves_the_hosts_help_alone(world):
+    assert isinstance(world.env.bot.help_command, commands.DefaultHelpCommand)
+    assert world.env.bot.get_command("도움말") is None
+    assert "similar" in shown(await world.typed(world.bob, "?help"))
+    assert "`?similar how do I" in shown(await world.typed(world.bob, "?s2v help"))
+
+
+async def test_the_example_answers_a_question_where_it_was_asked(desk):
+    world = desk.world
+    await desk.exchange()
+    assert ANSWER in shown(await world.typed(world.bob, f"?faq {SAME}"))
+    assert "No answer" in shown(await world.typed(world.bob, f"?faq {OTHER}"))
+
+
+async def test_the_example_finds_for_one_member_what_only_they_may_read(world):
+    secret = world.private_channel("secret", world.staff)
+    (message,) = world.history(secret, world.manager, SAME)
+    await world.index(channel=secret)
+    assert str(message.id) in shown(await world.slash(world.manager, "links", text=QUESTION))
+    assert shown(await world.slash(world.bob, "links", text=QUESTION)) == "Nothing found."
+
+
+async def test_the_example_keeps_its_own_compare_and_encodes_with_s2v(world):
+    assert shown(await world.typed(world.bob, "?compare printer printer")) == "100% alike"
+    assert "유사도" in shown(await world.typed(world.bob, "?비교 프린터 | 프린터"))
+
+
+async def test_the_example_logs_cases_and_suggestions(desk, review, caplog):
+    caplog.set_level(logging.INFO)
+    await desk.exchange()
+    suggestion = await desk.ask()
+    await review.raid()
+    assert f"/{review.log.id}/{review.card.id}" in caplog.text
+    assert f"/{desk.help.id}/{suggestion.id}" in caplog.text
 
 
 async def test_it_can_be_loaded_before_the_host_logs_in(config_file):

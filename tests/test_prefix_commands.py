@@ -1,9 +1,6 @@
 """The prefix forms that are made from the slash commands."""
 
-import discord
 import pytest
-import simcord
-from discord.ext import commands
 from world import OTHER, QUESTION, SAME, linked, shown
 
 
@@ -50,20 +47,6 @@ async def test_filters_may_stand_on_either_side_of_the_text(world, name):
     await world.manager.send(world.general, QUESTION)
     typed = f"!similar {name}: <@{world.alice.id}> {QUESTION} days:3 개수:2"
     assert linked(await world.typed(world.bob, typed)) == [by_alice.id]
-
-
-async def test_a_host_keeps_its_own_slash_compare():
-    bot = commands.Bot("?", intents=discord.Intents.all())
-
-    @bot.tree.command()
-    async def compare(interaction: discord.Interaction):
-        pass
-
-    async with simcord.run(bot):
-        await bot.load_extension("s2v_cogs")
-        assert bot.get_command("compare").cog_name == "s2v compare"
-        await bot.unload_extension("s2v_cogs")
-        assert bot.tree.get_command("compare") is compare
 
 
 async def test_no_settings_command_tells_a_member_that_a_hidden_channel_exists(world):

@@ -24,7 +24,7 @@ async def test_a_result_shows_excerpt_author_channel_date_score_and_link(world, 
     assert OTHER not in text
 
 
-@pytest.mark.parametrize("command", ["!similar", "!유사", "!비슷"])
+@pytest.mark.parametrize("command", ["!similar", "!유사", "!검색", "!비슷"])
 async def test_the_prefix_form_answers_in_the_channel(world, asked, command):
     assert linked(await world.typed(world.bob, f"{command} {QUESTION}")) == [asked.id]
 

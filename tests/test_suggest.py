@@ -191,7 +191,7 @@ async def test_review_mode_posts_only_what_a_moderator_approves(desk, config):
     staff = world.private_channel("staff", world.staff, world.bob)
     await world.typed(world.manager, f"!s2v suggest on help {staff.mention}")
     await desk.exchange()
-    for label, posted in [("무시", 0), ("승인", 1)]:
+    for label, posted in [("올리지 않기", 0), ("승인", 1)]:
         assert not await desk.ask()
         (request,) = desk.suggestions(staff)
         assert SAME in shown(request)

@@ -17,7 +17,7 @@ from s2v_cogs.answers.marking import AnswerMarker
 from s2v_cogs.refusal import Refusal
 from s2v_cogs.ui import arguments, option_readers
 from s2v_cogs.ui.checks import require_moderator
-from s2v_cogs.ui.prefix_commands import PrefixForm
+from s2v_cogs.ui.prefix_commands import MODERATORS_FORM, PrefixForm
 from s2v_cogs.ui.reply import Reply
 from s2v_cogs.ui.responder import Responder
 
@@ -28,6 +28,7 @@ _ADD_FORM = PrefixForm(
     read=option_readers.question_and_answer,
     usage_key="answers_add_usage",
     help_signature="<question> | <answer>",
+    check=require_moderator,
 )
 _FORMATS = [
     app_commands.Choice(name="CSV", value="csv"),
@@ -55,7 +56,7 @@ class AnswerCommands(app_commands.Group, name="answers", description="Manage the
         self._queue = queue
         self._export = export
 
-    @app_commands.command()
+    @app_commands.command(extras=MODERATORS_FORM.as_extras())
     async def queue(self, origin: Any) -> None:
         """Approve, correct or dismiss the likely answers to the most repeated questions"""
         await self._respond(origin, self._queue.open, check=require_moderator)
@@ -75,7 +76,7 @@ class AnswerCommands(app_commands.Group, name="answers", description="Manage the
         command = partial(self._editor.add, question=question, answer=answer)
         await self._respond(origin, command, check=require_moderator)
 
-    @app_commands.command()
+    @app_commands.command(extras=MODERATORS_FORM.as_extras())
     async def edit(self, origin: Any, id: Id, answer: Text = "", question: Text = "") -> None:
         """Change an answer, or bring a retired one back
 
@@ -91,7 +92,7 @@ class AnswerCommands(app_commands.Group, name="answers", description="Manage the
         command = partial(self._editor.edit, answer_id=id, question=question, answer=answer)
         await self._respond(origin, command, check=require_moderator)
 
-    @app_commands.command()
+    @app_commands.command(extras=MODERATORS_FORM.as_extras())
     async def retire(self, origin: Any, id: Id) -> None:
         """Stop offering an answer, and take down its suggestions
 
@@ -108,7 +109,7 @@ class AnswerCommands(app_commands.Group, name="answers", description="Manage the
     ) -> list[app_commands.Choice[int]]:
         return await self._answer_list.numbers(interaction, typed)
 
-    @app_commands.command(name="list")
+    @app_commands.command(name="list", extras=MODERATORS_FORM.as_extras())
     async def listing(self, origin: Any, before: Id | None = None, text: Text = "") -> None:
         """List the confirmed answers: the latest, or the nearest to a text
 
@@ -122,7 +123,7 @@ class AnswerCommands(app_commands.Group, name="answers", description="Manage the
             command = partial(self._answer_list.latest, before_id=before)
         await self._respond(origin, command, check=require_moderator)
 
-    @app_commands.command(name="import")
+    @app_commands.command(name="import", extras=MODERATORS_FORM.as_extras())
     async def importing(self, origin: Any, file: discord.Attachment) -> None:
         """Add answers from a table
 
@@ -132,7 +133,7 @@ class AnswerCommands(app_commands.Group, name="answers", description="Manage the
         command = partial(self._editor.import_table, file=file)
         await self._respond(origin, command, check=require_moderator)
 
-    @app_commands.command()
+    @app_commands.command(extras=MODERATORS_FORM.as_extras())
     @app_commands.choices(format=_FORMATS)
     async def export(self, origin: Any, format: str = "csv") -> None:
         """Get the confirmed answers as a file

@@ -69,7 +69,7 @@ def listed(
     head = " · ".join(facts)
     if offer.question:
         head += "\n" + excerpt(offer.question, guild, _LISTED_QUESTION_CHARACTERS)
-    answer = excerpt(offer.answer if to_judge else _shown(offer.answer, offer), guild, room)
+    answer = excerpt(offer.answer if to_judge else vouched_for(offer.answer, offer), guild, room)
     tail = _picture_note(offer, language) + jump_link(offer.answered_in, language)
     return [
         QuotingLine(offer.asked_in or offer.answer_pieces, head),
@@ -85,7 +85,7 @@ def _title_key(offer: Offer) -> str:
 
 def _block(offer: Offer, guild: discord.Guild, language: str, room: int) -> str:
     """Return an answer, who gave it and when, and the question that it answered."""
-    answer = passage(_shown(offer.answer, offer), guild, room)
+    answer = passage(vouched_for(offer.answer, offer), guild, room)
     if offer.trust == Trust.SOLVED and not answer:
         answer = say(language, "post_was_solved")
     member = guild.get_member(offer.author_id or 0)
@@ -97,13 +97,13 @@ def _block(offer: Offer, guild: discord.Guild, language: str, room: int) -> str:
         credit += f" · {say(language, 'unconfirmed')}"
     lines = [answer, credit + jump_link(offer.answered_in, language)]
     if offer.question:
-        question = excerpt(_shown(offer.question, offer), guild, _KNOWN_QUESTION_CHARACTERS)
+        question = excerpt(vouched_for(offer.question, offer), guild, _KNOWN_QUESTION_CHARACTERS)
         lines += [say(language, "in_answer_to"), f"> {question}"]
     return "\n".join(lines)
 
 
-def _shown(text: str, offer: Offer) -> str:
-    """The bot passes on a link only once someone has vouched for the answer."""
+def vouched_for(text: str, offer: Offer) -> str:
+    """Return one of an offer's texts, with its links only if someone has confirmed the answer."""
     return text if offer.trust.is_confirmed else hosts_only(hide_spoilers(text))
 
 

@@ -7,7 +7,7 @@ from discord.ext import commands
 
 from s2v_cogs.answers.candidates import CandidateList
 from s2v_cogs.answers.marking import AnswerMarker
-from s2v_cogs.ui.menus import Menus
+from s2v_cogs.ui.host_commands import HostCommands
 from s2v_cogs.ui.responder import Responder
 
 
@@ -21,17 +21,17 @@ class MessageMenus(commands.Cog, name="s2v answer menus"):
         marker: AnswerMarker,
         candidates: CandidateList,
     ) -> None:
-        self._menus = Menus(bot)
+        self._host_commands = HostCommands(bot)
         self._respond = respond
         self._marker = marker
         self._candidates = candidates
 
     async def cog_load(self) -> None:
-        self._menus.add("Mark as answer", self._mark)
-        self._menus.add("Suggest a reply", self._suggest)
+        self._host_commands.add_menu("Mark as answer", self._mark)
+        self._host_commands.add_menu("Suggest a reply", self._suggest)
 
     async def cog_unload(self) -> None:
-        self._menus.remove_all()
+        self._host_commands.remove_all()
 
     async def _mark(self, interaction: discord.Interaction, message: discord.Message) -> None:
         await self._respond(interaction, partial(self._marker.mark, message=message))

@@ -11,7 +11,6 @@ import discord
 from discord.ext import commands
 
 from s2v.answers.decision import may_ask
-from s2v.answers.finding import AnswerFinder
 from s2v.answers.wordings import wordings
 from s2v.archive.bursts import is_unfinished
 from s2v.archive.freshness import Freshness
@@ -19,17 +18,14 @@ from s2v.archive.writing import MessageWriter
 from s2v.records.answer import HelpChannel, Offer
 from s2v.records.ids import time_of
 from s2v.records.message import Message, Place, Sender
-from s2v.search import pipeline
 from s2v.store.tables.settings import Settings
 from s2v.store.tables.suggestions import Suggestions
 from s2v_cogs import clock
-from s2v_cogs.access import members
 from s2v_cogs.access.audience import Audience
-from s2v_cogs.access.search_access import AccessProver
 from s2v_cogs.answers.live_bursts import LiveBursts, Piece
+from s2v_cogs.answers.sure_answers import SureAnswers
 from s2v_cogs.background import Background
 from s2v_cogs.ingest.extract import Extracted
-from s2v_cogs.ingest.recheck import Rechecker
 from s2v_cogs.refusal import Refusal
 from s2v_cogs.ui import language
 from s2v_cogs.ui.rate_limits import Cooldown
@@ -53,9 +49,7 @@ class NewQuestions(commands.Cog, name="s2v new questions"):
         suggestions: Suggestions,
         freshness: Freshness,
         writer: MessageWriter,
-        finder: AnswerFinder,
-        prover: AccessProver,
-        rechecker: Rechecker,
+        sure_answers: SureAnswers,
     ) -> None:
         self._bot = bot
         self._background = background
@@ -63,9 +57,7 @@ class NewQuestions(commands.Cog, name="s2v new questions"):
         self._suggestions = suggestions
         self._freshness = freshness
         self._writer = writer
-        self._finder = finder
-        self._prover = prover
-        self._rechecker = rechecker
+        self._sure_answers = sure_answers
         self._by_channel = Cooldown(uses=4, seconds=60)
         self._by_forum = Cooldown(uses=10, seconds=60)
         self._by_member = Cooldown(uses=3, seconds=300)
@@ -145,16 +137,13 @@ class NewQuestions(commands.Cog, name="s2v new questions"):
     async def _offers(self, audience: Audience, place: Place, parts: list[str]) -> list[Offer]:
         if not (help_channel := self._help_channel(place)):
             return []
-        established = partial(members.established, audience.guild)
-        source = await self._finder.to_suggest(
-            place.guild_id,
+        found = await self._sure_answers.find(
+            audience,
             parts,
             is_post=place.id != place.parent_id,
-            established=None if help_channel.confirmed_only else established,
+            confirmed_only=help_channel.confirmed_only,
         )
-        access = await self._prover.for_audience(audience)
-        outcome = await pipeline.search(source, access, self._rechecker)
-        return [] if outcome.doubtful else [hit.offer for hit in outcome.hits]
+        return [each.offer for each in found]
 
     async def _file(self, asked: Message, offers: Sequence[Offer]) -> None:
         place = asked.place

@@ -1,6 +1,6 @@
 """Keep a suggestion's messages true to the store: its post, and its request for approval."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import discord
@@ -26,7 +26,15 @@ class SuggestionPosts:
     name = "suggestion"
     seconds_apart = 0.0
 
-    def __init__(self, answers: Answers, suggestions: Suggestions, names: MemberNames) -> None:
+    def __init__(
+        self,
+        answers: Answers,
+        suggestions: Suggestions,
+        names: MemberNames,
+        on_posted: Callable[[Suggestion, int], None],
+    ) -> None:
+        """`on_posted` is given each suggestion that reaches its asker, with its post's id."""
+        self._on_posted = on_posted
         self._names = names
         self._answers = answers
         self._suggestions = suggestions
@@ -72,6 +80,8 @@ class SuggestionPosts:
         async def record(message_id: int | None) -> None:
             shown = replace(suggestion, post_id=message_id, shown=suggestion.version)
             await self._suggestions.record(shown)
+            if message_id and not suggestion.post_id:
+                self._on_posted(suggestion, message_id)
 
         look = None
         if offers and suggestion.state == "posted":

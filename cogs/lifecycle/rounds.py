@@ -36,7 +36,8 @@ class Rounds(commands.Cog, name="s2v upkeep"):
     backfill: Backfill
     retries: RetryQueue
     sweep: Sweep
-    answer_checks: AnswerChecks
+    answer_checks: AnswerChecks | None
+    """None if suggestions are switched off."""
     lost_places: LostPlaces
     posts: PostUpdater
     views: PrivateViews
@@ -62,7 +63,8 @@ class Rounds(commands.Cog, name="s2v upkeep"):
         rounds_done = self._every_five_minutes.current_loop
         self.background.start("reading unread history", self._read_unread_history)
         self.background.start("catching up", self._catch_up)
-        self.background.start("checking answers", self.answer_checks.check_all)
+        if self.answer_checks:
+            self.background.start("checking answers", self.answer_checks.check_all)
         if rounds_done % _ROUNDS_AN_HOUR == 0:
             self._start_hourly_work()
         if rounds_done and self.sweep.due():

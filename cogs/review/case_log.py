@@ -1,9 +1,11 @@
 """Keep one card for each case in the moderators' log channel."""
 
+from collections.abc import Callable
 from functools import partial
 
 import discord
 
+from s2v.records.case import Case
 from s2v.records.post import OutdatedPost
 from s2v.store.tables.cases import Cases
 from s2v.store.tables.places import Places
@@ -24,7 +26,15 @@ class CaseLog:
 
     name = "case"
 
-    def __init__(self, cases: Cases, settings: Settings, places: Places) -> None:
+    def __init__(
+        self,
+        cases: Cases,
+        settings: Settings,
+        places: Places,
+        on_first_card: Callable[[Case, int, int], None],
+    ) -> None:
+        """`on_first_card` is given each case once, with the ids of the log and of its card."""
+        self._on_first_card = on_first_card
         self._cases = cases
         self._reader = CaseReader(cases, places)
         self._settings = settings
@@ -43,7 +53,7 @@ class CaseLog:
         if was_deleted or not isinstance(channel, discord.TextChannel):
             record = partial(self._cases.record_card, case, None)
             return Revision.record_only(record)
-        record = partial(self._cases.record_card, case, channel.id)
+        record = partial(self._record, case, channel.id)
         visible = await self._reader.read(Audience.public(guild, channel), case)
         if visible.expired and not case.card_id:
             return Revision(channel.id, message_id=None, look=None, record=record)
@@ -55,6 +65,11 @@ class CaseLog:
             ping=None if case.was_posted else guild.get_role(ping_role_id or 0),
         )
         return Revision(channel.id, case.card_id, look, record)
+
+    async def _record(self, case: Case, channel_id: int, card_id: int | None) -> None:
+        await self._cases.record_card(case, channel_id, card_id)
+        if card_id and not case.was_posted:
+            self._on_first_card(case, channel_id, card_id)
 
     def _language(self, guild: discord.Guild, text: str) -> str:
         """Go by the server's setting, then the case's text, then the server's locale."""

@@ -27,7 +27,7 @@ _LEVELS = [
 ]
 _CASES = [
     Choice(name="Confirmed spam / 확정스팸", value="spam"),
-    Choice(name="Surest new cases / 확실한사건", value="surest"),
+    Choice(name="Surest new cases / 확실한도배", value="surest"),
 ]
 _ACTIONS = [
     Choice(name="Off / 끄기", value="off"),
@@ -67,7 +67,7 @@ class ReviewCommands(app_commands.Group, name="review", description="Review raid
         command = partial(self._settings.turn_on, channel=channel)
         await self._respond(origin, command, check=require_manager)
 
-    @app_commands.command()
+    @app_commands.command(extras=MANAGERS_FORM.as_extras())
     async def off(self, origin: Any) -> None:
         """Stop watching. Cases stay until they expire"""
         await self._respond(origin, self._settings.turn_off, check=require_manager)
@@ -156,7 +156,7 @@ class ReviewCommands(app_commands.Group, name="review", description="Review raid
         command = partial(self._domains.disallow, typed=domain)
         await self._respond(origin, command, check=require_manager)
 
-    @app_commands.command()
+    @app_commands.command(extras=MODERATORS_FORM.as_extras())
     async def queue(self, origin: Any) -> None:
         """List the cases that wait for a moderator"""
         await self._respond(origin, self._queue.show, check=require_moderator)
@@ -178,7 +178,7 @@ class ReviewCommands(app_commands.Group, name="review", description="Review raid
 
         await self._respond(origin, command, check=require_moderator)
 
-    @app_commands.command()
+    @app_commands.command(extras=MODERATORS_FORM.as_extras())
     @app_commands.choices(sensitivity=_LEVELS)
     async def replay(
         self, origin: Any, days: Range[int, 1, 365] = 7, sensitivity: str | None = None

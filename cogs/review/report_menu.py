@@ -10,7 +10,7 @@ from s2v.store.tables.cases import Cases
 from s2v_cogs.access import channels, members
 from s2v_cogs.review.buttons import CasePage
 from s2v_cogs.review.case_panel import CasePanel
-from s2v_cogs.ui.menus import Menus
+from s2v_cogs.ui.host_commands import HostCommands
 from s2v_cogs.ui.rate_limits import Cooldown
 from s2v_cogs.ui.reply import Reply
 from s2v_cogs.ui.responder import Responder
@@ -33,7 +33,7 @@ class ReportMenu(commands.Cog, name="s2v report menu"):
         open_case: Callable[[discord.Message], Awaitable[int]],
     ) -> None:
         """`open_case` files a message and its copies, and returns the id of their case."""
-        self._menus = Menus(bot)
+        self._host_commands = HostCommands(bot)
         self._respond = respond
         self._cases = cases
         self._panel = panel
@@ -42,10 +42,10 @@ class ReportMenu(commands.Cog, name="s2v report menu"):
         self._per_server = Cooldown(uses=_REPORTS_A_SERVER, seconds=_PERIOD_SECONDS)
 
     async def cog_load(self) -> None:
-        self._menus.add("Report as spam", self._chosen)
+        self._host_commands.add_menu("Report as spam", self._chosen)
 
     async def cog_unload(self) -> None:
-        self._menus.remove_all()
+        self._host_commands.remove_all()
 
     async def _chosen(self, interaction: discord.Interaction, message: discord.Message) -> None:
         await self._respond(interaction, partial(self._report, message=message))

@@ -19,6 +19,15 @@ from s2v_cogs.ui.language import permission_names
 from s2v_cogs.ui.reply import Reply
 
 
+def needed_to_act(guild: discord.Guild) -> discord.Permissions:
+    """Return what the bot needs to delete a case's copies and time out their authors."""
+    return discord.Permissions(
+        manage_messages=True,
+        moderate_members=True,
+        manage_threads=bool(guild.forums),
+    )
+
+
 @dataclass(frozen=True)
 class ReviewSettings:
     """Carries out the `/s2v review` commands that change a setting."""
@@ -27,7 +36,7 @@ class ReviewSettings:
     indexed: IndexedPlaces
     review: ReviewService
 
-    async def turn_on(self, reply: Reply, channel: ChannelOption) -> None:
+    async def turn_on(self, reply: Reply, channel: discord.abc.Snowflake) -> None:
         guild = reply.guild
         log = await arguments.channel(reply, channel.id)
         if not self.indexed.has_intents:
@@ -77,12 +86,7 @@ class ReviewSettings:
         warnings = []
         if not self.settings.indexes_anything(guild.id):
             warnings.append(reply.say("not_indexed"))
-        to_act = discord.Permissions(
-            manage_messages=True,
-            moderate_members=True,
-            manage_threads=bool(guild.forums),
-        )
-        missing = to_act & ~guild.me.guild_permissions
+        missing = needed_to_act(guild) & ~guild.me.guild_permissions
         if missing.value:
             names = permission_names(reply.language, missing)
             warnings.append(reply.say("review_cannot_act", names=names))

@@ -24,10 +24,9 @@ _FORM = PrefixForm(read=option_readers.pair_of_texts, usage_key="compare_usage")
 class CompareCommand(SlashAndPrefixCog, name="s2v compare"):
     """Scores two texts that a member gives. It reads and stores no message."""
 
-    def __init__(self, host: commands.Bot, respond: Responder, encode_queue: EncodeQueue) -> None:
-        super().__init__(respond)
+    def __init__(self, bot: commands.Bot, respond: Responder, encode_queue: EncodeQueue) -> None:
+        super().__init__(bot, respond)
         self._encode_queue = encode_queue
-        self.leave_taken_names(host)  # `compare` is a common name
 
     @app_commands.command(name="compare", extras=_FORM.as_extras())
     @app_commands.guild_install()

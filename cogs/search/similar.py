@@ -20,14 +20,13 @@ from s2v_cogs.search.page_lines import page_lines
 from s2v_cogs.search.pages import DEFAULT_COUNT, MAX_COUNT, MAX_DAYS, PageFinder, Search
 from s2v_cogs.search.recent_searches import RecentSearches
 from s2v_cogs.ui import arguments, option_readers
-from s2v_cogs.ui.menus import Menus
 from s2v_cogs.ui.prefix_commands import PrefixForm, SlashAndPrefixCog
 from s2v_cogs.ui.reply import Origin, Reply
 from s2v_cogs.ui.responder import Responder
 
 _FORM = PrefixForm(
     read=option_readers.whole_text,
-    aliases=("비슷",),
+    aliases=("검색", "비슷"),
     help_signature="[text] [channel:#name] [author:@name] [days:30] [count:10] [answered:yes]",
 )
 
@@ -66,22 +65,22 @@ class SimilarCommand(SlashAndPrefixCog, name="s2v search"):
         questions: EarlierQuestions,
         quotes: Quotes,
     ) -> None:
-        super().__init__(respond)
+        super().__init__(bot, respond)
         self._bot = bot
         self._settings = settings
         self._pages = pages
         self._questions = questions
         self._quotes = quotes
         self._searches = RecentSearches()
-        self._menus = Menus(bot)
 
     async def cog_load(self) -> None:
-        self._menus.add("Find similar", self._find_similar)
+        await super().cog_load()
+        self._host_commands.add_menu("Find similar", self._find_similar)
         self._bot.add_dynamic_items(PageButton)
         self._expire.start()
 
     async def cog_unload(self) -> None:
-        self._menus.remove_all()
+        await super().cog_unload()
         self._bot.remove_dynamic_items(PageButton)
         self._expire.cancel()
 

@@ -16,11 +16,9 @@ from s2v_cogs.access.coverage import Rules
 from s2v_cogs.access.indexed_places import IndexedPlaces
 from s2v_cogs.ingest.backfill import Backfill
 from s2v_cogs.review import allowed_domains, automation_settings, sensitivity
+from s2v_cogs.settings.invite import TO_ANSWER
 from s2v_cogs.ui.language import permission_names
 from s2v_cogs.ui.reply import Reply
-
-TO_ANSWER = discord.Permissions(send_messages=True, send_messages_in_threads=True, embed_links=True)
-"""What `!similar` needs on top of reading. Slash commands need nothing."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +44,8 @@ class StatusReport:
     messages: Messages
     indexed: IndexedPlaces
     backfill: Backfill
+    has_review: bool
+    has_suggestions: bool
 
     async def show(self, reply: Reply) -> None:
         guild_id = reply.guild.id
@@ -59,12 +59,13 @@ class StatusReport:
             lines.append(reply.say("note_rebuilding"))
         if days := self.settings.retention.get(guild_id):
             lines.append(reply.say("retention_is", count=days))
-        if guild_id in self.settings.logs:
+        if self.has_review and guild_id in self.settings.logs:
             lines.append("")
             lines += await sensitivity.summary(self.settings, reply)
             lines += automation_settings.summary(self.settings, reply)
             lines += allowed_domains.summary(self.settings, reply)
-        lines += await self._suggestion_lines(reply)
+        if self.has_suggestions:
+            lines += await self._suggestion_lines(reply)
         await reply.show_lines(lines)
 
     async def _channel_lines(self, reply: Reply) -> list[str]:

@@ -14,6 +14,7 @@ from discord.ext import commands
 from s2v_cogs.refusal import Refusal
 from s2v_cogs.ui import option_readers, usage
 from s2v_cogs.ui.checks import require_manager, require_moderator
+from s2v_cogs.ui.host_commands import HostCommands, PrefixCommand
 from s2v_cogs.ui.language import KOREAN_NAMES
 from s2v_cogs.ui.option_readers import Reader
 from s2v_cogs.ui.option_values import Mistyped, SlashCommand
@@ -41,7 +42,8 @@ class PrefixForm:
     help_signature: str | None = None
     """The options as discord.py's `help` shows them, in place of the generated ones."""
     check: Callable[[Reply], None] | None = None
-    """Who may be told about a mistake. It could reveal that a hidden channel exists."""
+    """Who may use it. Nobody else sees it in the help, or is told about a mistake in it, which
+    could reveal that a hidden channel exists. The callback still has to run the check."""
 
     def as_extras(self) -> dict[str, "PrefixForm"]:
         return {"prefix_form": self}
@@ -62,31 +64,30 @@ class SlashAndPrefixCog(commands.Cog):
     discord.py's hybrid commands would send a mistyped option to the host's error handlers.
     """
 
-    def __init__(self, respond: Responder) -> None:
-        """Make the prefix commands. Add any further subcommands before calling this."""
+    is_essential = False
+    """Its commands must be there even in a host that has their names."""
+
+    def __init__(self, bot: commands.Bot, respond: Responder) -> None:
         self._respond = respond
-        # discord.py adds and removes these with the cog, and lists them under it in `help`.
-        self.__cog_commands__ = []
-        for slash in self.get_app_commands():
-            self._add_prefix_command(slash)
+        self._host_commands = HostCommands(bot)
+        self._declared = self.get_app_commands()
+        # discord.py would add and remove these by name alone, whoever's the name is.
+        self.__cog_app_commands__ = []
 
-    def leave_taken_names(self, host: commands.Bot) -> None:
-        """Drop each form of a command whose name the host already uses in that form."""
-        for slash in list(self.__cog_app_commands__):
-            if host.tree.get_command(slash.name):
-                self.__cog_app_commands__.remove(slash)
-        taken = [
-            command
-            for command in self.get_commands()
-            if any(host.get_command(name) for name in (command.name, *command.aliases))
-        ]
-        self.__cog_commands__ = [
-            command
-            for command in self.__cog_commands__
-            if (command.root_parent or command) not in taken
-        ]
+    async def cog_load(self) -> None:
+        for slash in self._declared:
+            prefix_command = self._prefix_command_for(slash)
+            self._host_commands.add_prefix(prefix_command, is_essential=self.is_essential)
+            self._host_commands.add_slash(slash, is_essential=self.is_essential)
 
-    def _add_prefix_command(self, slash: CommandOrGroup) -> commands.Command[Any, ..., Any]:
+    async def cog_unload(self) -> None:
+        self._host_commands.remove_all()
+
+    def get_commands(self) -> list[PrefixCommand]:
+        """Return the prefix commands, for a host's `help` to list."""
+        return list(self._host_commands.prefix_commands)
+
+    def _prefix_command_for(self, slash: CommandOrGroup) -> PrefixCommand:
         form = PrefixForm.of(slash)
         aliases = list(form.aliases)
         if slash.name in KOREAN_NAMES:
@@ -98,15 +99,15 @@ class SlashAndPrefixCog(commands.Cog):
             "extras": {"slash": slash},
         }
         callback: Any = SlashAndPrefixCog._run_typed
-        command: commands.Command[Any, ..., Any]
+        command: PrefixCommand
         if isinstance(slash, app_commands.Group):
             command = commands.Group(callback, invoke_without_command=True, usage="", **attributes)
             for child in slash.commands:
-                command.add_command(self._add_prefix_command(child))
+                command.add_command(self._prefix_command_for(child))
         else:
             signature = form.help_signature or usage.for_help(slash)
             command = commands.Command(callback, usage=signature, **attributes)
-        self.__cog_commands__.append(command)
+        command.cog = self
         return command
 
     async def _run_typed(self, context: Context, *, typed: str = "") -> None:

@@ -193,14 +193,10 @@ class Reply:
             self._has_file = True
 
 
-def may_answer(context: Context) -> bool:
-    """Whether the bot may write where a prefix command was typed."""
-    channel = context.channel
-    return not isinstance(channel, Source) or channels.may_send(channel.guild.me, channel)
-
-
 def _require_may_answer(context: Context) -> None:
-    if not may_answer(context):
+    """Refuse if the bot may not write where a prefix command was typed."""
+    channel = context.channel
+    if isinstance(channel, Source) and not channels.may_send(channel.guild.me, channel):
         raise Muted
 
 

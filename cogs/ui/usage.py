@@ -12,19 +12,19 @@ def forms(slash: SlashCommand | app_commands.Group, prefix: str, language: str) 
     listed = slash.commands if isinstance(slash, app_commands.Group) else [slash]
     lines = []
     for command in listed:
-        name = [_translated(word, language) for word in command.qualified_name.split()]
+        name = [translated(word, language) for word in command.qualified_name.split()]
         options = [] if isinstance(command, app_commands.Group) else command.parameters
-        for placeholders in _ways_to_type(options, language):
+        for placeholders in ways_to_type(options, language):
             lines.append(f"`{prefix}{' '.join(name + placeholders)}`")
     return "\n".join(lines)
 
 
 def for_help(slash: SlashCommand) -> str:
     """Return the options as discord.py's `help` command shows them."""
-    return " ".join(_ways_to_type(slash.parameters, "en")[0])
+    return " ".join(ways_to_type(slash.parameters, "en")[0])
 
 
-def _ways_to_type(options: list[Option], language: str) -> list[list[str]]:
+def ways_to_type(options: list[Option], language: str) -> list[list[str]]:
     """Return the placeholders of each way. There are two where only one of two texts is given."""
     placeholders: list[str] = []
     has_text = False
@@ -45,11 +45,12 @@ def _label(option: Option, language: str) -> str:
     if option.choices:
         position = -1 if language == "ko" else 0
         return "·".join(names_of(choice)[position] for choice in option.choices)
-    name = _translated(option.name, language)
+    name = translated(option.name, language)
     if option.type is OptionType.integer and option.max_value:
         return f"{name} {option.min_value}-{option.max_value}"
     return name
 
 
-def _translated(english: str, language: str) -> str:
+def translated(english: str, language: str) -> str:
+    """Return a command's or an option's name or description in a language."""
     return KOREAN_NAMES.get(english, english) if language == "ko" else english

@@ -2,14 +2,14 @@
 
 from collections.abc import Awaitable, Callable
 
-from discord.ext import commands
-
+from s2v.config import Feature
 from s2v_cogs.answers.answer_commands import AnswerCommands
 from s2v_cogs.answers.answer_editor import AnswerEditor
 from s2v_cogs.answers.answer_export import AnswerExport
 from s2v_cogs.answers.answer_list import AnswerList
 from s2v_cogs.answers.answer_queue import AnswerQueue
 from s2v_cogs.answers.approval_requests import ApprovalRequests
+from s2v_cogs.answers.buttons import COG_NAME, AnswerButton
 from s2v_cogs.answers.candidate_posting import CandidatePosting
 from s2v_cogs.answers.candidates import CandidateList
 from s2v_cogs.answers.clicked_suggestions import ClickedSuggestions
@@ -20,16 +20,37 @@ from s2v_cogs.answers.new_questions import NewQuestions
 from s2v_cogs.answers.on_request import AnswersOnRequest
 from s2v_cogs.answers.report import QuestionReport
 from s2v_cogs.answers.suggest_commands import SuggestCommands
+from s2v_cogs.answers.suggest_settings import SuggestSettings
 from s2v_cogs.answers.suggestion_clicks import SuggestionClicks
+from s2v_cogs.answers.sure_answers import SureAnswers
 from s2v_cogs.answers.ticks_and_tags import TicksAndTags
 from s2v_cogs.answers.voting import Voting
+from s2v_cogs.ui.old_buttons import OldButtons
 from s2v_cogs.ui.reply import Reply
+from s2v_cogs.wiring.feature_parts import FeatureParts
 from s2v_cogs.wiring.shared import Shared
 
 
-def cogs(shared: Shared, queue: AnswerQueue) -> list[commands.Cog]:
+def feature(shared: Shared) -> FeatureParts:
+    """Return all that suggestions add to the bot."""
+    if not shared.config.has(Feature.SUGGESTIONS):
+        return FeatureParts(cogs=[OldButtons(shared.bot, shared.respond, AnswerButton, COG_NAME)])
+    queue = _answer_queue(shared)
+    new_questions = _new_questions(shared)
+    return FeatureParts(
+        cogs=[_message_menus(shared), _suggestion_clicks(shared, queue), new_questions],
+        groups=[
+            SuggestCommands(shared.respond, suggest_settings(shared)),
+            _answer_commands(shared, queue),
+        ],
+        observers=[new_questions],
+    )
+
+
+def ticks_and_tags(shared: Shared) -> TicksAndTags:
+    """Return the listener that keeps stored answers true, which search shows too."""
     tables = shared.tables
-    ticks_and_tags = TicksAndTags(
+    return TicksAndTags(
         shared.bot,
         tables.messages,
         tables.answers,
@@ -37,10 +58,9 @@ def cogs(shared: Shared, queue: AnswerQueue) -> list[commands.Cog]:
         tables.suggestions,
         shared.app.answers,
     )
-    return [_message_menus(shared), _suggestion_clicks(shared, queue), ticks_and_tags]
 
 
-def new_questions(shared: Shared) -> NewQuestions:
+def _new_questions(shared: Shared) -> NewQuestions:
     app = shared.app
     return NewQuestions(
         shared.bot,
@@ -49,17 +69,19 @@ def new_questions(shared: Shared) -> NewQuestions:
         shared.tables.suggestions,
         app.freshness,
         app.writer,
-        app.answer_finder,
-        shared.prover,
-        shared.rechecker,
+        sure_answers(shared),
     )
 
 
-def suggest_commands(shared: Shared) -> SuggestCommands:
-    return SuggestCommands(shared.respond, shared.tables.settings, shared.indexed)
+def sure_answers(shared: Shared) -> SureAnswers:
+    return SureAnswers(shared.app.answer_finder, shared.prover, shared.rechecker)
 
 
-def answer_queue(shared: Shared) -> AnswerQueue:
+def suggest_settings(shared: Shared) -> SuggestSettings:
+    return SuggestSettings(shared.tables.settings, shared.indexed)
+
+
+def _answer_queue(shared: Shared) -> AnswerQueue:
     return AnswerQueue(
         respond=shared.respond,
         places=shared.tables.places,
@@ -74,7 +96,7 @@ def answer_queue(shared: Shared) -> AnswerQueue:
     )
 
 
-def answer_commands(shared: Shared, queue: AnswerQueue) -> AnswerCommands:
+def _answer_commands(shared: Shared, queue: AnswerQueue) -> AnswerCommands:
     answers = shared.tables.answers
     return AnswerCommands(
         respond=shared.respond,

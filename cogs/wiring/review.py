@@ -2,9 +2,11 @@
 
 from discord.ext import commands
 
+from s2v.config import Feature
 from s2v_cogs.review.allowed_domains import AllowedDomains
 from s2v_cogs.review.automatic_action import AutomaticAction
 from s2v_cogs.review.automation_settings import AutomationSettings
+from s2v_cogs.review.buttons import COG_NAME, CaseControl
 from s2v_cogs.review.case_actions import CaseActions
 from s2v_cogs.review.case_clicks import CaseClicks
 from s2v_cogs.review.case_panel import CasePanel
@@ -16,10 +18,27 @@ from s2v_cogs.review.penalties import Penalizer
 from s2v_cogs.review.report_menu import ReportMenu
 from s2v_cogs.review.review_settings import ReviewSettings
 from s2v_cogs.review.visible_case import CaseReader
+from s2v_cogs.ui.old_buttons import OldButtons
+from s2v_cogs.wiring.feature_parts import FeatureParts
 from s2v_cogs.wiring.shared import Shared
 
 
-def cogs(shared: Shared) -> list[commands.Cog]:
+def feature(shared: Shared) -> FeatureParts:
+    """Return all that review adds to the bot."""
+    if not shared.config.has(Feature.REVIEW):
+        return FeatureParts(cogs=[OldButtons(shared.bot, shared.respond, CaseControl, COG_NAME)])
+    return FeatureParts(
+        cogs=_cogs(shared),
+        groups=[_review_commands(shared)],
+        observers=[shared.raid_watch],
+    )
+
+
+def review_settings(shared: Shared) -> ReviewSettings:
+    return ReviewSettings(shared.tables.settings, shared.indexed, shared.app.review)
+
+
+def _cogs(shared: Shared) -> list[commands.Cog]:
     """Return the cogs that act on cases: by a click, by a report, and by themselves."""
     tables = shared.tables
     cases = tables.cases
@@ -54,7 +73,7 @@ def cogs(shared: Shared) -> list[commands.Cog]:
     ]
 
 
-def review_commands(shared: Shared) -> ReviewCommands:
+def _review_commands(shared: Shared) -> ReviewCommands:
     settings = shared.tables.settings
     history = HistoryReports(
         places=shared.tables.places,
@@ -67,7 +86,7 @@ def review_commands(shared: Shared) -> ReviewCommands:
     )
     return ReviewCommands(
         respond=shared.respond,
-        settings=ReviewSettings(settings, shared.indexed, shared.app.review),
+        settings=review_settings(shared),
         automation=AutomationSettings(settings),
         domains=AllowedDomains(settings),
         queue=CaseQueue(shared.tables.cases, settings),

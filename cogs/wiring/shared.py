@@ -6,12 +6,13 @@ import discord
 from discord.ext import commands
 
 from s2v.app import App
-from s2v.config import Config
+from s2v.config import Config, Feature
 from s2v.store.outbox import Outbox
 from s2v_cogs.access.indexed_places import IndexedPlaces
 from s2v_cogs.access.search_access import AccessProver
 from s2v_cogs.access.spoilers import SpoilerChannels
 from s2v_cogs.answers.posts import SuggestionPosts
+from s2v_cogs.api.announcer import Announcer
 from s2v_cogs.background import Background
 from s2v_cogs.ingest.answer_checks import AnswerChecks
 from s2v_cogs.ingest.backfill import Backfill
@@ -24,6 +25,7 @@ from s2v_cogs.posts.strays import Strays
 from s2v_cogs.posts.updater import PostUpdater
 from s2v_cogs.posts.writer import PostWriter
 from s2v_cogs.review.case_log import CaseLog
+from s2v_cogs.review.sightings import Sightings
 from s2v_cogs.review.watching import RaidWatch
 from s2v_cogs.ui.member_names import MemberNames
 from s2v_cogs.ui.rate_limits import Reporting
@@ -63,7 +65,7 @@ class Shared:
             tables.places,
             app.freshness,
             app.writer,
-            on_read=self._check_answers,
+            on_read=self._history_read,
         )
         self.batches = LiveBatches(app.writer, self.backfill, self.retries)
         self.rechecker = Rechecker(
@@ -76,17 +78,21 @@ class Shared:
             app.answers,
         )
         self.raid_watch = RaidWatch(
+            self.bot,
             self.background,
-            self.indexed,
-            tables.settings,
-            app.freshness,
+            Sightings(self.indexed, tables.settings, app.freshness),
+            tables,
             app.review,
             self.rechecker,
         )
+        if self.config.has(Feature.REVIEW):
+            self.backfill.on_unseen = self.raid_watch.note_unseen
 
-    def _check_answers(self, guild: discord.Guild) -> None:
-        check = partial(self.answer_checks.check, guild)
-        self.background.start_or_repeat(("checking answers", guild.id), check)
+    def _history_read(self, guild: discord.Guild) -> None:
+        self.raid_watch.check_missed(guild)
+        if self.config.has(Feature.SUGGESTIONS):
+            check = partial(self.answer_checks.check, guild)
+            self.background.start_or_repeat(("checking answers", guild.id), check)
 
     def _build_posts(self) -> None:
         tables = self.tables
@@ -96,8 +102,12 @@ class Shared:
         self.views = PrivateViews()
         self.strays = Strays(self.bot, self.config.shards, tables.posts, outbox, writer)
         self.quotes = Quotes(tables.posts, writer, self.views, names)
-        self.case_log = CaseLog(tables.cases, tables.settings, tables.places)
-        self.suggestion_posts = SuggestionPosts(tables.answers, tables.suggestions, names)
+        announcer = Announcer(self.bot)
+        # These run even for a feature that is off, whose posts must still lose what is erased.
+        self.case_log = CaseLog(tables.cases, tables.settings, tables.places, announcer.case_opened)
+        self.suggestion_posts = SuggestionPosts(
+            tables.answers, tables.suggestions, names, announcer.suggestion_posted
+        )
         self.updater = PostUpdater(
             self.bot,
             self.background,

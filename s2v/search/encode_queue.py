@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TypeVar
 
+import numpy as np
+
 from s2v.models.sentence2vec import Sentence2Vec
 from s2v.models.vectors import Floats
 from s2v.search.quantize import BinaryQuantizer
@@ -14,6 +16,7 @@ from s2v.text import terms
 from s2v.text.folding import fold_with_links
 from s2v.text.tokens import analysing_once
 
+Key = TypeVar("Key")
 Result = TypeVar("Result")
 
 _TURN_CHARACTERS = 1500
@@ -60,6 +63,14 @@ class EncodeQueue:
                 encoded |= await asyncio.to_thread(self._encode, turn)
         return encoded
 
+    async def vectors(self, texts: Sequence[str]) -> Floats:
+        """Encode any number of texts as `Sentence2Vec.encode` does, as bulk work."""
+        vectors = np.empty((len(texts), self.model.dimensions), np.float32)
+        for turn in _turns(dict(enumerate(texts)), self._turn_size):
+            async with self._bulk_turn, self._turn:
+                vectors[list(turn)] = await asyncio.to_thread(self.model.encode, turn.values())
+        return vectors
+
     async def for_store(
         self, messages: Messages, guild_id: int, texts: Sequence[str]
     ) -> list[Encoded | None]:
@@ -89,7 +100,7 @@ class EncodeQueue:
         }
 
 
-def _turns(texts: Mapping[bytes, str], limit: int) -> Iterator[dict[bytes, str]]:
+def _turns(texts: Mapping[Key, str], limit: int) -> Iterator[dict[Key, str]]:
     turn, size = {}, 0
     for key, text in texts.items():
         turn[key] = text
