@@ -11,6 +11,7 @@ ordinary author. Two more rows take everyone for a newcomer, and everyone for a 
 
 import argparse
 import asyncio
+import csv
 import html
 import json
 import random
@@ -19,19 +20,28 @@ import tempfile
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.disguising import disguised
 from benchmarks.measuring import show
-from benchmarks.traffic import CHANNELS, GUILD, irc_days, korean_days, message_at
+from benchmarks.traffic import CHANNELS, GUILD, START, irc_days, korean_days, message_at
+from s2v import Sentence2Vec
 from s2v.app import App
 from s2v.config import load_config
 from s2v.records.case import WINDOW, Sighting, Standing
 from s2v.records.ids import time_of
+from s2v.records.model_names import BUILT_IN
 from s2v.review.detector import RaidDetector
+from s2v.review.meanings import could_be_reworded
 
-COPIES, BY_COPY, RAIDERS = 10, 4, 10**9
+COPIES = 10
+BY_COPY = 4
+RAIDERS = 10**9
+"""The least id of a raider."""
+REWORDINGS = Path(__file__).with_name("rewordings.tsv")
+"""Model-written adverts, each reworded so that its five forms share few words."""
 KOREAN_TEXTS = Path(__file__).with_name("raid_texts.txt").read_text("utf-8").splitlines()
 
 
@@ -154,6 +164,23 @@ async def false_cases(messages, settings):
     return found
 
 
+def reworded_raids(model):
+    """Return how many families of five rewordings, a minute apart from newcomers, make a case."""
+    with REWORDINGS.open(encoding="utf-8") as file:
+        rows = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+    caught = []
+    for _, family in groupby(rows, key=lambda row: row["family"]):
+        detector = RaidDetector()
+        messages = [
+            message_at(START + 60 * n, RAIDERS + n, row["text"]) for n, row in enumerate(family)
+        ]
+        for post in detector.read([Setting("normal").sighting(each) for each in messages]):
+            vector = model.get_vector(post.sighting.message.text)
+            detector.observe(post.with_vector(vector) if could_be_reworded(post) else post)
+        caught.append(bool(detector.raids))
+    return f"{sum(caught)} of {len(caught)}"
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
@@ -166,7 +193,7 @@ def main():
     traffic = {"English": irc_days(options.data), "Korean": korean_days(options.data)}
     settings = dict(list(SETTINGS.items())[:2]) if options.quick else SETTINGS
     detectors = {name: setting.cases for name, setting in settings.items()} | PEERS
-    report = {}
+    report = {f"reworded, {name}": reworded_raids(Sentence2Vec(name)) for name in BUILT_IN}
     for language, texts in spam_texts(options.data).items():
         rng, days, texts = random.Random(0), traffic[language][part], texts[part]
         texts = texts * (5 if language == "Korean" else 1)

@@ -3,6 +3,7 @@
 import io
 import random
 import re
+import sys
 
 import discord
 import pytest
@@ -133,7 +134,7 @@ async def test_a_confirmed_picture_is_a_case_under_a_new_text_after_a_restart(re
 async def test_past_the_limits_nothing_is_fetched_and_the_text_is_still_checked(
     review, monkeypatch
 ):
-    monkeypatch.setattr("s2v_cogs.review.pictures.MAX_BYTES", 1000)  # as the bot loaded it
+    monkeypatch.setattr(sys.modules[fetching.__name__], "MAX_BYTES", 1000)  # the bot loads it anew
     monkeypatch.setattr(pictures, "hashes_of", pytest.fail)
     copies = [await post(review, altered(n, 0), text=SPAM) for n in range(3)]
     assert linked(review.card) == [copy.id for copy in copies]
@@ -142,7 +143,7 @@ async def test_past_the_limits_nothing_is_fetched_and_the_text_is_still_checked(
 async def test_a_server_has_only_so_many_pictures_fetched_in_a_minute(review):
     hasher = fetching.PictureHasher(review.world.env.bot)
     album = fetching.files_of([], "https://cdn.discordapp.com/attachments/1/2/a.png " * 10)
-    admitted = sum(hasher.admit(1, album) for _ in range(500))
+    admitted = sum(hasher.admit(1, album) for _ in range(1000))
     assert admitted == fetching.PICTURES_A_MINUTE // fetching.PICTURES_A_POST
     assert hasher.admit(2, album)
 

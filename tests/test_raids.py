@@ -176,7 +176,7 @@ def test_quoting_spam_to_warn_of_it_is_no_copy():
         ("accounts", [0, 4, 5])
     ]
     assert [numbers for _, numbers in posted(NITRO, NITRO, NITRO, warning, NITRO)] == [[0, 1, 2, 4]]
-    assert len(posted(warning, warning, warning)) == 1
+    assert len(posted(*[warning] * 3)) == 1, "newcomers that all warn of what nobody posted"
 
 
 def test_one_account_makes_a_case_across_channels_or_by_flooding_one():
@@ -240,6 +240,12 @@ def test_one_post_is_a_case_only_from_a_newcomer_with_a_trick():
         assert posted(text) == [("advert", [0])]
         assert posted(text, **REGULAR) == []
     assert posted("my notes are in [setup.py](https://notes.example/setup.py)") == []
+
+
+def test_a_wave_of_different_scams_does_not_flood_the_log():
+    texts = ["nitro drop", "skin raffle is live", "새 이벤트 시작", "verify your wallet"]
+    wave = [f"@everyone {text} https://site{n}.example" for n, text in enumerate(texts)]
+    assert [numbers for _, numbers in posted(*wave)] == [[0], [1], [2, 3]]
 
 
 def test_one_domain_under_different_texts_is_a_case_unless_it_is_familiar():

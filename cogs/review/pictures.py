@@ -19,9 +19,10 @@ log = logging.getLogger(__name__)
 
 MAX_BYTES = 10 * 2**20
 PICTURES_A_POST = 4
-PICTURES_A_MINUTE = 240
+PICTURES_A_MINUTE = 600
 """In one server. Past it, files are compared by their size, type and dimensions alone."""
-_FETCH_SECONDS = 10
+_SECONDS_A_PICTURE = 30
+"""With the wait for its turn, so that no backlog can build up."""
 _FETCHED_AT_ONCE = 4
 _CHUNK_BYTES = 2**16
 _PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".gif")
@@ -93,18 +94,15 @@ class PictureHasher:
         )
 
     async def _hashes(self, source: discord.Attachment | str) -> tuple[int, ...]:
-        async with self._fetching:
-            try:
-                async with asyncio.timeout(_FETCH_SECONDS):
-                    data = await (
-                        self._download(source) if isinstance(source, str) else source.read()
-                    )
-            except (discord.HTTPException, aiohttp.ClientError, OSError) as error:
-                # Spam is often deleted within moments. The error's words may hold the file's name.
-                log.debug("A picture could not be fetched: %s", type(error).__name__)
-                return ()
-            async with self._decoding:
-                return await asyncio.to_thread(pictures.hashes_of, data)
+        try:
+            async with asyncio.timeout(_SECONDS_A_PICTURE), self._fetching:
+                data = await (self._download(source) if isinstance(source, str) else source.read())
+                async with self._decoding:
+                    return await asyncio.to_thread(pictures.hashes_of, data)
+        except (discord.HTTPException, aiohttp.ClientError, OSError) as error:
+            # Spam is often deleted within moments. The error's words may hold the file's name.
+            log.debug("A picture could not be fetched: %s", type(error).__name__)
+            return ()
 
     async def _download(self, url: str) -> bytes:
         """Return a linked file, or nothing if it is too large. discord.py would read any size."""

@@ -21,6 +21,8 @@ MAX_RECENT_POSTS = 5000
 MAX_SLOW_POSTS = 3000
 _MAX_RAIDS = 200
 
+_LONE_CASES_AT_ONCE = 3
+_MAX_REWORDINGS = 20
 _BRIDGE_COPIES = 2
 """How many of a message's latest copies are searched for copies of their own."""
 _JOIN_EASING = 0.05
@@ -163,6 +165,7 @@ class RaidDetector:
         for pattern, posts in self._patterns(new, earlier, min_likeness):
             if pattern:
                 raid = self._nearest_raid([*posts, new], min_likeness - _MERGE_EASING)
+                raid = raid or self._ongoing_wave(pattern, new)
                 raid = raid or Raid(pattern.kind, new.sighting.at)
                 raid.reasons |= pattern.reasons
                 if Reason.FAST in pattern.reasons:
@@ -189,8 +192,9 @@ class RaidDetector:
         linking = self._waiting_with_sites(new)
         if thresholds.raid_in([*linking, new], new, thresholds.needed_links):
             yield Pattern("domain"), linking
-        rewordings = self._waiting_rewordings(new)
-        if thresholds.is_reworded_raid([*rewordings, new], new):
+        # Posts with copies are left to make a case of their own.
+        rewordings = [] if copies else _without_copies(self._waiting_rewordings(new))
+        if thresholds.is_reworded_raid(rewordings, new):
             yield Pattern("reworded"), rewordings
         if thresholds.is_case_alone(new):
             yield Pattern("advert"), [*copies, *linking]
@@ -230,7 +234,7 @@ class RaidDetector:
         return [
             post
             for post, cosine in zip(adverts, cosines, strict=True)
-            if thresholds.is_rewording(post, cosine, abs(new.sighting.at - post.sighting.at))
+            if thresholds.is_rewording(cosine, abs(new.sighting.at - post.sighting.at))
         ]
 
     def _sprayed_with(self, new: Observation) -> list[Observation]:
@@ -295,13 +299,20 @@ class RaidDetector:
             shares_site = any(sample.sites & sites for sample in raid.samples)
             if shares_site and _may_join_by_site(new, raid):
                 return raid
+            if raid.kind != "reworded":
+                continue
             cosine = max(closeness(new.fingerprint, raid.samples), default=0)
             is_advert = new.suspicion >= Suspicion.ADVERT
-            if is_advert and thresholds.is_rewording(
-                new, cosine, abs(new.sighting.at - raid.last_at)
-            ):
+            if is_advert and thresholds.is_rewording(cosine, abs(new.sighting.at - raid.last_at)):
                 return raid
         return None
+
+    def _ongoing_wave(self, pattern: Pattern, new: Observation) -> Raid | None:
+        """Return the case to add a lone scam to, once a wave of them would flood the log."""
+        since = new.sighting.at - WINDOW
+        lone = [raid for raid in self.raids if raid.kind == "advert" and raid.last_at >= since]
+        is_wave = pattern.kind == "advert" and len(lone) >= _LONE_CASES_AT_ONCE
+        return lone[-1] if is_wave and not lone[-1].is_cleaned else None
 
     def _raid_of_bare_links(self, new: Observation) -> Raid | None:
         """Return the raid of bare links that this one continues, though its link is another."""
@@ -347,6 +358,17 @@ class RaidDetector:
 
 def _posting_order(post: Observation) -> tuple[float, int]:
     return post.sighting.at, post.sighting.message.id
+
+
+def _without_copies(posts: Sequence[Observation]) -> list[Observation]:
+    """Return, of the latest of some posts, those that are no copy of another of them."""
+    latest = sorted(posts, key=_posting_order)[-_MAX_REWORDINGS:]
+    fingerprints = [post.fingerprint for post in latest]
+    return [
+        post
+        for post in latest
+        if np.count_nonzero(likeness(post.fingerprint, fingerprints) >= _NEARLY_SAME) == 1
+    ]
 
 
 def _is_newcomers_bare_link(post: Observation) -> bool:

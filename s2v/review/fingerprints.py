@@ -28,7 +28,7 @@ class Fingerprint:
     """Hashes of the sites that it links to, of those that were unfamiliar in its server."""
     pictures: PictureHashes = field(default_factory=lambda: NO_PICTURES)
     quotes_advert: bool = False
-    """It reads as an advert, but has a quote or code block beside words of the writer's own."""
+    """It has an advert's lure, but has a quote or code block beside words of the writer's own."""
     vector: Floats | None = None
     """What it means. Only an advert that no copy was found for is given one."""
 

@@ -7,7 +7,7 @@ from functools import cache
 from s2v.models.blend.weights import BUNDLED
 from s2v.models.text_classifier import Sample, TextClassifier
 from s2v.models.vectors import Floats
-from s2v.review.links import Link, addresses_in, without_addresses
+from s2v.review.links import Link, addresses_in
 from s2v.text.folding import fold
 
 INTENTS_FILE = BUNDLED / "review" / "intents.npz"
@@ -32,7 +32,8 @@ def sample_of(text: str, links: Sequence[Link]) -> Sample:
     words = fold(text).lstrip("!?")
     if addresses := addresses_in(words):
         tags.add("address")
-        words = without_addresses(words)
+    for address in addresses:
+        words = words.replace(address.host, " ")
     hosts = [link.host for link in [*links, *addresses] if not link.is_everyday]
     # A host's ending says little, and in the training data it is made up.
     names = [host.rpartition(".")[0] for host in hosts]

@@ -18,6 +18,11 @@ _EVERYDAY_DOMAINS = frozenset(_HOSTS["everyday"])
 _SHARED_ADDRESSES = tuple(_HOSTS["invites"] + _HOSTS["shorteners"])
 _INVITE_ADDRESSES = tuple(_HOSTS["invites"])
 
+_FILE_ENDINGS = {"py", "sh", "so", "md", "rs", "pl", "ps", "zip", "mov", "run", "save"}
+"""Top-level domains that more often end the name of a file."""
+_RESERVED_ENDINGS = {"example", "test"}
+"""They stand for real ones in examples and training data (RFC 2606)."""
+
 _HARMLESS_ADDRESS = regex.compile(
     r"(?:[\w-]+\.)*(?:(?:tenor|giphy|klipy)\.com/|discord(?:app)?\.com/(?:channels|emojis)/)"
 )
@@ -62,12 +67,10 @@ def links_in(text: str) -> list[Link]:
 
 
 def addresses_in(text: str) -> list[Link]:
-    """Return what could be addresses that are only written out. Many are really file names."""
-    return _links(_WRITTEN_OUT, text) if "." in text else []
-
-
-def without_addresses(text: str) -> str:
-    return _WRITTEN_OUT.sub(" ", text)
+    """Return the addresses that are only written out, as far as they aren't names of files."""
+    if "." not in text:
+        return []
+    return [link for link in _links(_WRITTEN_OUT, text) if _is_on_the_internet(link.host)]
 
 
 def has_masked_link(text: str) -> bool:
@@ -84,6 +87,14 @@ def domain_of(host: str) -> str:
     """Return the part of a host that one owner registered: "a.co.kr" for "www.a.co.kr"."""
     host = host.lower().rstrip(".")
     return _public_suffixes().privatesuffix(host) or host
+
+
+def _is_on_the_internet(host: str) -> bool:
+    ending = host.rpartition(".")[2]
+    if ending in _FILE_ENDINGS:
+        return False
+    is_known = _public_suffixes().publicsuffix(host, accept_unknown=False) is not None
+    return is_known or ending in _RESERVED_ENDINGS
 
 
 def _links(pattern: regex.Pattern[str], text: str) -> list[Link]:

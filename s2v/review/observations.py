@@ -1,6 +1,6 @@
 """Read a post once: its fingerprint, and how much tells against it before any copy is seen."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import NamedTuple, Self
@@ -24,14 +24,15 @@ from s2v.text.tokens import korean_share
 _PHRASE_LETTERS = 10
 _SENTENCE_LETTERS = 20
 _PARAGRAPH_LETTERS = 60
+_COMMAND_WORDS = 3
 _JAMO_DISCOUNT = 0.3
 """How much less a jamo says than a Latin letter."""
 
 _MIN_ADVERT_CHANCE = 0.5
-_MIN_ADVERT_CHANCE_WITH_LURE = 0.15
-_MIN_ADVERT_CHANCE_WITH_LINK = 0.35
+_MIN_LURING_ADVERT_CHANCE = 0.35
+"""For a text with a lure, a link or an address."""
 _MIN_HONEST_CHANCE = 0.5
-_MIN_HONEST_CHANCE_WITH_LURE = 0.8
+_MIN_HONEST_CHANCE_WITH_LURE = 0.65
 _MIN_WARNING_CHANCE = 0.35
 
 _PINGS_ALL = regex.compile(r"@everyone|@here")
@@ -127,47 +128,54 @@ def _observation(
     has_lure = lures.has_lure(all_letters) or any(link.is_invite for link in text.links)
     reasons = _reasons_in(sighting, text, chances, has_lure=has_lure)
     is_advert = Reason.ADVERT in reasons
+    is_luring = is_advert or has_lure
+    quotes_advert = is_luring and benign_repeats.has_quote_and_comment(text.visible)
+    is_warning = _is_warning(text.visible, chances, quotes_advert=quotes_advert)
+
     links = text.links
     if is_advert and not links:
         links = addresses_in(text.visible)
-    sites = {hash_of(link.site) for link in links if not link.is_everyday}
+    sites = frozenset(hash_of(link.site) for link in links if not link.is_everyday)
     unfamiliar = frozenset(site for site in sites if site not in familiar)
     if unfamiliar:
         reasons |= Reason.UNFAMILIAR_LINK
 
     letters = _compared_letters(text.visible, all_letters, is_advert=is_advert)
-    is_command = benign_repeats.is_command(text.visible)
-    leads_nowhere = not links or (is_command and not unfamiliar)
+    leads_nowhere = not links or (not unfamiliar and benign_repeats.is_command(text.visible))
     if not is_advert and leads_nowhere and _is_chatter(text.visible, letters):
         letters = ""
         links = []
     # Different pictures often have the same few words for a caption.
     if sighting.files and len(letters) < _SENTENCE_LETTERS:
         letters = ""
-    is_link_post = bool(links) and len(all_letters) < _SENTENCE_LETTERS
+
+    addresses = frozenset(hash_of(link.address) for link in links)
+    is_bare = len(all_letters) < _SENTENCE_LETTERS
     # Members cite the same page in messages of their own, so a link counts only as the main thing.
-    key_links = links if is_link_post or is_advert or has_lure else []
-    fingerprint = _fingerprint(
-        sighting, letters, links, key_links, unfamiliar, is_advert or has_lure
+    is_about_link = (is_bare or is_luring) and not is_warning
+    grams = telling_grams(letters)
+    fingerprint = Fingerprint(
+        grams=grams,
+        keys=_keys(sighting, letters if len(grams) else "", addresses if is_about_link else ()),
+        link_hashes=_link_hashes(links, is_luring=is_luring),
+        sites=unfamiliar,
+        pictures=packed([file.picture_hashes for file in sighting.files if file.picture_hashes]),
+        quotes_advert=quotes_advert,
     )
 
-    if is_advert and benign_repeats.has_quote_and_comment(text.visible):
-        fingerprint = replace(fingerprint, quotes_advert=True)
-
-    length = len(fingerprint.grams) * (1 - _JAMO_DISCOUNT * korean_share(letters))
-    weight = _weight(length, is_luring=is_advert or has_lure, has_link=bool(links))
-    is_routine = _is_routine(text.visible, chances, has_lure=has_lure)
+    weight = _weight(letters, len(grams), is_luring=is_luring, has_link=bool(links))
     has_words = len(letters) >= _PHRASE_LETTERS
+    is_routine = has_words and _is_routine(text.visible, chances, has_lure=has_lure)
     return Observation(
         sighting=sighting,
         fingerprint=fingerprint,
         weight=Weight.STRONG if sighting.files else weight,
-        suspicion=_suspicion(reasons, is_routine=is_routine and has_words),
+        suspicion=_suspicion(reasons, is_routine=is_routine),
         reasons=reasons,
         advert_chance=chances[Intent.ADVERT],
-        linked_sites=frozenset(sites),
-        is_warning=_is_warning(text.visible, chances, quotes_advert=fingerprint.quotes_advert),
-        bare_links=frozenset(hash_of(link.address) for link in links if is_link_post),
+        linked_sites=sites,
+        is_warning=is_warning,
+        bare_links=addresses if is_bare else frozenset(),
     )
 
 
@@ -183,12 +191,8 @@ def _reasons_in(
     if is_disguised(sighting.message.text):
         reasons |= Reason.DISGUISED
 
-    if has_lure:
-        min_chance = _MIN_ADVERT_CHANCE_WITH_LURE
-    elif text.links or "address" in text.sample.tags:
-        min_chance = _MIN_ADVERT_CHANCE_WITH_LINK
-    else:
-        min_chance = _MIN_ADVERT_CHANCE
+    may_lead_away = has_lure or bool(text.sample.tags)
+    min_chance = _MIN_LURING_ADVERT_CHANCE if may_lead_away else _MIN_ADVERT_CHANCE
     # A disguise hides its words from the classifier, but not from the list of lures.
     hides_lure = has_lure and Reason.DISGUISED in reasons
     may_ping = sighting.standing in (Standing.STAFF, Standing.WEBHOOK)
@@ -209,33 +213,27 @@ def _compared_letters(text: str, all_letters: str, *, is_advert: bool) -> str:
 
 def _is_chatter(text: str, letters: str) -> bool:
     """Whether a text is small talk, or a short command to some bot."""
-    if benign_repeats.is_command(text) and len(letters) < _SENTENCE_LETTERS:
+    is_short = len(letters) < _SENTENCE_LETTERS or len(text.split()) <= _COMMAND_WORDS
+    if is_short and len(letters) < _PARAGRAPH_LETTERS and benign_repeats.is_command(text):
         return True
     return benign_repeats.is_small_talk(text)
 
 
-def _fingerprint(
-    sighting: Sighting,
-    letters: str,
-    links: Sequence[Link],
-    key_links: Sequence[Link],
-    unfamiliar: frozenset[int],
-    is_luring: bool,
-) -> Fingerprint:
-    grams = telling_grams(letters)
+def _keys(sighting: Sighting, letters: str, addresses: Iterable[int]) -> frozenset[int]:
     keys = {hash_of(f"file {file.signature}") for file in sighting.files}
-    keys.update(hash_of(link.address) for link in key_links)
-    if len(grams):
+    if letters:
         keys.add(hash_of(letters))
-    link_hashes = {hash_of(link.host) for link in links}
-    if is_luring:
-        link_hashes.add(LURE_HASH)
-    pictures = [file.picture_hashes for file in sighting.files if file.picture_hashes]
-    return Fingerprint(grams, frozenset(keys), frozenset(link_hashes), unfamiliar, packed(pictures))
+    return frozenset(keys.union(addresses))
 
 
-def _weight(length: float, *, is_luring: bool, has_link: bool) -> Weight:
+def _link_hashes(links: Sequence[Link], *, is_luring: bool) -> frozenset[int]:
+    hosts = frozenset(hash_of(link.host) for link in links)
+    return hosts | {LURE_HASH} if is_luring else hosts
+
+
+def _weight(letters: str, gram_count: int, *, is_luring: bool, has_link: bool) -> Weight:
     """Weigh a text by its length in letters. With a lure or a link, a shorter one is as telling."""
+    length = gram_count * (1 - _JAMO_DISCOUNT * korean_share(letters))
     if is_luring:
         strong_from = _PHRASE_LETTERS
         fair_from = 1
@@ -262,7 +260,7 @@ def _is_warning(text: str, chances: Sequence[float], *, quotes_advert: bool) -> 
 def _is_routine(text: str, chances: Sequence[float], *, has_lure: bool) -> bool:
     """Whether a text is of a kind that honest members repeat."""
     needed = _MIN_HONEST_CHANCE_WITH_LURE if has_lure else _MIN_HONEST_CHANCE
-    is_honest = chances[Intent.ROUTINE] + chances[Intent.WARNING] >= needed
+    is_honest = chances[Intent.ROUTINE] >= needed
     return is_honest or (not has_lure and benign_repeats.has_log(text))
 
 

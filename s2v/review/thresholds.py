@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from s2v.records.case import NO_REASON, WINDOW, Kind, Level, Reason, Standing
-from s2v.review.fingerprints import Fingerprint
+from s2v.review.fingerprints import Fingerprint, closeness
 from s2v.review.observations import Observation, Suspicion, Weight
 
 BASE_LIKENESS: dict[Level, float] = {"low": 0.7, "normal": 0.6, "high": 0.55}
@@ -33,14 +33,15 @@ _MIN_CLOSENESS = 0.1
 Thorough rewordings have a median of only 0.27, or 0.11 with `light`. What keeps honest posts out
 is that together they must read as adverts.
 """
-_MIN_MEAN_ADVERT_CHANCE = 0.7
+_MEAN_CLOSENESS = (0.15, 0.35)
+_MIN_MEAN_ADVERT_CHANCE = (0.7, 0.5)
+"""The closer the posts are, the less surely they need read as adverts, with a slope between."""
 _MIN_SLOW_CLOSENESS = 0.25
-_MIN_SLOW_ADVERT_CHANCE = 0.7
 
 _EXTRA_COPIES: dict[Level, int] = {"low": 2, "normal": 0, "high": -1}
 _FEWEST_COPIES = 2
 _NEVER = math.inf
-_SLOW_SHARE = 0.5
+_SLOW_SHARE = 2 / 3
 """What an earlier copy from outside the short window is worth, unless it is an advert."""
 
 FAST_SECONDS = 60
@@ -73,15 +74,16 @@ _ADVERT_BY_NEWCOMER = Needed(accounts=3, channels=3, repeats=3)
 _ROUTINE_LINK_BY_NEWCOMER = Needed(accounts=5, channels=4, repeats=_REPEATS_WITH_PAYLOAD)
 """Also for a routine text beside a file."""
 _ADVERT_BY_REGULAR = Needed(accounts=6, channels=4, repeats=6)
-_MIN_REGULARS_ADVERT_CHANCE = 0.9
+_MIN_REGULARS_ADVERT_CHANCE = 0.8
+_MIN_UNDOUBTED_ADVERT_CHANCE = 0.95
 _BLATANT_BY_REGULAR = Needed(accounts=3, channels=3, repeats=4)
 _ALBUM_BY_REGULAR = Needed(accounts=3, channels=4, repeats=_NEVER)
 _ALBUM_FILES = 3
 """Members pass a meme on, but hardly a set of this many pictures."""
 _CHANNELS_WITH_TRICK = 2
 """For an advert that pings everyone or masks its link."""
-_LINKS_TO_ONE_SITE = Needed(accounts=5, channels=5, repeats=_NEVER)
-_ROUTINE_LINKS_TO_ONE_SITE = Needed(accounts=8, channels=5, repeats=_NEVER)
+_LINKS_TO_ONE_SITE = Needed(accounts=4, channels=5, repeats=_NEVER)
+_ROUTINE_LINKS_TO_ONE_SITE = Needed(accounts=7, channels=5, repeats=_NEVER)
 """These two are for newcomers whose texts differ, and are no adverts."""
 _BARE_LINKS = 4
 BARE_LINK_SECONDS = 120
@@ -109,11 +111,9 @@ def min_copy_likeness(fingerprint: Fingerprint, level: Level) -> float:
     return BASE_LIKENESS[level] - float(easing)
 
 
-def is_rewording(post: Observation, cosine: float, seconds_apart: float) -> bool:
+def is_rewording(cosine: float, seconds_apart: float) -> bool:
     """Whether an advert says the same as another. Over hours, chance likenesses add up."""
-    if seconds_apart <= WINDOW:
-        return cosine >= _MIN_CLOSENESS
-    return cosine >= _MIN_SLOW_CLOSENESS and post.advert_chance >= _MIN_SLOW_ADVERT_CHANCE
+    return cosine >= (_MIN_CLOSENESS if seconds_apart <= WINDOW else _MIN_SLOW_CLOSENESS)
 
 
 def needed_copies(post: Observation) -> Needed:
@@ -138,11 +138,13 @@ def needed_copies(post: Observation) -> Needed:
 
 def needed_links(post: Observation) -> Needed:
     """Return how many different posts like this one, all linking to one site, make a case."""
+    if post.sighting.standing != Standing.NEWCOMER:
+        is_advert = post.suspicion >= Suspicion.ADVERT and _is_beyond_doubt(post)
+        return needed_copies(post) if is_advert else _NO_CASE
     if post.suspicion >= Suspicion.ADVERT:
         return needed_copies(post)
-    if post.sighting.standing != Standing.NEWCOMER:
-        return _NO_CASE
-    return _ROUTINE_LINKS_TO_ONE_SITE if post.suspicion == Suspicion.ROUTINE else _LINKS_TO_ONE_SITE
+    is_usual = post.suspicion == Suspicion.ROUTINE or bool(post.bare_links)
+    return _ROUTINE_LINKS_TO_ONE_SITE if is_usual else _LINKS_TO_ONE_SITE
 
 
 def counts_for_anything(post: Observation) -> bool:
@@ -157,6 +159,8 @@ def has_payload(post: Observation) -> bool:
 
 def could_be_slow_raid(post: Observation) -> bool:
     """Whether a post is worth holding for a day."""
+    if post.sighting.standing == Standing.WEBHOOK:  # a feed says much the same all day
+        return False
     is_telling = post.weight == Weight.STRONG or bool(post.fingerprint.sites)
     return is_telling and counts_for_anything(post)
 
@@ -188,9 +192,14 @@ def raid_in(copies: Sequence[Observation], new: Observation, rule: Rule) -> Patt
     return None
 
 
-def is_reworded_raid(posts: Sequence[Observation], new: Observation) -> bool:
+def is_reworded_raid(earlier: Sequence[Observation], new: Observation) -> bool:
     """Whether posts that say the same in different words are an advert's, and enough of them."""
-    if mean(post.advert_chance for post in posts) < _MIN_MEAN_ADVERT_CHANCE:
+    if not earlier:
+        return False
+    posts = [*earlier, new]
+    cosine = mean(closeness(new.fingerprint, [post.fingerprint for post in earlier]))
+    needed = np.interp(cosine, _MEAN_CLOSENESS, _MIN_MEAN_ADVERT_CHANCE)
+    if mean(post.advert_chance for post in posts) < needed:
         return False
     adverts = [replace(post, suspicion=max(post.suspicion, Suspicion.ADVERT)) for post in posts]
     return raid_in(adverts, new, needed_copies) is not None
@@ -203,7 +212,7 @@ def fast_raid_in(copies: Sequence[Observation], new: Observation) -> Pattern | N
     channels = len({_place_of(copy) for copy in recent})
     extra = _EXTRA_COPIES[new.sighting.level]
     if standing == Standing.STAFF:
-        is_suspect = new.suspicion >= Suspicion.ADVERT or bool(new.sighting.files)
+        is_suspect = _is_beyond_doubt(new) or len(new.sighting.files) >= _ALBUM_FILES
         is_raid = is_suspect and channels >= _FAST_CHANNELS_FOR_STAFF + extra
         return Pattern("channels", Reason.FAST) if is_raid else None
     if channels >= _FAST_CHANNELS + extra:
@@ -245,9 +254,9 @@ def is_case_alone(post: Observation) -> bool:
         return False
     if sighting.standing != Standing.NEWCOMER:
         return False
-    if post.reasons & (Reason.PINGS_ALL | Reason.MASKED_LINK):
+    if _has_trick(post):
         return True
-    return post.advert_chance >= _MIN_LONE_ADVERT_CHANCE[sighting.level]
+    return not post.bare_links and post.advert_chance >= _MIN_LONE_ADVERT_CHANCE[sighting.level]
 
 
 def is_moments_before(post: Observation, new: Observation) -> bool:
@@ -262,15 +271,29 @@ _Key = Callable[[Observation], Hashable]
 def _needed_adverts(post: Observation) -> Needed:
     if post.sighting.standing == Standing.NEWCOMER:
         needed = _ADVERT_BY_NEWCOMER
-    elif post.suspicion == Suspicion.BLATANT:
+    elif _is_beyond_doubt(post):
         needed = _BLATANT_BY_REGULAR
     elif post.advert_chance >= _MIN_REGULARS_ADVERT_CHANCE:
         needed = _ADVERT_BY_REGULAR
     else:
         return _NO_CASE
-    if post.reasons & (Reason.PINGS_ALL | Reason.MASKED_LINK):
-        return needed._replace(channels=_CHANNELS_WITH_TRICK)
-    return needed
+    return needed._replace(channels=_CHANNELS_WITH_TRICK) if _has_trick(post) else needed
+
+
+def _has_trick(post: Observation) -> bool:
+    """Whether a post masks its link, or pings everyone when that is not its author's job."""
+    is_member = post.sighting.standing in (Standing.NEWCOMER, Standing.REGULAR)
+    pings_all = Reason.PINGS_ALL in post.reasons and is_member
+    return pings_all or Reason.MASKED_LINK in post.reasons
+
+
+def _is_beyond_doubt(post: Observation) -> bool:
+    """Whether an advert is one that no helper, feed or moderator would post."""
+    if _has_trick(post) or Reason.DISGUISED in post.reasons:
+        return True
+    pings_all = Reason.PINGS_ALL in post.reasons and post.sighting.standing == Standing.WEBHOOK
+    needed = _MIN_REGULARS_ADVERT_CHANCE if pings_all else _MIN_UNDOUBTED_ADVERT_CHANCE
+    return bool(post.linked_sites) and post.advert_chance >= needed
 
 
 def _share(post: Observation, new: Observation, needed: float) -> float:
@@ -304,7 +327,7 @@ def _is_slow(post: Observation, new: Observation) -> bool:
 def _is_telling_for_hours(post: Observation) -> bool:
     if post.sighting.standing == Standing.NEWCOMER:
         return post.suspicion >= Suspicion.ADVERT
-    return post.suspicion == Suspicion.BLATANT or len(post.sighting.files) >= _ALBUM_FILES
+    return _is_beyond_doubt(post) or len(post.sighting.files) >= _ALBUM_FILES
 
 
 def _author_of(post: Observation) -> int:

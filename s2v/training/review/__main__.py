@@ -32,7 +32,7 @@ _INTENT_OF_LABEL = {
 _WEIGHT_OF_INTENT = {Intent.ADVERT: 1.5, Intent.ROUTINE: 1, Intent.WARNING: 4, Intent.OTHER: 2}
 """The rarer labels count for more."""
 _MOVED_LINK_WEIGHT = 0.5
-_TALK_TEXTS = 6000
+_TALK_TEXTS = 20_000
 """How many are taken from each set of ordinary talk."""
 _TALK_WEIGHT = 0.1
 _LINKING_TEXTS = 1500
