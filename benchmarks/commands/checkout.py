@@ -1,0 +1,60 @@
+"""Run processes on one checkout's code, whichever s2v is installed."""
+
+import os
+import pickle
+import resource
+import subprocess
+import sys
+from pathlib import Path
+
+from benchmarks.commands.job import Timing
+
+THIS_FOLDER = Path(__file__).resolve().parents[2]
+_FOLDERS_BY_INSTALLED_NAME = {"s2v": "s2v", "s2v_bot": "bot", "s2v_cogs": "cogs"}
+
+
+class Checkout:
+    """A folder of links that give a checkout's packages their installed names.
+
+    Its processes start in that folder, where `python -m` looks before anywhere else.
+    """
+
+    def __init__(self, folder, links):
+        self._links = links
+        # The key and the config of whoever runs the benchmark must stay out of it.
+        self._environment = {
+            name: value for name, value in os.environ.items() if not name.startswith("S2V_")
+        }
+        links.mkdir()
+        (links / "benchmarks").symlink_to(THIS_FOLDER / "benchmarks")
+        for installed_name, name in _FOLDERS_BY_INSTALLED_NAME.items():
+            if not (folder / name).is_dir():
+                raise SystemExit(f"{folder} is no checkout of s2v: it has no folder {name}.")
+            (links / installed_name).symlink_to(folder / name)
+        # An installed package comes compiled, so compiling is no part of any command's time.
+        self._python("compileall", "-q", *_FOLDERS_BY_INSTALLED_NAME, check=True)
+
+    def run_scenes(self, module, job):
+        """Run a module's scenes in a process of their own, and return their timings."""
+        ended = self._python(module.__name__, input=pickle.dumps(job), stdout=subprocess.PIPE)
+        if ended.returncode:
+            raise SystemExit(f"{module.__name__} failed.")
+        return pickle.loads(ended.stdout)
+
+    def run_s2v(self, *arguments):
+        """Run the command line from start to finish. Return its timing and what it printed."""
+        began = _cpu_seconds_of_children()
+        ended = self._python("s2v_bot", *arguments, capture_output=True, encoding="utf-8")
+        if ended.returncode:
+            raise SystemExit(f"s2v {arguments[0]} failed:\n{ended.stdout}{ended.stderr}")
+        timing = Timing(_cpu_seconds_of_children() - began, is_silent=not ended.stderr)
+        return timing, ended.stdout
+
+    def _python(self, module, *arguments, **options):
+        command = [sys.executable, "-m", module, *map(str, arguments)]
+        return subprocess.run(command, cwd=self._links, env=self._environment, **options)
+
+
+def _cpu_seconds_of_children():
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
