@@ -3,15 +3,14 @@
 import hashlib
 import heapq
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
 
 import numpy as np
 
+from s2v.analysis.subject_space import SubjectSpace
 from s2v.errors import InputError
 from s2v.models.sentence2vec import Sentence2Vec
-from s2v.models.vectors import EPSILON, Floats, nonzero_mask, unit
+from s2v.models.vectors import Floats, unit
 from s2v.text.folding import fold
-from s2v.text.tokens import stems_of
 
 MIN_TOPIC_SCORE = 0.2
 """The score from which a text counts as on the topic."""
@@ -20,19 +19,13 @@ MIN_SAMPLE_TEXTS = 500
 MOST_TEXTS = 10_000
 """A larger file is sampled."""
 
-_LOCAL_WORDS_SHARE = 0.25
-"""The share of the word vectors that are learned from the file. The model gets the rest."""
-_TEXTS_TO_TRAIN_ON = 200_000
-"""Counting every epoch, so a small sample gets more epochs."""
-_MIN_EPOCHS = 20
-_MAX_EPOCHS = 100
-
-_NEIGHBOUR_COUNT = 15
-_NEIGHBOURS_SHARE = 0.75
-_SMOOTHING_ROUNDS = 3
-_WHITENING_DAMPING = 0.5
 _UNLIKE_WEIGHT = 0.7
-_TEXTS_AT_ONCE = 500
+
+_FITTING_STEPS = 25
+_STEP_SIZE = 2.0
+_FIRST_LENGTH = 3.0
+_WEIGHT_DECAY = 0.06
+"""With less, a rare subject is found more surely, and a broad one less so."""
 
 
 def sample_of(texts: Iterable[str]) -> list[str]:
@@ -62,104 +55,38 @@ class TopicEncoder:
     """
 
     def __init__(self, model: Sentence2Vec, sample: Sequence[str]) -> None:
-        self._encoder = _LearnedEncoder(model, sample) if sample else model
+        self._model = model
+        self._space = SubjectSpace(model, sample) if sample else None
 
     def encode(self, texts: Sequence[str]) -> Floats:
-        return self._encoder.encode(texts)
+        return (self._space or self._model).encode(texts)
 
     def topic(self, like: Sequence[str], unlike: Sequence[str] = ()) -> Floats:
         """Return the vector whose dot product with a text's is that text's score."""
-        wanted = unit(self.encode(like).sum(axis=0))
+        wanted = self._direction_of(like)
         if not wanted.any():
             raise InputError("The examples have no word that the model can read.")
         if not unlike:
             return wanted
-        unwanted = unit(self.encode(unlike).sum(axis=0))
-        return unit(wanted - _UNLIKE_WEIGHT * unwanted)
+        return unit(wanted - _UNLIKE_WEIGHT * self._direction_of(unlike))
+
+    def _direction_of(self, examples: Sequence[str]) -> Floats:
+        vectors = self.encode(examples)
+        readable = vectors[vectors.any(axis=1)]
+        if self._space is None or not len(readable):
+            return unit(readable.sum(axis=0))
+        return unit(_contrast(readable.mean(axis=0), self._space.sample_vectors))
 
 
-class _Parts(NamedTuple):
-    """Vectors by the words that were learned from the sample, and by the model."""
+def _contrast(examples_mean: Floats, sample: Floats) -> Floats:
+    """Return the weights that best tell the examples from the sample, by maximum entropy.
 
-    local: Floats
-    model: Floats
-
-
-class _LearnedEncoder:
-    """Joins the model's vector to one learned from a sample, then smooths and whitens it."""
-
-    def __init__(self, model: Sentence2Vec, sample: Sequence[str]) -> None:
-        self._model = model
-        self._local_words = _train_word_vectors(sample)
-        parts = self._parts(sample)
-        self._centres = _Parts(local=parts.local.mean(axis=0), model=parts.model.mean(axis=0))
-        self._sample = self._join(parts)
-
-        # The last round of smoothing is the one that `encode` gives to every text.
-        neighbours = self._neighbours(self._sample)
-        self._smoothed_sample = self._sample
-        for _ in range(_SMOOTHING_ROUNDS - 1):
-            self._smoothed_sample = self._smooth(self._sample, neighbours)
-        self._whitening = _fit_whitening(unit(self._smooth(self._sample, neighbours)))
-
-    def encode(self, texts: Sequence[str]) -> Floats:
-        vectors = self._join(self._parts(texts))
-        smoothed = self._smooth(vectors, self._neighbours(vectors))
-        return unit(smoothed @ self._whitening)
-
-    def _parts(self, texts: Sequence[str]) -> _Parts:
-        local = np.zeros((len(texts), self._local_words.vector_size), np.float32)
-        for row, text in enumerate(texts):
-            known = [stem for stem in stems_of(text) if stem in self._local_words]
-            if known:
-                local[row] = self._local_words[known].mean(axis=0)
-        return _Parts(local=unit(local), model=self._model.encode(texts))
-
-    def _join(self, parts: _Parts) -> Floats:
-        local = _centred(parts.local, self._centres.local) * _LOCAL_WORDS_SHARE**0.5
-        model = _centred(parts.model, self._centres.model) * (1 - _LOCAL_WORDS_SHARE) ** 0.5
-        return unit(np.hstack([local, model]))
-
-    def _neighbours(self, vectors: Floats) -> list[list[int]]:
-        """Return for each vector the rows of the sample that are nearest to it."""
-        neighbours = []
-        for start in range(0, len(vectors), _TEXTS_AT_ONCE):
-            block = vectors[start : start + _TEXTS_AT_ONCE]
-            nearest_first = np.argpartition(-block @ self._sample.T, _NEIGHBOUR_COUNT)
-            neighbours += nearest_first[:, :_NEIGHBOUR_COUNT].tolist()
-        return neighbours
-
-    def _smooth(self, vectors: Floats, neighbours: list[list[int]]) -> Floats:
-        """Mix each vector with its neighbours', since a short text says little of its subject."""
-        means = np.array([self._smoothed_sample[rows].mean(axis=0) for rows in neighbours])
-        means *= nonzero_mask(vectors)
-        return np.asarray((1 - _NEIGHBOURS_SHARE) * vectors + _NEIGHBOURS_SHARE * means, np.float32)
-
-
-def _train_word_vectors(sample: Sequence[str]) -> Any:
-    """Return gensim's KeyedVectors for the sample's stems."""
-    from gensim.models import Word2Vec
-
-    epochs = int(np.clip(_TEXTS_TO_TRAIN_ON / len(sample), _MIN_EPOCHS, _MAX_EPOCHS))
-    model = Word2Vec(
-        [stems_of(text) for text in sample],
-        vector_size=64,
-        sg=1,
-        window=10,
-        min_count=1,
-        sample=1e-4,
-        epochs=epochs,
-        workers=1,  # with gensim's fixed seed, the same file then gives the same vectors
-    )
-    return model.wv
-
-
-def _centred(vectors: Floats, centre: Floats) -> Floats:
-    return unit(vectors - centre) * nonzero_mask(vectors)
-
-
-def _fit_whitening(vectors: Floats) -> Floats:
-    """Return a matrix that shrinks the widest axes, which would drown a narrow subject's own."""
-    variances, axes = np.linalg.eigh(vectors.T @ vectors / len(vectors))
-    damped = np.maximum(variances + _WHITENING_DAMPING * variances.max(), EPSILON)
-    return np.asarray(axes / np.sqrt(damped))
+    The examples' mean alone also favours the large subjects next to theirs, which crowd a rare
+    one out. So each step moves away from the texts of the sample that score highest.
+    """
+    weights = _FIRST_LENGTH * unit(examples_mean)
+    for _ in range(_FITTING_STEPS):
+        odds = np.exp(sample @ weights)
+        favoured_mean = (odds / odds.sum()) @ sample
+        weights += _STEP_SIZE * (examples_mean - favoured_mean - _WEIGHT_DECAY * weights)
+    return weights
