@@ -9,7 +9,7 @@ from s2v.errors import InputError
 from s2v.files import Row, read_all_texts
 from s2v.files.discord_files import DISCORD_MARK
 from s2v.files.spreadsheet import as_csv
-from s2v.search.groups import MIN_SCORE, codes_of, find_groups
+from s2v.search.groups import MIN_SCORE, find_groups
 from s2v_bot.commands.options import Commands, add_column, add_model, number, one_model, positive
 from s2v_bot.commands.terminal import one_line, show, show_json
 
@@ -46,8 +46,7 @@ def _groups(options: argparse.Namespace) -> None:
         raise InputError("--min-score must be above 0 and at most 1.")
     rows = read_all_texts(options.files, options.column)
     texts = [row.text for row in rows]
-    model = one_model(options)
-    found = find_groups(texts, codes_of(model, texts), model, options.min_score)
+    found = find_groups(texts, codes=None, model=one_model(options), min_score=options.min_score)
     groups = [
         [_Post(rows[position], round(score, 3)) for position, score in group.members]
         for group in found[: options.top]

@@ -15,14 +15,16 @@ from numpy.typing import NDArray
 
 from s2v.isolation import isolated
 from s2v.models.sentence2vec import Sentence2Vec
-from s2v.search.letter_grams import Grams, grams_of, overlap
+from s2v.progress import tracked
+from s2v.search.letter_grams import Grams, grams_of_each, overlap
+from s2v.search.meanings import Meanings, codes_of, meanings_of
 from s2v.search.neighbours import NeighbourGraph
-from s2v.search.quantize import BinaryQuantizer, Codes, code_size
 from s2v.search.score_scale import ScoreScale, scale_for, signed_power
 from s2v.text.disguises import LINK, skeleton, visible
 
+__all__ = ["MIN_SCORE", "Group", "Member", "codes_of", "find_groups"]
+
 MIN_SCORE = 0.7
-_BATCH_TEXTS = 1024
 _MIN_GRAMS = 10
 """In a shorter text, a few changed letters are a change of meaning."""
 
@@ -51,9 +53,7 @@ class _DistinctTexts:
     positions: list[list[int]]
     """Where each one's copies are among all the texts."""
     grams: list[Grams]
-    codes: Codes
-    has_vector: NDArray[np.bool_]
-    dimensions: int
+    meanings: Meanings
     texts: list[str]
     scale: ScoreScale
 
@@ -62,46 +62,40 @@ class _DistinctTexts:
 
     def scores(self, leader: int, others: Sequence[int]) -> list[float]:
         """Score others against a leader, by meaning or by letters, whichever is higher."""
-        differing_bits = np.bitwise_count(self.codes[others] ^ self.codes[leader]).sum(axis=1)
-        # The share of bits that differ estimates the angle between two vectors.
-        cosines = np.cos(np.pi * differing_bits / self.dimensions)
+        cosines = self.meanings.cosines(leader, others)
         by_meaning = signed_power(cosines, self.cosine_power(leader))
-        by_meaning *= self.has_vector[others] & self.has_vector[leader]
         by_letters = overlap(self.grams[leader], [self.grams[other] for other in others])
         scores: list[float] = np.maximum(by_meaning, by_letters).tolist()
         return scores
 
 
-def codes_of(model: Sentence2Vec, texts: Sequence[str]) -> list[bytes]:
-    """Return the binary code of each text's vector, for texts that are not in the store."""
-    quantizer = BinaryQuantizer(model.dimensions)
-    distinct = list(dict.fromkeys(texts))
-    code_of_text: dict[str, bytes] = {}
-    for start in range(0, len(distinct), _BATCH_TEXTS):
-        batch = distinct[start : start + _BATCH_TEXTS]
-        codes = quantizer.encode(model.encode(batch))
-        code_of_text.update(zip(batch, codes, strict=True))
-    return [code_of_text[text] for text in texts]
-
-
 def find_groups(
-    texts: Sequence[str], codes: Sequence[bytes | None], model: Sentence2Vec, min_score: float
+    texts: Sequence[str],
+    codes: Sequence[bytes | None] | None,
+    model: Sentence2Vec,
+    min_score: float,
 ) -> list[Group]:
-    """Return the groups of two or more, largest first. `codes` are those of the texts' vectors."""
+    """Return the groups of two or more, largest first.
+
+    `codes` are those of the texts' vectors, if they are stored. Without them, texts are encoded.
+    """
     distinct = _distinct_texts(texts, codes, model)
     if not distinct.positions:
         return []
     least_power = min(distinct.scale.korean_power, distinct.scale.english_power)
     min_cosine = min_score ** (1 / least_power)
-    max_differing_bits = model.dimensions * np.arccos(min_cosine) / np.pi
-    graph = NeighbourGraph(distinct.grams, distinct.codes, distinct.has_vector, max_differing_bits)
+    meanings = distinct.meanings
+    graph = NeighbourGraph(
+        distinct.grams, meanings.codes, meanings.has_vector, meanings.differing_bits_at(min_cosine)
+    )
 
     # The most repeated texts lead, and among those the best linked: lexsort reads keys backwards.
     copy_counts = np.array([len(positions) for positions in distinct.positions])
     leaders = np.lexsort([-graph.neighbour_counts(), -copy_counts])
-    is_ungrouped = np.ones(len(distinct.positions), bool)
+    is_alone = (copy_counts == 1) & (graph.neighbour_counts() == 0)
+    is_ungrouped = ~is_alone
     groups = []
-    for leader in leaders.tolist():
+    for leader in tracked(leaders.tolist(), "Grouping"):
         if not is_ungrouped[leader]:
             continue
         scores = _spread_from(leader, distinct, graph, is_ungrouped, min_score)
@@ -116,39 +110,31 @@ def find_groups(
 
 
 def _distinct_texts(
-    texts: Sequence[str], codes: Sequence[bytes | None], model: Sentence2Vec
+    texts: Sequence[str], codes: Sequence[bytes | None] | None, model: Sentence2Vec
 ) -> _DistinctTexts:
     """Gather the texts that have the same letters or, lacking any, the same links."""
     skeleton_or_nothing = isolated(skeleton, "")
-    skeletons = [skeleton_or_nothing(text) for text in texts]
+    skeletons = [skeleton_or_nothing(text) for text in tracked(texts, "Reading letters")]
     positions_by_content: dict[str, list[int]] = defaultdict(list)
     for position, text in enumerate(texts):
         if content := skeletons[position] or _links_in(text):
             positions_by_content[content].append(position)
     firsts = [positions[0] for positions in positions_by_content.values()]
 
-    code_bytes = code_size(model.dimensions)
-    no_code = bytes(code_bytes)
-    joined_codes = b"".join(codes[first] or no_code for first in firsts)
-    code_rows = np.frombuffer(joined_codes, np.uint8).reshape(len(firsts), code_bytes)
+    first_texts = [texts[first] for first in firsts]
+    first_codes = None if codes is None else [codes[first] for first in firsts]
+    grams = grams_of_each([skeletons[first] for first in firsts])
     return _DistinctTexts(
         positions=list(positions_by_content.values()),
-        grams=[_grams_if_enough(skeletons[first]) for first in firsts],
-        codes=code_rows,
-        has_vector=np.asarray(code_rows.any(axis=1)),
-        dimensions=model.dimensions,
-        texts=[texts[first] for first in firsts],
+        grams=[each if len(each) >= _MIN_GRAMS else each[:0] for each in grams],
+        meanings=meanings_of(first_texts, first_codes, model),
+        texts=first_texts,
         scale=scale_for(model),
     )
 
 
 def _links_in(text: str) -> str:
     return " ".join(link[0] for link in LINK.finditer(visible(text)))
-
-
-def _grams_if_enough(letters: str) -> Grams:
-    grams = grams_of(letters)
-    return grams if len(grams) >= _MIN_GRAMS else grams[:0]
 
 
 def _spread_from(

@@ -6,6 +6,7 @@ A text's "grams" are the hashes of its distinct character n-grams, in rising ord
 import math
 from array import array
 from collections.abc import Sequence
+from itertools import accumulate, pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 Grams = NDArray[np.uint32]
 
 _MAX_LETTERS = 1000
+_TEXTS_AT_ONCE = 256
 _LETTERS_PER_GRAM = 4
 _GRAM_BITS = 22
 _HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
@@ -26,6 +28,7 @@ _MIN_SHARE_IN_USE = 0.7
 """A table is compacted when no more than this share of its rows is in use."""
 
 _SKETCH_VALUES = 72
+_SKETCHES_AT_ONCE = 64
 _SKETCH_SHIFT_BITS = 5
 _SKETCH_SEEDS = np.random.RandomState(0).randint(1 << 31, size=_SKETCH_VALUES).astype(np.uint32)
 _SKETCH_MULTIPLIERS = _SKETCH_SEEDS * 2 + 1
@@ -34,8 +37,33 @@ _SKETCH_MULTIPLIERS = _SKETCH_SEEDS * 2 + 1
 
 def grams_of(letters: str) -> Grams:
     """Hash each distinct run of four letters. Jamo say less each, so a run of them has five."""
-    # The space gives the last run a fifth letter.
-    padded = f"{letters[:_MAX_LETTERS]} "
+    return np.unique(_run_hashes(_padded(letters)))
+
+
+def grams_of_each(texts: Sequence[str]) -> list[Grams]:
+    """Return `grams_of` each text, several times faster than one by one."""
+    grams = []
+    for start in range(0, len(texts), _TEXTS_AT_ONCE):
+        padded = [_padded(letters) for letters in texts[start : start + _TEXTS_AT_ONCE]]
+        owners = np.repeat(np.arange(len(padded)), [len(letters) for letters in padded])
+        hashes = _run_hashes("".join(padded))
+        is_in_one_text = owners[: len(hashes)] == owners[_LETTERS_PER_GRAM:]
+        # With its text's number in the top bits, one sort puts every text's grams in order.
+        numbered = np.sort((owners[: len(hashes)] << _GRAM_BITS | hashes)[is_in_one_text])
+        distinct = numbered[np.diff(numbered, prepend=-1) != 0]
+        bounds = distinct.searchsorted(np.arange(len(padded) + 1) << _GRAM_BITS)
+        all_grams = (distinct % (1 << _GRAM_BITS)).astype(np.uint32)
+        grams += [all_grams[first:end] for first, end in pairwise(bounds.tolist())]
+    return grams
+
+
+def _padded(letters: str) -> str:
+    """Cut a text short, and add a space, which gives its last run a fifth letter."""
+    return f"{letters[:_MAX_LETTERS]} "
+
+
+def _run_hashes(padded: str) -> Grams:
+    """Return the hash of the run that starts at each letter, in the text's order."""
     code_points = np.frombuffer(padded.encode("utf-32-le"), "<u4").astype(np.uint64)
     run_count = max(len(code_points) - _LETTERS_PER_GRAM, 0)
 
@@ -50,7 +78,7 @@ def grams_of(letters: str) -> Grams:
     mixed = hashes ^ (hashes >> _MIXING_SHIFT_BITS)
     hashes = (mixed ^ fifth_letters) * _HASH_MULTIPLIER
     top_bits = hashes >> (64 - _GRAM_BITS)
-    return np.unique(top_bits.astype(np.uint32))
+    return np.asarray(top_bits, np.uint32)
 
 
 def overlap(grams: Grams, others: Sequence[Grams]) -> NDArray[np.float64]:
@@ -128,5 +156,16 @@ def _positions_of(grams: Grams, within: Grams) -> NDArray[np.intp]:
 
 def sketch(grams: Grams) -> NDArray[np.uint16]:
     """Return MinHash values. Two texts agree in about the share of their grams that they share."""
-    permuted = grams[:, None] * _SKETCH_MULTIPLIERS
-    return np.asarray(permuted.min(axis=0) >> _SKETCH_SHIFT_BITS, np.uint16)
+    return np.asarray(sketches_of([grams])[0])
+
+
+def sketches_of(gram_sets: Sequence[Grams]) -> NDArray[np.uint16]:
+    """Return a row with the `sketch` of each set of grams. None may be empty."""
+    sketches = np.empty((len(gram_sets), _SKETCH_VALUES), np.uint16)
+    for start in range(0, len(gram_sets), _SKETCHES_AT_ONCE):
+        block = gram_sets[start : start + _SKETCHES_AT_ONCE]
+        set_starts = list(accumulate(map(len, block[:-1]), initial=0))
+        permuted = _SKETCH_MULTIPLIERS[:, None] * np.concatenate(block)
+        least = np.minimum.reduceat(permuted, set_starts, axis=1)
+        sketches[start : start + len(block)] = least.T >> _SKETCH_SHIFT_BITS
+    return sketches

@@ -1,14 +1,12 @@
 """Link each text to the few that are likeliest to say the same, without comparing every pair."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 
-import faiss
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
-from s2v.search.letter_grams import Grams, sketch
+from s2v.progress import tracked
+from s2v.search.letter_grams import Grams, sketches_of
 from s2v.search.quantize import Codes
 
 _VALUES_PER_BAND = 3
@@ -16,9 +14,9 @@ _SKETCH_VALUE_BITS = 16
 _MIN_AGREEING_SHARE = 0.3
 """Of a whole sketch. One band may agree by chance."""
 
-_NEIGHBOURS_PER_TEXT = 10
-_HNSW_LINKS_PER_NODE = 16
-_HNSW_SEARCH_WIDTH = 32
+_FOLLOWERS_COMPARED = 6
+"""In each sorted order, a code is compared with this many of those after it."""
+_BYTE_BITS = 8
 
 Links = NDArray[np.intp]
 """Two rows of text numbers. Each column is a link from one text to another."""
@@ -34,20 +32,22 @@ class NeighbourGraph:
         has_vector: NDArray[np.bool_],
         max_differing_bits: float,
     ) -> None:
+        text_count = len(grams)
         all_links = list(_links_by_letters(grams))
-        all_links.append(_links_by_meaning(codes, has_vector, max_differing_bits))
-        links = np.hstack(all_links)
-        present = np.ones(links.shape[1], bool)
-        one_way = sparse.coo_array((present, links), shape=(len(grams), len(grams))).tocsr()
-        both_ways = (one_way + one_way.T).tocsr()
-        self._row_starts: NDArray[np.intp] = both_ways.indptr
-        self._neighbours: NDArray[np.intp] = both_ways.indices
+        all_links += _links_by_meaning(codes, has_vector, max_differing_bits)
+        starts, ends = np.hstack(all_links)
+        # As one number each, the links in both directions sort by the text that they start from.
+        both_ways = np.concatenate([starts * text_count + ends, ends * text_count + starts])
+        both_ways.sort()
+        distinct = both_ways[np.diff(both_ways, prepend=-1) != 0]
+        starts, self._neighbours = np.divmod(distinct, text_count)
+        self._row_starts = starts.searchsorted(np.arange(text_count + 1))
 
     def neighbour_counts(self) -> NDArray[np.intp]:
         return np.diff(self._row_starts)
 
     def neighbours_of(self, number: int) -> NDArray[np.intp]:
-        return self._neighbours[self._row_starts[number] : self._row_starts[number + 1]]
+        return np.asarray(self._neighbours[self._row_starts[number] : self._row_starts[number + 1]])
 
 
 def _links_by_letters(grams: Sequence[Grams]) -> Iterator[Links]:
@@ -55,7 +55,7 @@ def _links_by_letters(grams: Sequence[Grams]) -> Iterator[Links]:
     numbers = np.flatnonzero([len(each) for each in grams])
     if not len(numbers):
         return
-    sketches = np.array([sketch(grams[number]) for number in numbers.tolist()])
+    sketches = sketches_of([grams[number] for number in numbers.tolist()])
     own_rows = np.arange(len(numbers))
     band_count = sketches.shape[1] // _VALUES_PER_BAND
     place_values = 1 << (_SKETCH_VALUE_BITS * np.arange(_VALUES_PER_BAND))
@@ -63,35 +63,36 @@ def _links_by_letters(grams: Sequence[Grams]) -> Iterator[Links]:
         band_keys = band.astype(np.int64) @ place_values
         _, first_in_bucket, buckets = np.unique(band_keys, return_index=True, return_inverse=True)
         first_rows = first_in_bucket[buckets]
-        agreeing_share = (sketches == sketches[first_rows]).mean(axis=1)
-        is_linked = (agreeing_share >= _MIN_AGREEING_SHARE) & (first_rows != own_rows)
-        yield np.array([numbers[is_linked], numbers[first_rows[is_linked]]])
+        later = np.flatnonzero(first_rows != own_rows)
+        agreeing_share = (sketches[later] == sketches[first_rows[later]]).mean(axis=1)
+        linked = later[agreeing_share >= _MIN_AGREEING_SHARE]
+        yield np.array([numbers[linked], numbers[first_rows[linked]]])
 
 
 def _links_by_meaning(
     codes: Codes, has_vector: NDArray[np.bool_], max_differing_bits: float
-) -> Links:
-    """Link each text to those with the nearest codes, if they are near enough."""
+) -> Iterator[Links]:
+    """Link texts whose codes are near, by Charikar's method of sorting them in many orders.
+
+    Each order is by another 16 of the bits. Near codes stand close together in some of them.
+    """
     numbers = np.flatnonzero(has_vector)
-    index = faiss.IndexBinaryHNSW(8 * codes.shape[1], _HNSW_LINKS_PER_NODE)
-    index.hnsw.efSearch = _HNSW_SEARCH_WIDTH
-    # On several threads the graph, and so the groups, would differ from run to run.
-    with _one_faiss_thread():
-        index.add(codes[numbers])
-        differing_bits, nearest_rows = index.search(codes[numbers], _NEIGHBOURS_PER_TEXT)
-
-    own_rows = np.arange(len(numbers))[:, None]
-    is_found = nearest_rows >= 0  # faiss pads a short list with -1
-    is_linked = is_found & (nearest_rows != own_rows) & (differing_bits <= max_differing_bits)
-    from_rows, _ = np.nonzero(is_linked)
-    return np.array([numbers[from_rows], numbers[nearest_rows[is_linked]]])
+    codes = codes[numbers]
+    # With a column for each code, the bits are counted along whole rows, which is far faster.
+    words = np.ascontiguousarray(codes.view(np.uint64).T)
+    for byte in tracked(range(codes.shape[1]), "Comparing"):
+        keys = (codes[:, byte - 1].astype(np.uint16) << _BYTE_BITS) | codes[:, byte]
+        order = np.argsort(keys, kind="stable")
+        links = _links_to_followers(words.take(order, axis=1), max_differing_bits)
+        yield numbers[order[links]]
 
 
-@contextmanager
-def _one_faiss_thread() -> Iterator[None]:
-    threads = faiss.omp_get_max_threads()
-    faiss.omp_set_num_threads(1)
-    try:
-        yield
-    finally:
-        faiss.omp_set_num_threads(threads)
+def _links_to_followers(words: NDArray[np.uint64], max_differing_bits: float) -> Links:
+    """Link each column of bits to the nearest of the next few, if that is near enough."""
+    differing_bits = np.full((_FOLLOWERS_COMPARED, words.shape[1]), np.inf, np.float32)
+    for gap, to_follower in enumerate(differing_bits, start=1):
+        differences = words[:, :-gap] ^ words[:, gap:]
+        to_follower[:-gap] = np.bitwise_count(differences).sum(axis=0, dtype=np.uint16)
+    linked = np.flatnonzero(differing_bits.min(axis=0) <= max_differing_bits)
+    gaps = differing_bits[:, linked].argmin(axis=0) + 1
+    return np.array([linked, linked + gaps])
