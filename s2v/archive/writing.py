@@ -66,7 +66,10 @@ class MessageWriter:
 
     def oldest_id(self, guild_id: int) -> int:
         """Return the id before which a server's messages are past its retention."""
-        return self._tables.settings.oldest_id(guild_id, self._clock())
+        settings = self._tables.settings
+        if guild_id not in settings.retention:  # this is asked for every part of every message
+            return 0
+        return settings.oldest_id(guild_id, self._clock())
 
     def is_wanted(self, message: Message) -> bool:
         """Whether a reading is still the latest, and neither too old nor turned down."""
