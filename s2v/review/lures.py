@@ -3,17 +3,15 @@
 Texts and phrases are compared as skeletons, so that no disguise hides a phrase.
 """
 
+import re
 import tomllib
 from pathlib import Path
-
-import regex
 
 from s2v.text.disguises import skeleton
 
 _PHRASES = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
-_LURE = regex.compile(
-    r"\L<phrases>", phrases=[skeleton(each) for each in _PHRASES["lures"] + _PHRASES["promotions"]]
-)
+_SKELETONS = [skeleton(phrase) for phrase in _PHRASES["lures"] + _PHRASES["promotions"]]
+_LURE = re.compile("|".join(map(re.escape, _SKELETONS)))
 
 
 def has_lure(letters: str) -> bool:

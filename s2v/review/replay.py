@@ -13,6 +13,7 @@ from s2v.review.meanings import Meanings
 from s2v.review.observations import Observation
 from s2v.review.raid import Raid
 from s2v.review.reposts import LongPosts, could_be_repost
+from s2v.review.screening import worth_replaying
 
 _READ_AT_ONCE = 2000
 
@@ -45,7 +46,8 @@ class Replay:
         """Return the cases that some posts make. Give them earliest first."""
         if sightings:
             await self.long_posts.catch_up(sightings[0].at)
-        unread = iter(sightings)
+        spam = self.detector.verdicts.spam
+        unread = iter(await asyncio.to_thread(worth_replaying, sightings, spam))
         while batch := list(islice(unread, _READ_AT_ONCE)):
             posts = await asyncio.to_thread(self.detector.read, batch)
             await self._observe(iter(await self.meanings.added_to(posts)))

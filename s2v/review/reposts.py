@@ -16,10 +16,10 @@ from s2v.search.letter_grams import Grams, grams_of, overlap, sketch
 from s2v.store.tables.messages import Messages
 from s2v.text.disguises import skeleton, visible
 
-_MIN_REPOST_GRAMS = 150
+MIN_REPOST_GRAMS = 150
 """A message this long is worth checking for being a repost."""
 _MAX_SKETCHES = 20_000
-_MIN_ORIGINAL_GRAMS = _MIN_REPOST_GRAMS * 0.7
+_MIN_ORIGINAL_GRAMS = MIN_REPOST_GRAMS * 0.7
 """An original may be somewhat shorter than its repost."""
 _SKETCH_VALUES = 32
 _MIN_AGREEING_VALUES = 9
@@ -33,7 +33,7 @@ _SKETCH_ROW = np.dtype([("seq", np.int64), ("id", np.int64), ("sketch", np.uint1
 def could_be_repost(post: Observation) -> bool:
     """Whether a post is long, and not one that staff, a feed or a helper would repeat."""
     is_members = post.sighting.standing in (Standing.NEWCOMER, Standing.REGULAR)
-    is_long = len(post.fingerprint.grams) >= _MIN_REPOST_GRAMS
+    is_long = len(post.fingerprint.grams) >= MIN_REPOST_GRAMS
     return is_members and is_long and post.suspicion != Suspicion.ROUTINE
 
 
@@ -51,7 +51,7 @@ class LongPosts:
         """Sketch the long messages that were stored since the last call, and drop the oldest."""
         oldest_id = id_at(now - REPOST_WITHIN)
         pages = self._messages.long_texts(
-            self._guild_id, self._last_seq, oldest_id, _MIN_REPOST_GRAMS
+            self._guild_id, self._last_seq, oldest_id, MIN_REPOST_GRAMS
         )
         async for last_seq, texts in pages:
             added = await asyncio.to_thread(_sketch_rows, texts)
@@ -69,7 +69,7 @@ class LongPosts:
     async def repeated_by(self, sighting: Sighting) -> list[Message]:
         """Return the stored messages that this one repeats, latest first."""
         grams = await asyncio.to_thread(_own_grams, sighting.message.text)
-        if len(grams) < _MIN_REPOST_GRAMS:
+        if len(grams) < MIN_REPOST_GRAMS:
             return []
         seqs = self._candidate_seqs(grams, sighting.at)
         if not seqs:

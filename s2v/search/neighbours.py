@@ -33,7 +33,7 @@ class NeighbourGraph:
         max_differing_bits: float,
     ) -> None:
         text_count = len(grams)
-        all_links = list(_links_by_letters(grams))
+        all_links = list(links_by_letters(grams))
         all_links += _links_by_meaning(codes, has_vector, max_differing_bits)
         starts, ends = np.hstack(all_links)
         # As one number each, the links in both directions sort by the text that they start from.
@@ -50,7 +50,7 @@ class NeighbourGraph:
         return np.asarray(self._neighbours[self._row_starts[number] : self._row_starts[number + 1]])
 
 
-def _links_by_letters(grams: Sequence[Grams]) -> Iterator[Links]:
+def links_by_letters(grams: Sequence[Grams]) -> Iterator[Links]:
     """Link the texts whose MinHash sketches agree in a whole band, each to the first such text."""
     numbers = np.flatnonzero([len(each) for each in grams])
     if not len(numbers):

@@ -1,0 +1,54 @@
+"""Pick out the few stored posts that could be in a case, in bulk and without the detector."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from s2v.isolation import isolated
+from s2v.models.text_classifier import Sample
+from s2v.records.case import Sighting
+from s2v.review.fingerprints import Fingerprint
+from s2v.review.intents import Intent, intents_of, sample_of
+from s2v.review.meanings import MIN_ADVERT_CHANCE
+from s2v.review.reposts import MIN_REPOST_GRAMS
+from s2v.search.letter_grams import Grams, GramTable, grams_of_each
+from s2v.search.neighbours import links_by_letters
+from s2v.text.disguises import LINK, skeleton
+
+_CLASSIFIED_AT_ONCE = 2000
+_MIN_COPIED_GRAMS = 4
+_MIN_OVERLAP_WITH_SPAM = 0.5
+
+
+def worth_replaying(sightings: Sequence[Sighting], spam: Sequence[Fingerprint]) -> list[Sighting]:
+    """Keep the posts that have a link or a likely copy, are long, or read as adverts or as spam.
+
+    Copies are found by MinHash, which can miss a pair that is only just alike enough.
+    """
+    texts = [sighting.message.text for sighting in sightings]
+    grams = grams_of_each(list(map(isolated(skeleton, ""), texts)))
+    sizes = np.array([len(each) for each in grams], np.intp)
+
+    is_kept = np.zeros(len(texts), bool)
+    for links in links_by_letters(grams):
+        is_kept[links.ravel()] = True
+    is_kept &= sizes >= _MIN_COPIED_GRAMS
+    is_kept |= sizes >= MIN_REPOST_GRAMS
+    is_kept |= np.array(["." in text and bool(LINK.search(text)) for text in texts], bool)
+    if spam:
+        is_kept |= _resemble_spam(grams, spam)
+
+    undecided = np.flatnonzero(~is_kept & (sizes > 0))
+    for start in range(0, len(undecided), _CLASSIFIED_AT_ONCE):
+        rows = undecided[start : start + _CLASSIFIED_AT_ONCE]
+        samples = [isolated(sample_of, Sample(""))(texts[row], []) for row in rows.tolist()]
+        is_kept[rows] = intents_of(samples)[:, Intent.ADVERT] >= MIN_ADVERT_CHANCE
+    return [sightings[row] for row in np.flatnonzero(is_kept).tolist()]
+
+
+def _resemble_spam(grams: Sequence[Grams], spam: Sequence[Fingerprint]) -> NDArray[np.bool_]:
+    table = GramTable()
+    for number, fingerprint in enumerate(spam):
+        table.add(number, fingerprint.grams)
+    return np.array([bool(table.overlapping(each, _MIN_OVERLAP_WITH_SPAM)) for each in grams], bool)
