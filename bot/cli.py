@@ -3,35 +3,24 @@
 import argparse
 import sys
 from collections.abc import Sequence
-from importlib.metadata import version
+from contextlib import nullcontext
+from importlib import import_module
 
 from s2v import S2VError
-from s2v_bot.commands import (
-    compare,
-    doctor,
-    evaluate,
-    filter,
-    groups,
-    operate,
-    run,
-    search,
-    serve,
-    suggest,
-    train,
-)
+from s2v.progress import showing_progress
 
 _COMMAND_MODULES = (
-    run,
-    doctor,
-    operate,
-    search,
-    suggest,
-    compare,
-    filter,
-    groups,
-    train,
-    evaluate,
-    serve,
+    "run",
+    "doctor",
+    "operate",
+    "search",
+    "suggest",
+    "compare",
+    "filter",
+    "groups",
+    "train",
+    "evaluate",
+    "serve",
 )
 """In the order of `s2v --help`."""
 _OUT_OF_MEMORY = (
@@ -43,9 +32,11 @@ _BROKEN_PIPE_STATUS = 141
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. An error that s2v raises on purpose is shown without a traceback."""
-    options = _parser().parse_args(arguments)
+    arguments = sys.argv[1:] if arguments is None else arguments
+    options = _parser_for(arguments).parse_args(arguments)
     try:
-        options.command(options)
+        with showing_progress() if options.shows_progress else nullcontext():
+            options.command(options)
     except S2VError as error:
         sys.exit(f"s2v: {error}")
     except MemoryError:
@@ -57,12 +48,24 @@ def main(arguments: Sequence[str] | None = None) -> None:
         sys.exit(_BROKEN_PIPE_STATUS)
 
 
-def _parser() -> argparse.ArgumentParser:
+def _parser_for(arguments: Sequence[str]) -> argparse.ArgumentParser:
+    """Return the parser of every command, or of only the one given if a module has its name.
+
+    Importing all of the commands takes longer than a small search.
+    """
     parser = argparse.ArgumentParser(
         prog="s2v", description="Find messages that say the same thing."
     )
-    parser.add_argument("--version", action="version", version=version("s2v"))
+    parser.set_defaults(shows_progress=True)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    name = arguments[0] if arguments else None
+    if name in _COMMAND_MODULES and name != "operate":  # which is no command's name
+        import_module(f"s2v_bot.commands.{name}").add_to(commands)
+        return parser
+
+    from importlib.metadata import version
+
+    parser.add_argument("--version", action="version", version=version("s2v"))
     for module in _COMMAND_MODULES:
-        module.add_to(commands)
+        import_module(f"s2v_bot.commands.{module}").add_to(commands)
     return parser

@@ -6,6 +6,7 @@ import json
 import logging
 import os
 import re
+import sys
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
@@ -17,6 +18,7 @@ from s2v.files import Listing, Row, open_listing, read_texts
 from s2v.files.documents import json_array
 from s2v.files.rows import MissingColumn
 from s2v.models.vectors import Floats
+from s2v.progress import tracked
 from s2v_bot.commands.options import (
     Commands,
     add_column,
@@ -42,6 +44,16 @@ class _ScoredRow(NamedTuple):
 
     row: Row
     score: float
+
+
+class _Survey(NamedTuple):
+    """What a first reading of the file found."""
+
+    sample: list[str]
+    """The texts to learn from."""
+    why_none: str
+    """The reason, if the sample is empty."""
+    row_count: int
 
 
 def add_to(commands: Commands) -> None:
@@ -83,15 +95,18 @@ def _filter(options: argparse.Namespace) -> None:
     listing = open_listing(options.file, options.column)
     like = _examples(options.like, options.column)
     unlike = _examples(options.unlike, options.column)
-    sample, why_none = _learning_sample(listing, no_learn=options.no_learn)
+    sample, why_none, row_count = _survey(listing, no_learn=options.no_learn)
     model = one_model(options)
     if sample:
         log.info("Learning from %s texts", f"{len(sample):,}")
     else:
         log.info("Not learning from the file, %s", why_none)
     encoder = TopicEncoder(model, sample)
-    scored = _score_rows(listing, encoder, encoder.topic(like, unlike))
+    topic = encoder.topic(like, unlike)
+    scored = _score_rows(tracked(listing.rows(), "Scoring", row_count), encoder, topic)
     kept = _select(scored, options.top, options.threshold)
+    if sys.stdout.isatty():
+        kept = list(kept)  # or rows would be written across the progress bar
     if options.json:
         pieces = json_array(_as_json(each) for each in kept)
     else:
@@ -100,17 +115,22 @@ def _filter(options: argparse.Namespace) -> None:
         write(piece)
 
 
-def _learning_sample(listing: Listing, *, no_learn: bool) -> tuple[list[str], str]:
-    """Return the texts to learn the file's encoder from, and the reason if there are none.
+def _survey(listing: Listing, *, no_learn: bool) -> _Survey:
+    """Read the whole file once, so that a fault is found before a row is written."""
+    row_count = 0
 
-    Either way it reads the whole file, so that a fault is found before a row is written.
-    """
+    def texts() -> Iterator[str]:
+        nonlocal row_count
+        for row in tracked(listing.rows(), "Reading"):
+            row_count += 1
+            yield row.text
+
     if no_learn or listing.from_discord:
-        for _row in listing.rows():
+        for _text in texts():
             pass
-        return [], "as asked" if no_learn else "as Discord's policy requires"
-    sample = sample_of(row.text for row in listing.rows())
-    return sample, f"as it has under {MIN_SAMPLE_TEXTS} different texts"
+        return _Survey([], "as asked" if no_learn else "as Discord's policy requires", row_count)
+    sample = sample_of(texts())
+    return _Survey(sample, f"as it has under {MIN_SAMPLE_TEXTS} different texts", row_count)
 
 
 def _examples(arguments: list[str], column: str | None) -> list[str]:
@@ -149,8 +169,7 @@ def _read_examples(path: Path, column: str | None) -> list[str]:
         return [row.text for row in read_texts(path)]
 
 
-def _score_rows(listing: Listing, encoder: TopicEncoder, topic: Floats) -> Iterator[_ScoredRow]:
-    rows = listing.rows()
+def _score_rows(rows: Iterator[Row], encoder: TopicEncoder, topic: Floats) -> Iterator[_ScoredRow]:
     while batch := list(islice(rows, _BATCH_ROWS)):
         scores = encoder.encode([row.text for row in batch]) @ topic
         for row, score in zip(batch, scores, strict=True):

@@ -5,14 +5,16 @@ import math
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from s2v import Sentence2Vec
-from s2v.config import Config, load_config
 from s2v.errors import ModelError
 from s2v.models.classic.encoders import FILE_TOKENS
 from s2v.records.model_names import BUILT_IN
 from s2v_bot.commands.terminal import log_to_terminal
+
+if TYPE_CHECKING:
+    from s2v.config import Config
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 """The list of subcommands, to which each module adds its own."""
@@ -43,8 +45,11 @@ def add_config(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def config_of(options: argparse.Namespace) -> Config:
+def config_of(options: argparse.Namespace) -> "Config":
     """Load the config that --config or S2V_CONFIG names, else config.toml, else the defaults."""
+    # Imported here so that the commands that take no config don't wait for pydantic.
+    from s2v.config import load_config
+
     if named := options.config or os.environ.get("S2V_CONFIG"):
         return load_config(named)
     local = Path("config.toml")

@@ -22,7 +22,7 @@ def add_to(commands: Commands) -> None:
     add_config(run)
     run.add_argument("--shards", metavar="IDS", help="this process's, as 0-3 or 0,2; default: all")
     run.add_argument("--shard-count", metavar="N", type=positive, help="in all processes together")
-    run.set_defaults(command=_run)
+    run.set_defaults(command=_run, shows_progress=False)
 
 
 def _run(options: argparse.Namespace) -> None:

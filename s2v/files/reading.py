@@ -12,6 +12,7 @@ from s2v.files.formats import open_file
 from s2v.files.joining import chain_skipping_empty, join
 from s2v.files.rows import Listing, Row
 from s2v.files.source import MAX_BYTES, Source, check_size, errors_naming
+from s2v.progress import tracked
 
 
 def read_texts(path: Path, column: str | None = None) -> list[Row]:
@@ -26,7 +27,7 @@ def read_all_texts(paths: Sequence[Path], column: str | None = None) -> list[Row
         for row in open_listing(path, column, max_bytes=MAX_BYTES).rows():
             yield Row(row.text, row.details, file=row.file)
 
-    return list(chain_skipping_empty(map(rows_of, paths)))
+    return list(tracked(chain_skipping_empty(map(rows_of, paths)), "Reading"))
 
 
 def open_listing(path: Path, column: str | None = None, max_bytes: int | None = None) -> Listing:

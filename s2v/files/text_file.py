@@ -6,10 +6,8 @@ import logging
 import re
 import string
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import IO
-
-import chardet
 
 from s2v.errors import InputError
 from s2v.files.source import MAX_BYTES, Source
@@ -21,6 +19,8 @@ _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp949", "cp1252"]
 _HEAD_CHARACTERS = 500_000
 _CHUNK_BYTES = 250_000
 _SAMPLE_WORDS = 5000
+_SURE_UTF8_BYTES = 100
+"""A few words in another encoding can be valid UTF-8 by chance. This many bytes of them can't."""
 _MAX_NUL_SHARE = 0.05
 _BYTE_ORDER_MARKS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _WORD_BYTES = string.ascii_letters.encode() + bytes(range(0x80, 0x100))
@@ -36,10 +36,7 @@ class TextFile:
     def __init__(self, source: Source) -> None:
         self.source = source
         self._last_reported_line = 0
-        found = chardet.detect(
-            self._encoding_sample(), include_encodings=_ENCODINGS, no_match_encoding=None
-        )
-        self._encoding = found["encoding"]
+        self._encoding = _encoding_of(self._encoding_sample())
         if self._encoding is None:
             raise InputError(_NOT_TEXT_MESSAGE)
         with self._open() as file:
@@ -91,6 +88,18 @@ class TextFile:
         if not words:
             return b""
         return b"\n" + b"\n".join(words) + b"\n"
+
+
+def _encoding_of(sample: bytes) -> str | None:
+    """Return the encoding of a file's words beyond ASCII, or None if they are not text."""
+    # Most files are plainly UTF-8, and chardet would take a tenth of a small search to say so.
+    if not sample or len(sample) >= _SURE_UTF8_BYTES:
+        with suppress(UnicodeDecodeError):
+            sample.decode()
+            return "utf-8"
+    import chardet
+
+    return chardet.detect(sample, include_encodings=_ENCODINGS, no_match_encoding=None)["encoding"]
 
 
 def _is_cut(line: str) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 
 from s2v.models.loading import load_model
 from s2v.models.vectors import Floats, cosine
+from s2v.progress import tracked
 
 _BATCH_TEXTS = 384
 _BATCH_CHARACTERS = 100_000
@@ -42,7 +43,7 @@ class Sentence2Vec:
             raise TypeError("encode() takes a list of texts; use get_vector() for one")
         texts = list(texts)
         vectors = np.empty((len(texts), self.dimensions), np.float32)
-        for batch in _batches(texts):
+        for batch in tracked(list(_batches(texts)), "Encoding"):
             vectors[batch] = self.encoder.encode(texts[batch])
         return vectors
 

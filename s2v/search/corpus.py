@@ -10,6 +10,8 @@ import numpy as np
 
 from s2v.errors import InputError
 from s2v.models.sentence2vec import Sentence2Vec
+from s2v.models.vectors import Floats
+from s2v.progress import tracked
 from s2v.records.search import MIN_SCORE
 from s2v.search import pipeline
 from s2v.search.keywords.index import KeywordIndex
@@ -20,6 +22,9 @@ from s2v.search.score_scale import scale_for
 from s2v.text.folding import fold_with_links
 from s2v.text.items import items
 from s2v.text.terms import terms_of
+from s2v.text.tokens import analysing_once
+
+_BATCH_ROWS = 384
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,7 +63,7 @@ class Corpus:
         self.model = model if isinstance(model, Sentence2Vec) else Sentence2Vec(model)
         self._copies = _count_copies(self.texts)
         self.rows: list[Row] = []
-        for position in self._copies:
+        for position in tracked(self._copies, "Splitting"):
             text = self.texts[position]
             for part in [text, *(item.of(text) for item in items(text))]:
                 self.rows.append(Row(position, part, repeat_hash(part)))
@@ -67,10 +72,10 @@ class Corpus:
         for number, row in enumerate(self.rows):
             self._rows_by_repeat.setdefault(row.repeat, []).append(number)
 
-        self.vectors = self.model.encode(row.text for row in self.rows)
+        self.vectors, terms = _vectors_and_terms([row.text for row in self.rows], self.model)
         self._languages = scale_for(self.model).languages_of(self.vectors)
         self._keywords = KeywordIndex()
-        self._keywords.put(self._every_row, [terms_of(row.text) for row in self.rows])
+        self._keywords.put(self._every_row, terms)
         self._keywords_lock = threading.Lock()
         self.lexicon = Lexicon(
             self._keywords,
@@ -161,11 +166,23 @@ class _SearchableTexts(pipeline.Searchable[Scored, TextMatch]):
         return matches
 
 
+def _vectors_and_terms(texts: Sequence[str], model: Sentence2Vec) -> tuple[Floats, list[bytes]]:
+    """Return each text's vector and its keyword terms, which need the same morphemes."""
+    vectors = np.empty((len(texts), model.dimensions), np.float32)
+    terms: list[bytes] = []
+    for start in tracked(range(0, len(texts), _BATCH_ROWS), "Encoding"):
+        batch = slice(start, start + _BATCH_ROWS)
+        with analysing_once():
+            vectors[batch] = model.encode(texts[batch])
+            terms += map(terms_of, texts[batch])
+    return vectors, terms
+
+
 def _count_copies(texts: Sequence[str]) -> dict[int, int]:
     """Return how often each distinct text occurs, by the position of its first copy."""
     firsts: dict[str, int] = {}
     copies: dict[int, int] = {}
-    for position, text in enumerate(texts):
+    for position, text in enumerate(tracked(texts, "Finding copies")):
         if not isinstance(text, str):
             raise TypeError(f"Text {position} is of type {type(text).__name__}, not str")
         if folded := fold_with_links(text):

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Protocol, Self
 
 import numpy as np
-from tqdm import tqdm
 
 from s2v.models.blend.meaning import MeaningVectors, without_chat_ending
 from s2v.models.blend.whitening import Whitening
@@ -82,6 +81,8 @@ class Calibration:
 
 
 def _encode_with_progress(network: Network, texts: Sequence[str]) -> Floats:
+    from tqdm import tqdm  # not at the top, since every start would wait for it
+
     starts = range(0, len(texts), _TEXTS_AT_ONCE)
     is_quick = len(starts) <= _MAX_BATCHES_WITHOUT_PROGRESS
     blocks = []

@@ -6,13 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Self
 
-import ctranslate2
 import numpy as np
 from numpy.typing import NDArray
 
 from s2v.errors import ModelError
 from s2v.models.model_files import check_files
-from s2v.models.transformer.conversion import USE_LIGHT, converted_model
 from s2v.models.transformer.published import Download
 from s2v.models.transformer.tokenizers import TOKENIZERS
 from s2v.models.vectors import Floats
@@ -38,6 +36,11 @@ class Int8Transformer:
 
         `remedy` tells the user what to do if the folder is damaged.
         """
+        # Not at the top, since `light` would wait for these.
+        import ctranslate2
+
+        from s2v.models.transformer.conversion import USE_LIGHT
+
         self._token_weights = None if token_weights is None else token_weights.astype(np.float32)
         self._workers = min(os.cpu_count() or 1, _MAX_WORKERS)
         try:
@@ -54,6 +57,8 @@ class Int8Transformer:
     @classmethod
     def published(cls, published: Download, token_weights: TokenWeights | None = None) -> Self:
         """Load a transformer from the cache, downloading it on first use."""
+        from s2v.models.transformer.conversion import converted_model
+
         return cls(
             converted_model(published),
             published.tokenizer_file,
