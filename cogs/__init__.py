@@ -9,6 +9,7 @@ from discord.ext import commands
 from s2v.app import App
 from s2v.config import Shards, load_config, require_metrics_extra
 from s2v.operations.ledger_replay import take_over_opt_outs
+from s2v.operations.leftovers import remove_leftovers
 from s2v_cogs import clock
 from s2v_cogs.wiring.all_cogs import all_cogs
 
@@ -23,6 +24,7 @@ async def setup(bot: commands.Bot) -> None:
     config = replace(config, shards=_shards_of(bot))
     app = await App.open(config, bot.application_id, clock=clock.now)
     try:
+        await asyncio.to_thread(remove_leftovers, config.database)
         await take_over_opt_outs(app, config.ledger)
         # A host may load its extensions before it logs in. Then the claim waits for that.
         if bot.application_id:

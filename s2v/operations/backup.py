@@ -8,6 +8,7 @@ from typing import NamedTuple
 from s2v.config import Config
 from s2v.errors import StoreError
 from s2v.operations import store_files
+from s2v.operations.leftovers import noting_backup, remove_leftovers
 from s2v.store.backends import keys
 from s2v.store.backends.copying import copy
 from s2v.store.backends.opening import open_database
@@ -27,6 +28,8 @@ async def back_up(config: Config, file: Path) -> BackedUp:
     if await asyncio.to_thread(file.exists):
         raise StoreError(f"{file} exists already. Choose another name.")
     async with await open_database(config, "guest") as source, AsyncExitStack() as stack:
+        remove_leftovers(config.database)
+        stack.enter_context(noting_backup(config.database, file))
         key, key_source = keys.find_key(config, create=True)
         # While nothing writes, so that each erasure is either in the copy or after this entry.
         async with source.write(exclusive=True):

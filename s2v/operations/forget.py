@@ -4,11 +4,13 @@ from dataclasses import replace
 
 from s2v.app import App
 from s2v.config import Config
+from s2v.operations.leftovers import remove_leftovers
 
 
 async def forget(config: Config, user_id: int) -> int:
     """Do what `/mydata forget` does, even while the bot runs. Return how many messages went."""
     async with await App.open(with_light_model(config), role="guest") as app:
+        remove_leftovers(config.database)
         return await app.eraser.forget(user_id)
 
 

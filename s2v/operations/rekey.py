@@ -9,6 +9,7 @@ from pathlib import Path
 from s2v.config import Config
 from s2v.errors import StoreError
 from s2v.operations import store_files
+from s2v.operations.leftovers import remove_leftovers
 from s2v.store.backends import keys
 from s2v.store.backends.opening import open_database
 from s2v.store.backends.sqlite import Sqlite
@@ -24,12 +25,13 @@ async def rekey(config: Config) -> Path | None:
     if config.postgres or not config.encrypt:
         raise StoreError("Only an encrypted SQLite store has a key to change.")
     key = _new_key()
-    staged_file = store_files.beside(config.database, "rekeyed")
+    staged_file = store_files.beside(config.database, store_files.REKEYED)
     with ExitStack() as stack:
-        stack.callback(store_files.remove, staged_file)
         async with await open_database(config, "alone") as source:
             assert isinstance(source, Sqlite)
             stack.enter_context(source.locks.pop_all())  # until the new file is in place
+            remove_leftovers(config.database)
+            stack.callback(store_files.remove, staged_file)
             await store_files.copy_to_file(source, staged_file, key)
         if await asyncio.to_thread(Path(f"{config.database}-wal").exists):
             raise StoreError(f"Another program has {config.database} open. Close it first.")

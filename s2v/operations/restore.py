@@ -17,6 +17,7 @@ from s2v.errors import StoreError, WrongKey
 from s2v.operations import store_files
 from s2v.operations.forget import with_light_model
 from s2v.operations.ledger_replay import replay
+from s2v.operations.leftovers import remove_leftovers
 from s2v.store import migrations
 from s2v.store.backends import keys, locks
 from s2v.store.backends.copying import copy, is_empty
@@ -47,10 +48,11 @@ async def restore(config: Config, file: Path, ledgers: Sequence[Path] | None) ->
         stack.push_async_callback(backup.close)
         entries = _entries_since(backup, config, ledgers)
 
+        remove_leftovers(config.database)
         key = None
         if config.encrypt or postgres:
             key, _ = keys.find_key(config, create=True)
-        staged_file = store_files.beside(config.database, "restored")
+        staged_file = store_files.beside(config.database, store_files.RESTORED)
         stack.callback(store_files.remove, staged_file)
         await store_files.copy_to_file(backup, staged_file, key)
 
@@ -58,7 +60,7 @@ async def restore(config: Config, file: Path, ledgers: Sequence[Path] | None) ->
         async with await App.over(with_light_model(config), staged) as app:
             await replay(app, entries)
             message_count = await staged.count()
-            ending = f"before-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}"
+            ending = f"{store_files.BEFORE}-{datetime.now(UTC):%Y%m%d-%H%M%S-%f}"
             previous = store_files.beside(config.database, ending)
             if postgres:
                 await _replace_in_postgres(postgres, staged, previous, key)

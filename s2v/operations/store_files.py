@@ -13,11 +13,17 @@ from s2v.store.backends.sqlite import Sqlite, seal
 SIDE_FILE_SUFFIXES = ("-wal", "-shm")
 """SQLite keeps its write-ahead log, and the index of that, beside the database."""
 
+# The endings of the files that are written beside a store or a backup.
+UNFINISHED = "unfinished"
+RESTORED = "restored"
+REKEYED = "rekeyed"
+BEFORE = "before"
+
 
 @asynccontextmanager
 async def new_store(path: Path, key: str | None, format: int) -> AsyncIterator[Database]:
     """Give an empty store to fill, which appears under its name only when it is whole."""
-    unfinished = beside(path, "unfinished")
+    unfinished = unfinished_name(path)
     remove(unfinished)
     remove(path)
     try:
@@ -43,6 +49,11 @@ async def copy_to_file(source: Database, path: Path, key: str | None) -> None:
 def beside(path: Path, ending: str) -> Path:
     """Name a working file in a store's own folder, from where a rename is atomic."""
     return path.with_name(f"{path.name}.{ending}")
+
+
+def unfinished_name(path: Path) -> Path:
+    """Name the file in which a new store is written until it is whole."""
+    return beside(path, UNFINISHED)
 
 
 def move_into_place(finished: Path, path: Path) -> None:
