@@ -11,6 +11,7 @@ from s2v.store.tables.settings import Settings
 from s2v_cogs.refusal import Muted, Refusal
 from s2v_cogs.ui.rate_limits import Cooldown
 from s2v_cogs.ui.reply import NO_PINGS, Origin, Reply
+from s2v_cogs.ui.typing_sign import typing_if_slow
 
 log = logging.getLogger(__name__)
 
@@ -83,7 +84,8 @@ class Responder:
                 self._cooldown.spend(reply.user.id)
             if check:
                 check(reply)
-            await command(reply)
+            async with typing_if_slow(reply):
+                await command(reply)
             return
         except Refusal as refusal:
             sentence = reply.say(refusal.key, **refusal.values)
