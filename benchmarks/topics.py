@@ -2,7 +2,8 @@
 
     python -m benchmarks.topics --data DIR [--json]
 
-For each topic, the rows are ranked by its ten examples. No method sees a row's label.
+For each topic, the rows are ranked by its ten examples. No method sees a row's label, except the
+classifier that shows how far those labels let any method go.
 """
 
 import argparse
@@ -23,6 +24,8 @@ from s2v.records.model_names import BUILT_IN
 
 TOP_ROWS = 300
 RARE_TOPIC_ROWS = 30
+EXAMPLES_PER_TOPIC = 10
+INTENT_SETS = ("search-banking", "suggest-clinc")
 
 
 def filtering(model, texts, *, learn):
@@ -59,6 +62,44 @@ def rare_topics(build, rows, examples):
         scores = build([row["text"] for row in kept])(like)
         right = np.array([row["label"] == label for row in kept])
         found.append(precision(scores, right, RARE_TOPIC_ROWS))
+    return mean(found)
+
+
+def rare_topics_when_taught(model, rows):
+    """Return the same figure for a classifier that learns from four fifths of the rows' labels."""
+    from scipy import sparse
+    from sklearn.feature_extraction.text import TfidfVectorizer
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.model_selection import cross_val_predict
+
+    texts = [row["text"] for row in rows]
+    labels = np.array([row["label"] for row in rows])
+    ngrams = TfidfVectorizer(analyzer="char_wb", ngram_range=(1, 3), min_df=2, sublinear_tf=True)
+    features = sparse.hstack([model.encode(texts), ngrams.fit_transform(texts)]).tocsr()
+    chances = cross_val_predict(LogisticRegression(C=10), features, labels, method="predict_proba")
+    found = []
+    for label, scores in zip(np.unique(labels), chances.T, strict=True):
+        right = labels == label
+        kept = ~right | (right.cumsum() <= RARE_TOPIC_ROWS)
+        found.append(precision(scores[kept], right[kept], RARE_TOPIC_ROWS))
+    return mean(found)
+
+
+def rare_intents(build, records):
+    """Find each intent, which is about 1% of a file, and look at as many rows as it has."""
+    texts_by_label = {}
+    for record in records:
+        if record["label"] is not None:
+            texts_by_label.setdefault(record["label"], []).append(record["text"])
+    texts, labels = [], []
+    for label, own_texts in texts_by_label.items():
+        texts += own_texts[EXAMPLES_PER_TOPIC:]
+        labels += [label] * len(own_texts[EXAMPLES_PER_TOPIC:])
+    scores = build(texts)
+    found = []
+    for label, own_texts in texts_by_label.items():
+        right = np.array(labels) == label
+        found.append(precision(scores(own_texts[:EXAMPLES_PER_TOPIC]), right, right.sum()))
     return mean(found)
 
 
@@ -105,9 +146,12 @@ def main():
             is_right = np.concatenate(list(right.values()))
             report[f"{title}, threshold's precision"] = 100 * is_right[is_kept].mean()
             report[f"{title}, threshold's recall"] = 100 * is_kept[is_right].mean()
-            if name == "light":
-                build = partial(filtering, model, learn=learn)
-                report[f"{title}, rare topics"] = rare_topics(build, rows, examples)
+            build = partial(filtering, model, learn=learn)
+            for intent_set in INTENT_SETS:
+                intents = read_records(options.data / "dev" / f"{intent_set}.jsonl")
+                report[f"{title}, {intent_set}"] = rare_intents(build, intents)
+            report[f"{title}, rare topics"] = rare_topics(build, rows, examples)
+    report["classifier, rare topics"] = rare_topics_when_taught(Sentence2Vec("light"), rows)
     show({key: round(float(value), 1) for key, value in report.items()}, options.json)
 
 

@@ -37,6 +37,26 @@ def test_learning_from_the_file_finds_a_subject_from_one_word_of_jargon(kept):
     assert share_found("--no-learn") < 0.8
 
 
+def test_a_rare_subject_is_found_beside_a_large_one_that_shares_its_words(kept):
+    illnesses = ["감기", "두통", "독감", "몸살", "기침", "비염", "복통"]
+    about_homes = [text for subject, text in sentences(60, seed=1) if subject == "home"]
+    on_health = [f"{about_homes[n]} {illness} 병원" for n, illness in enumerate(illnesses)]
+    examples = [f"{text} 병원 약국" for text in about_homes[-5:]]
+    lines = "\n".join([*SUBJECT, *on_health])
+    assert set(kept("a.txt", lines, "--like", *examples, "--top", "7").splitlines()) == set(
+        on_health
+    )
+
+
+def test_rows_beyond_the_sample_are_scored_too(kept, monkeypatch):
+    monkeypatch.setattr("s2v.analysis.topics.MOST_TEXTS", 500)
+    homes = {text for text, subject in SUBJECT.items() if subject == "home"}
+    lines = "\n".join([*SUBJECT, "😀"])
+    found = set(kept("a.txt", lines, "--like", HOME).splitlines())
+    assert found <= homes
+    assert len(found) > 0.9 * len(homes)
+
+
 def test_the_threshold_keeps_the_subject_in_the_files_order(kept):
     examples = [text for subject, text in sentences(30, seed=1) if subject == "home"]
     texts = kept("a.txt", "\n".join(SUBJECT), "--like", *examples).splitlines()
@@ -89,7 +109,7 @@ def test_rows_are_written_in_the_format_that_they_came_in(kept):
 
 
 def test_nothing_is_learned_from_a_discord_export(kept, monkeypatch):
-    monkeypatch.delattr("gensim.models.Word2Vec")
+    monkeypatch.delattr("s2v.analysis.topics.SubjectSpace")
     messages = [{"id": str(n), "content": text} for n, text in enumerate(SUBJECT)]
     export = json.dumps({"guild": {"id": "1"}, "messages": messages})
     output = json.loads(kept("a.json", export, "--like", HOME, "--top", "5"))

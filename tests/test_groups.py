@@ -5,12 +5,16 @@ import io
 import json
 import random
 
+import numpy as np
 import pytest
 from reviewing import SPAM
 from world import OTHER, QUESTION, SAME, linked, shown
 
+from s2v import Sentence2Vec
 from s2v.files.spreadsheet import as_csv
 from s2v.search import groups
+from s2v.search.letter_grams import grams_of, grams_of_each, sketch, sketches_of
+from s2v.search.meanings import codes_of
 from s2v_bot.cli import main
 
 pytestmark = pytest.mark.both_stores
@@ -41,11 +45,37 @@ def test_grouping_compares_few_pairs_and_does_not_drift(light, monkeypatch):
     texts = [" ".join(rng.sample(words, 8)) for _ in range(1000)]
     texts += [f"{text} {rng.choice(words)}" for text in texts[:200]]
     chain = [" ".join(words[at : at + 10]) for at in range(40)]
-    found = groups.find_groups(texts + chain, groups.codes_of(light, texts + chain), light, 0.7)
+    found = groups.find_groups(texts + chain, None, light, 0.7)
     members = [{position for position, _ in group.members} for group in found]
     assert all({n, 1000 + n} in members for n in range(200))
     assert max(map(len, members)) < 10
     assert sum(compared) < 2 * len(texts)
+
+
+@pytest.mark.parametrize("is_stored", [False, True])
+def test_a_narrow_model_groups_by_its_exact_cosines(tmp_path, is_stored):
+    """Three of the words' vectors are near one another. The rest are all at a cosine of 0.6."""
+    words = [f"{first}{second}" for first in "bcdfgj" for second in "kmnpqtuv"]
+    vectors = np.hstack([np.eye(len(words)) * 0.4**0.5, np.full((len(words), 1), 0.6**0.5)])
+    vectors[1:3] = vectors[0] + 0.1 * vectors[1:3]
+    lines = [" ".join([word, *map(str, row)]) for word, row in zip(words, vectors, strict=True)]
+    (tmp_path / "words.vec").write_text("\n".join(lines))
+    model = Sentence2Vec(tmp_path / "words.vec")
+    (group,) = groups.find_groups(words, codes_of(model, words) if is_stored else None, model, 0.7)
+    assert {position for position, _ in group.members} == {0, 1, 2}
+
+
+def test_texts_get_the_same_grams_and_sketches_together_as_alone():
+    texts = ["", "abc", "abcd", "ㅇㅏㄴㄴㅕㅇ", "abababab", "xyz" * 500, SPAM] * 50
+    together = grams_of_each(texts)
+    assert [each.tolist() for each in together] == [grams_of(text).tolist() for text in texts]
+    not_empty = [each for each in together if len(each)]
+    assert sketches_of(not_empty).tolist() == [sketch(each).tolist() for each in not_empty]
+
+
+@pytest.mark.parametrize("texts", [[], ["🎉"], [QUESTION], ["https://a.example/b"]])
+def test_too_few_texts_make_no_group(light, texts):
+    assert groups.find_groups(texts, None, light, 0.7) == []
 
 
 @pytest.mark.parametrize(

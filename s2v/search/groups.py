@@ -17,12 +17,10 @@ from s2v.isolation import isolated
 from s2v.models.sentence2vec import Sentence2Vec
 from s2v.progress import tracked
 from s2v.search.letter_grams import Grams, grams_of_each, overlap
-from s2v.search.meanings import Meanings, codes_of, meanings_of
+from s2v.search.meanings import Meanings, meanings_of
 from s2v.search.neighbours import NeighbourGraph
 from s2v.search.score_scale import ScoreScale, scale_for, signed_power
 from s2v.text.disguises import LINK, skeleton, visible
-
-__all__ = ["MIN_SCORE", "Group", "Member", "codes_of", "find_groups"]
 
 MIN_SCORE = 0.7
 _MIN_GRAMS = 10

@@ -28,7 +28,7 @@ class Meanings:
     def cosines(self, number: int, others: Sequence[int]) -> Floats:
         """Return the cosine between one text and each of the others, or an estimate of it."""
         if self.vectors is not None:
-            return np.minimum(self.vectors[others] @ self.vectors[number], 1)
+            return np.asarray(np.minimum(self.vectors[others] @ self.vectors[number], 1))
         differing_bits = np.bitwise_count(self.codes[others] ^ self.codes[number]).sum(axis=1)
         # The share of bits that differ estimates the angle between two vectors.
         cosines = np.cos(np.pi * differing_bits / self.code_bits)

@@ -40,14 +40,15 @@ class NeighbourGraph:
         both_ways = np.concatenate([starts * text_count + ends, ends * text_count + starts])
         both_ways.sort()
         distinct = both_ways[np.diff(both_ways, prepend=-1) != 0]
-        starts, self._neighbours = np.divmod(distinct, text_count)
-        self._row_starts = starts.searchsorted(np.arange(text_count + 1))
+        self._neighbours: NDArray[np.intp] = distinct % text_count
+        starts = distinct // text_count
+        self._row_starts: NDArray[np.intp] = starts.searchsorted(np.arange(text_count + 1))
 
     def neighbour_counts(self) -> NDArray[np.intp]:
         return np.diff(self._row_starts)
 
     def neighbours_of(self, number: int) -> NDArray[np.intp]:
-        return np.asarray(self._neighbours[self._row_starts[number] : self._row_starts[number + 1]])
+        return self._neighbours[self._row_starts[number] : self._row_starts[number + 1]]
 
 
 def links_by_letters(grams: Sequence[Grams]) -> Iterator[Links]:

@@ -44,6 +44,8 @@ _LONG_RUN = regex.compile(
     """,
     regex.VERBOSE,
 )
+_THREE_ALIKE = re.compile(r"(.)\1\1", re.DOTALL)
+"""Every long run has these, and looking for them is several times faster."""
 _SHORTENED_RUN = r"\1\3"
 LETTER_OR_DIGIT = regex.compile(r"[\p{L}\p{N}]")
 
@@ -78,7 +80,8 @@ def fold(text: str) -> str:
         text = _strip_markup(text)
     if not LETTER_OR_DIGIT.search(text):
         return ""
-    text = _LONG_RUN.sub(_SHORTENED_RUN, text)
+    if _THREE_ALIKE.search(text):
+        text = _LONG_RUN.sub(_SHORTENED_RUN, text)
     return " ".join(text.split())
 
 

@@ -1,0 +1,66 @@
+"""What a file command shows while it works, and what it loads before it starts."""
+
+import io
+import subprocess
+import sys
+
+import pytest
+from made_up import sentences
+
+from s2v import Corpus, progress
+from s2v_bot.cli import main
+
+
+class Terminal(io.StringIO):
+    def isatty(self):
+        return True
+
+
+@pytest.fixture
+def file(tmp_path):
+    path = tmp_path / "a.txt"
+    path.write_text("\n".join(text for _, text in sentences(600)), "utf-8")
+    return str(path)
+
+
+@pytest.fixture
+def no_delay(monkeypatch):
+    monkeypatch.setattr(progress, "_QUIET_SECONDS", 0)
+    monkeypatch.setattr(progress, "_MIN_STEP_SECONDS", 0)
+
+
+@pytest.mark.parametrize(
+    ("command", "step"),
+    [
+        (["search", "아파트", "--from"], "Encoding"),
+        (["groups"], "Grouping"),
+        (["filter", "--like", "아파트", "--top", "3"], "Scoring"),
+    ],
+)
+@pytest.mark.usefixtures("no_delay")
+def test_progress_is_drawn_on_a_terminal_and_nowhere_else(file, capfd, monkeypatch, command, step):
+    arguments = [*command, file, "--model", "light"]
+    main(arguments)
+    piped = capfd.readouterr()
+    assert step not in piped.err
+
+    monkeypatch.setattr(sys, "stderr", Terminal())
+    main(arguments)
+    assert f"{step}:   0%" in sys.stderr.getvalue()
+    assert capfd.readouterr().out == piped.out
+
+
+@pytest.mark.usefixtures("no_delay")
+def test_the_library_draws_nothing(light, monkeypatch):
+    monkeypatch.setattr(sys, "stderr", Terminal())
+    Corpus(["아파트 전세"], light)
+    assert sys.stderr.getvalue() == ""
+
+
+def test_a_search_with_light_imports_nothing_that_it_does_not_use(file):
+    unused = {"chardet", "ctranslate2", "faiss", "gensim", "pydantic", "scipy", "s2v.store", "tqdm"}
+    code = "import sys, s2v_bot.cli; s2v_bot.cli.main(); print(*sys.modules)"
+    command = [sys.executable, "-c", code, "search", "tea", "--from", file, "--model", "light"]
+    imported = set(subprocess.check_output(command).decode().split())
+    assert "s2v.search.corpus" in imported
+    assert not imported & unused
