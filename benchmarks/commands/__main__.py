@@ -4,7 +4,7 @@
                                   [--only NAME ...] [--scale 1] [--json]
 
 The usual size is 6,000 stored messages and 2,000 rows in a file, and the large one ten times that.
-Times are CPU seconds, of all threads. Those in Discord include the simulator's share.
+Times are CPU seconds, of all threads. Those in Discord leave out the simulator's answers.
 
 FOLDER is another checkout, such as `git archive` writes. It runs the same commands on the same
 inputs, but for those that it lacks. Its dependencies must be installed, or be on PYTHONPATH.
@@ -49,8 +49,7 @@ def parse_options():
 def time_checkout(checkout, job):
     """Return the timing of each chosen command, by its name."""
     timings = {}
-    # The commands of an operator work on the store that the bot leaves.
-    if job.chosen(in_discord.SCENES) or "store" in job.names:
+    if job.chosen(in_discord.SCENES):
         timings |= checkout.run_scenes(in_discord, job)
     timings |= in_terminal.run(checkout, job)
     if job.chosen(in_library.SCENES):

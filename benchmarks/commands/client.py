@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 import discord
 
 from benchmarks.commands.job import Stopwatch
+from benchmarks.commands.simulator_costs import BotClock, ignore_polls
 
 _PAUSE_SECONDS = 3
 """Simulated, between two commands, so that no cooldown refuses one."""
@@ -37,7 +38,8 @@ class Client:
     def __init__(self, server, job):
         self.server = server
         self.job = job
-        self.stopwatch = Stopwatch()
+        self.stopwatch = Stopwatch(BotClock())
+        ignore_polls(server.env.backend)
         self._env = server.env
         self._manager = server.manager
         self._errors = _LoggedErrors()

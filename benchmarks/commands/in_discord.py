@@ -24,17 +24,10 @@ _SKIN_SPAM = "Selling cheap accounts and rare skins, message me for the prices"
 _MATCHES = "Similar messages"
 
 
-async def indexing(client, config_file):
-    server = client.server
-    await server.write_history(client.job.read("history"))
+async def indexing(client):
+    await client.server.write_history(client.job.read("history"))
     await client.slash("s2v language", language="en", expect="English")
     await client.slash("s2v index on", expect="History is read: [1-9]")
-    await server.stop_bot()
-    server.copy_store(config_file, client.job)
-    with client.stopwatch.timing("Starting the bot"):
-        await server.start_bot()
-    query = client.job.read("queries")[0]
-    await client.slash("similar", text=query, variant="(the first)", expect=_MATCHES)
 
 
 async def searching(client):
@@ -184,6 +177,17 @@ async def hosting(client):
         assert len(await s2v.encode(rows)) == len(rows)
 
 
+async def restarting(client):
+    """Restart the bot, and meanwhile copy its store for the commands of an operator."""
+    server = client.server
+    await server.stop_bot()
+    server.copy_store(client.job)
+    with client.stopwatch.timing("Starting the bot"):
+        await server.start_bot()
+    query = client.job.read("queries")[0]
+    await client.slash("similar", text=query, variant="(the first)", expect=_MATCHES)
+
+
 async def forgetting(client):
     as_member = partial(client.slash, by=client.server.members[0])
     await as_member("mydata policy", expect="Privacy policy")
@@ -211,18 +215,19 @@ SCENES = {
     "answers": answering,
     "suggest": suggesting,
     "review": reviewing,
+    "store": restarting,
     "mydata": forgetting,
     "erase": erasing,
 }
 
 
 async def play(job):
-    config_file = write_config(job)
+    write_config(job)
     # Imported only here, in the process that has the checkout's own packages.
-    create_bot = partial(importlib.import_module("s2v_bot").create_bot, config_file)
+    create_bot = partial(importlib.import_module("s2v_bot").create_bot, job.config_file)
     async with simcord.run(create_bot(), settle_timeout=_SETTLE_SECONDS) as env:
         client = Client(Server(env, create_bot), job)
-        await indexing(client, config_file)
+        await indexing(client)
         for scene in job.chosen(SCENES):
             await scene(client)
     return client.stopwatch.results()

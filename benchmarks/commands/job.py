@@ -45,15 +45,21 @@ class Job:
         return is_present
 
     @property
+    def config_file(self):
+        """The bot's config, in a folder that also holds its key and its store."""
+        return self.outputs / "bot" / "config.toml"
+
+    @property
     def stored_config(self):
-        """The config of a copy of the bot's store, made when the history had been read."""
+        """The config of a copy of the bot's store, made before anything was erased."""
         return self.outputs / "stored" / "config.toml"
 
 
 class Stopwatch:
     """Collects timings by name. Of a command that is timed several times, it keeps the median."""
 
-    def __init__(self):
+    def __init__(self, clock=time.process_time):
+        self._clock = clock
         self._timings = {}
 
     def add(self, name, timing):
@@ -63,9 +69,9 @@ class Stopwatch:
     @contextmanager
     def timing(self, name, is_silent=lambda: False):
         """Time a block that runs in this process."""
-        began = time.process_time()
+        began = self._clock()
         yield
-        self.add(name, Timing(time.process_time() - began, is_silent()))
+        self.add(name, Timing(self._clock() - began, is_silent()))
 
     def results(self):
         return {

@@ -15,11 +15,8 @@ _HISTORY_SECONDS = timedelta(days=6).total_seconds()
 
 
 def write_config(job):
-    """Write the bot's config into a folder of its own, and return its path."""
-    config_file = job.outputs / "bot" / "config.toml"
-    config_file.parent.mkdir()
-    config_file.write_text(f"model = {json.dumps(job.model)}")
-    return config_file
+    job.config_file.parent.mkdir()
+    job.config_file.write_text(f"model = {json.dumps(job.model)}")
 
 
 class Server:
@@ -81,7 +78,7 @@ class Server:
         """Return the message that a line of the history became."""
         return to_discord_message(self.env, self._messages_by_key[key])
 
-    def copy_store(self, config_file, job):
+    def copy_store(self, job):
         """Leave the stopped bot's store, and one member's id, for the commands of an operator."""
-        shutil.copytree(config_file.parent, job.stored_config.parent)
+        shutil.copytree(job.config_file.parent, job.stored_config.parent)
         job.stored_config.with_name("member_id.json").write_text(str(self.members[0].id))
