@@ -16,6 +16,9 @@ _MIN_AGREEING_SHARE = 0.3
 
 _FOLLOWERS_COMPARED = 6
 """In each sorted order, a code is compared with this many of those after it."""
+_MAX_LINKS_BY_MEANING = 16
+"""From one text. Without a limit, a flood of near copies would take several times the memory."""
+_NO_LINK = -1
 _BYTE_BITS = 8
 
 Links = NDArray[np.intp]
@@ -34,7 +37,7 @@ class NeighbourGraph:
     ) -> None:
         text_count = len(grams)
         all_links = list(links_by_letters(grams))
-        all_links += _links_by_meaning(codes, has_vector, max_differing_bits)
+        all_links.append(_links_by_meaning(codes, has_vector, max_differing_bits))
         starts, ends = np.hstack(all_links)
         # As one number each, the links in both directions sort by the text that they start from.
         both_ways = np.concatenate([starts * text_count + ends, ends * text_count + starts])
@@ -72,7 +75,7 @@ def links_by_letters(grams: Sequence[Grams]) -> Iterator[Links]:
 
 def _links_by_meaning(
     codes: Codes, has_vector: NDArray[np.bool_], max_differing_bits: float
-) -> Iterator[Links]:
+) -> Links:
     """Link texts whose codes are near, by Charikar's method of sorting them in many orders.
 
     Each order is by another 16 of the bits. Near codes stand close together in some of them.
@@ -81,11 +84,15 @@ def _links_by_meaning(
     codes = codes[numbers]
     # With a column for each code, the bits are counted along whole rows, which is far faster.
     words = np.ascontiguousarray(codes.view(np.uint64).T)
+    linked_rows = np.full((len(codes), _MAX_LINKS_BY_MEANING), _NO_LINK, np.int32)
     for byte in tracked(range(codes.shape[1]), "Comparing"):
         keys = (codes[:, byte - 1].astype(np.uint16) << _BYTE_BITS) | codes[:, byte]
         order = np.argsort(keys, kind="stable")
-        links = _links_to_followers(words.take(order, axis=1), max_differing_bits)
-        yield numbers[order[links]]
+        starts, ends = order[_links_to_followers(words.take(order, axis=1), max_differing_bits)]
+        # A link that is found again lands in the same slot, so it pushes no other out.
+        linked_rows[starts, ends % _MAX_LINKS_BY_MEANING] = ends
+    starts, slots = np.nonzero(linked_rows != _NO_LINK)
+    return np.array([numbers[starts], numbers[linked_rows[starts, slots]]])
 
 
 def _links_to_followers(words: NDArray[np.uint64], max_differing_bits: float) -> Links:
