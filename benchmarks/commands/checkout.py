@@ -1,15 +1,20 @@
 """Run processes on one checkout's code, whichever s2v is installed."""
 
+import io
 import os
 import pickle
 import resource
 import subprocess
 import sys
+import termios
+import threading
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from benchmarks.commands.job import Timing
 
 THIS_FOLDER = Path(__file__).resolve().parents[2]
+_TERMINAL_ROWS_AND_COLUMNS = (24, 80)
 _FOLDERS_BY_INSTALLED_NAME = {"s2v": "s2v", "s2v_bot": "bot", "s2v_cogs": "cogs"}
 
 
@@ -44,15 +49,41 @@ class Checkout:
     def run_s2v(self, *arguments):
         """Run the command line from start to finish. Return its timing and what it printed."""
         began = _cpu_seconds_of_children()
-        ended = self._python("s2v_bot", *arguments, capture_output=True, encoding="utf-8")
+        with _terminal() as (terminal, shown):
+            ended = self._python(
+                "s2v_bot", *arguments, stdout=subprocess.PIPE, stderr=terminal, encoding="utf-8"
+            )
         if ended.returncode:
-            raise SystemExit(f"s2v {arguments[0]} failed:\n{ended.stdout}{ended.stderr}")
-        timing = Timing(_cpu_seconds_of_children() - began, is_silent=not ended.stderr)
+            complaint = shown.decode(errors="replace")
+            raise SystemExit(f"s2v {arguments[0]} failed:\n{ended.stdout}{complaint}")
+        timing = Timing(_cpu_seconds_of_children() - began, is_silent=not shown)
         return timing, ended.stdout
 
     def _python(self, module, *arguments, **options):
         command = [sys.executable, "-m", module, *map(str, arguments)]
         return subprocess.run(command, cwd=self._links, env=self._environment, **options)
+
+
+@contextmanager
+def _terminal():
+    """Give a terminal, since progress is shown only on one, and the bytes that it has shown."""
+    screen, terminal = os.openpty()
+    termios.tcsetwinsize(terminal, _TERMINAL_ROWS_AND_COLUMNS)
+    shown = bytearray()
+
+    def read_screen():
+        with suppress(OSError):  # how Linux says that the terminal has closed
+            while chunk := os.read(screen, io.DEFAULT_BUFFER_SIZE):
+                shown.extend(chunk)
+
+    reader = threading.Thread(target=read_screen)
+    reader.start()
+    try:
+        yield terminal, shown
+    finally:
+        os.close(terminal)
+        reader.join()
+        os.close(screen)
 
 
 def _cpu_seconds_of_children():

@@ -68,7 +68,7 @@ def training(terminal):
 
 
 def evaluating(terminal):
-    pairs = terminal.job.inputs / "pairs.csv"
+    pairs = terminal.job.inputs / "pairs.jsonl"
     terminal.s2v("evaluate", pairs, *terminal.model, expect=r"\d")
 
 

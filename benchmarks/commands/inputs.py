@@ -52,7 +52,8 @@ def write_inputs(data, folder, message_count, row_count):
     _write_json(folder / "new_messages.json", new_messages)
     _write_table(folder / "rows.csv", ["text"], [[row] for row in rows])
     _write_table(folder / "answers.csv", ["question", "answer"], staff_answers)
-    _write_table(folder / "pairs.csv", ["a", "b", "score"], _pairs(data, row_count // 2))
+    pairs = _pairs(data, row_count // 2)
+    (folder / "pairs.jsonl").write_text("\n".join(map(json.dumps, pairs)))
     examples = read_source(data, "beep")[:_EXAMPLES]
     (folder / "examples.txt").write_text("\n".join(examples), "utf-8")
 
@@ -72,7 +73,7 @@ def _pairs(data, count):
     rows = []
     for number, pair in enumerate(islice(cycle(pairs), count)):
         ending = number // len(pairs)
-        rows.append([f"{pair['a']} {ending}", f"{pair['b']} {ending}", pair["score"]])
+        rows.append(pair | {"a": f"{pair['a']} {ending}", "b": f"{pair['b']} {ending}"})
     return rows
 
 
