@@ -7,7 +7,7 @@ connection. Here the same backend is served by aiohttp, and discord.py runs whol
         channel = server.env.create_guild().create_text_channel("general")
         await bot.start(TOKEN)
 
-The gateway serves one shard, checks no token, and answers no requests for members.
+The gateway serves one shard, checks no token, and looks members up only by their ids.
 """
 
 import asyncio
@@ -416,6 +416,8 @@ class Gateway:
                 await self._identify(connection, frame["d"])
             case DiscordWebSocket.RESUME:
                 self._resume(connection, frame["d"])
+            case DiscordWebSocket.REQUEST_MEMBERS if "user_ids" in frame["d"]:
+                self._send_members(frame["d"])
             case opcode:
                 raise NotImplementedError(f"The loopback gateway has no opcode {opcode}")
 
@@ -442,6 +444,19 @@ class Gateway:
             # discord.py tells a server that is back from one just joined by this field.
             payload = {**serializers.guild_create_payload(backend, guild), "unavailable": False}
             session.dispatch("GUILD_CREATE", payload)
+
+    def _send_members(self, request):
+        """Every session gets the answer, and only the one that asked knows its nonce."""
+        guild = self._backend.get_guild(int(request["guild_id"]))
+        found = [guild.members[id] for id in map(int, request["user_ids"]) if id in guild.members]
+        chunk = {
+            "guild_id": str(guild.id),
+            "members": [serializers.member_payload(self._backend, guild, each) for each in found],
+            "chunk_index": 0,
+            "chunk_count": 1,
+            "nonce": request.get("nonce"),
+        }
+        self._broadcast("GUILD_MEMBERS_CHUNK", chunk)
 
     def _resume(self, connection, resumption):
         session = self._sessions.get(resumption["session_id"])

@@ -1,16 +1,23 @@
 """The benchmarks run, on a tiny corpus of model-written lines. No time is asserted."""
 
+import asyncio
+import csv
 import gzip
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+import simcord
+from discord.app_commands import Command
 
 from s2v.models.blend.whitened import EVERYDAY
+from s2v_bot import create_bot
 
 LINES = EVERYDAY.read_text("utf-8").splitlines()
+unix_only = pytest.mark.skipif(os.name != "posix", reason="needs signals and symbolic links")
 
 
 @pytest.fixture
@@ -19,7 +26,7 @@ def data(tmp_path):
     (tmp_path / "dev").mkdir()
     (tmp_path / "dev-more").mkdir()
     lines = "\n".join(f"{a} {b}" for a in LINES[::2] for b in LINES[1::10])
-    for name in ("nsmc", "kote", "ubuntu-irc"):
+    for name in ("nsmc", "kote", "ubuntu-irc", "beep"):
         (tmp_path / f"corpus/{name}.txt.gz").write_bytes(gzip.compress(lines.encode()))
     pairs = [
         {"a": line, "b": " ".join([line, *LINES[n + 1 : n + 1 + 5 - n % 6]]), "score": n % 6}
@@ -37,6 +44,25 @@ def data(tmp_path):
     for name, records in [("pairs-klue", pairs), ("search-korquad", groups)]:
         (tmp_path / f"dev-more/{name}.jsonl").write_text("\n".join(map(json.dumps, records)))
     return tmp_path
+
+
+@pytest.fixture
+def data_with_chat(data):
+    (data / "chat").mkdir()
+    chat = [
+        {"log": "a", "line": number, "author": number % 7, "reply_to": None, "text": line}
+        for number, line in enumerate(LINES)
+    ]
+    content = "\n".join(map(json.dumps, chat)).encode()
+    (data / "chat/ubuntu-irc.jsonl.gz").write_bytes(gzip.compress(content))
+    exchanges = [
+        (f"{subject} {asking}", f"{subject} 안내는 공지 채널의 {number}번 글에 있어요")
+        for subject in ("비밀번호 재설정", "환불 신청", "닉네임 변경", "길드 가입", "쿠폰 등록")
+        for number, asking in enumerate(("어떻게 하나요?", "비용이 얼마인가요?", "언제 끝나나요?"))
+    ]
+    with (data / "chat/ChatbotData.csv").open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([("Q", "A"), *exchanges])
+    return data
 
 
 def run(name, *arguments):
@@ -72,3 +98,33 @@ def test_the_library_benchmark_measures_each_index_on_the_same_terms(data):
     report = run("keyword_libraries", "--data", data, "--messages", 1000)
     assert {"s2v", "sqlite3"} <= report.keys()
     assert all("query_p50_ms" in row for row in report.values())
+
+
+@unix_only
+async def test_the_commands_benchmark_times_every_slash_command(data_with_chat, config_file):
+    rows = await asyncio.to_thread(run, "commands", "--data", data_with_chat, "--scale", 0.02)
+    async with simcord.run(create_bot(config_file)) as env:
+        commands = env.bot.tree.walk_commands()
+        names = {f"/{each.qualified_name}" for each in commands if isinstance(each, Command)}
+    assert names <= rows.keys()
+
+
+@unix_only
+@pytest.mark.parametrize(("status", "complaint"), [(1, "failed"), (0, "printed nothing like")])
+def test_a_command_that_fails_or_does_nothing_ends_the_benchmark(
+    data_with_chat, tmp_path, capfd, status, complaint
+):
+    for name in ("s2v", "bot", "cogs"):
+        (tmp_path / "other" / name).mkdir(parents=True)
+        (tmp_path / "other" / name / "__init__.py").write_text(f"raise SystemExit({status})")
+    options = ["--scale", 0.02, "--only", "evaluate", "--against", tmp_path / "other"]
+    with pytest.raises(subprocess.CalledProcessError):
+        run("commands", "--data", data_with_chat, *options)
+    assert f"s2v evaluate {complaint}" in capfd.readouterr().err
+
+
+@unix_only
+def test_the_crash_benchmark_kills_a_writer_a_rekey_and_a_bot_that_posts():
+    tally = run("crashes", "--kills", 1, "--only", "erasure", "rekey", "posting")
+    assert tally["erasure: kills"] == tally["posting: kills"] == 1
+    assert tally["rekey: cut before a step on a file"] > 3

@@ -1,0 +1,1 @@
+"""Kill s2v while it works, and check what each kill leaves."""
