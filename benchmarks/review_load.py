@@ -37,7 +37,7 @@ from benchmarks.measuring import (
 from benchmarks.raids import KOREAN_TEXTS
 from s2v import Sentence2Vec
 from s2v.records.case import SLOW_WINDOW
-from s2v.review.detector import MAX_SLOW_POSTS
+from s2v.review.patterns import MAX_SLOW_POSTS
 from s2v.search.groups import MIN_SCORE, find_groups
 from s2v.search.meanings import codes_of
 from s2v.text.folding import fold

@@ -108,7 +108,7 @@ class Reviewed:
         self.backend.add_member_role(self.world.guild.id, member.id, role.id)
 
     def exists(self, message):
-        return message.id in self.backend.messages[message.channel_id]
+        return any(message.id in messages for messages in self.backend.messages.values())
 
     @property
     def members(self):

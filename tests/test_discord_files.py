@@ -6,7 +6,7 @@ import json
 
 import pytest
 from made_up import sentences
-from world import QUESTION, SAME
+from reviewing import SPAM
 
 from s2v.errors import InputError
 from s2v.files import read_texts
@@ -129,8 +129,8 @@ def test_output_is_refused_only_if_its_input_was(tmp_path, capfd, command, outpu
 
 @pytest.mark.parametrize("command", ["s2v review groups", "s2v review replay", "mydata export"])
 async def test_the_bots_own_files_are_refused(world, tmp_path, command):
-    for author in (world.alice, world.bob, world.manager):
-        world.history(world.general, author, f"{QUESTION} {SAME} https://example.com/gift")
+    for author in (world.alice, world.bob, world.member("carol"), world.manager):
+        world.history(world.general, author, SPAM)
     await world.index()
     (attachment,) = (await world.slash(world.manager, command)).attachments
     path = tmp_path / attachment.filename

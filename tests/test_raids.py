@@ -20,10 +20,11 @@ from s2v.records.case import (
 )
 from s2v.records.ids import id_at
 from s2v.records.message import Message, Place
-from s2v.review import detector, differences
+from s2v.review import differences, patterns
 from s2v.review.detector import RaidDetector
 from s2v.review.familiar import sites_in_history
 from s2v.review.fingerprints import hash_of
+from s2v.review.membership import Membership
 from s2v.review.verdicts import Verdicts
 from s2v.search.letter_grams import GramTable, grams_of, overlap
 from s2v.text.disguises import is_disguised, skeleton
@@ -217,7 +218,7 @@ def test_staff_may_announce_but_a_stolen_staff_account_is_a_case_that_is_never_c
 
     assert spread("@everyone sign up for the winter cup by Friday https://cup.example", 4) == []
     (finding,) = spread(NITRO, 6)
-    assert [copy.is_certain for copy in finding.copies] == [False] * 6
+    assert [copy.membership for copy in finding.copies] == [Membership.LIKELY] * 6
 
 
 def test_a_feed_may_repeat_itself_but_a_webhook_may_not_advertise():
@@ -299,8 +300,8 @@ def test_a_post_of_someone_who_opted_out_is_held_for_minutes_only():
     private, public = sighting(0, KOREAN, is_private=True), sighting(1, RANT)
     findings([private, public], watch)
     watch.expire(NOW + WINDOW + 2)
-    assert not watch.waiting(private.message.id)
-    assert watch.waiting(public.message.id)
+    assert not watch.waiting.get(private.message.id)
+    assert watch.waiting.get(public.message.id)
 
 
 def test_a_case_takes_in_copies_until_it_has_been_quiet_for_hours():
@@ -310,7 +311,7 @@ def test_a_case_takes_in_copies_until_it_has_been_quiet_for_hours():
 
 
 def test_chatter_does_not_push_a_slow_raid_out(monkeypatch):
-    monkeypatch.setattr(detector, "MAX_RECENT_POSTS", 20)
+    monkeypatch.setattr(patterns, "MAX_RECENT_POSTS", 20)
     rng = random.Random(0)
     noise = ("".join(rng.choices("bcdfgjkmnpqtuvwxyz ", k=80)) for _ in range(100))
     posts = [sighting(2 + n, text, **REGULAR) for n, text in enumerate(noise)]
@@ -360,8 +361,8 @@ def test_a_cleared_text_is_excused_until_it_gains_a_link():
 
 
 def test_a_flood_of_distinct_posts_keeps_memory_bounded(monkeypatch):
-    monkeypatch.setattr(detector, "MAX_RECENT_POSTS", 100)
-    monkeypatch.setattr(detector, "MAX_SLOW_POSTS", 100)
+    monkeypatch.setattr(patterns, "MAX_RECENT_POSTS", 100)
+    monkeypatch.setattr(patterns, "MAX_SLOW_POSTS", 100)
     rng, flooded = random.Random(0), RaidDetector()
 
     def held_after(numbers):

@@ -63,7 +63,7 @@ async def test_a_report_that_opens_no_case_says_why(review):
     assert "My own posts" in shown(await report(review, own_post, world.alice))
     message = await world.bob.send(world.general, PITCH)
     await world.slash(world.manager, "s2v review exempt", channel=world.general)
-    assert "doesn't cover" in shown(await report(review, message, world.alice))
+    assert "isn't reviewed" in shown(await report(review, message, world.alice))
     await world.slash(world.manager, "s2v review off")
     assert "Review is off" in shown(await report(review, message, world.alice))
 

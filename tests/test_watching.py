@@ -1,6 +1,7 @@
 """What review sees of a real server: who posts, and every way to post. Texts are model-written."""
 
 from datetime import timedelta
+from functools import partial
 
 import discord
 import pytest
@@ -138,3 +139,48 @@ async def test_a_raid_while_the_bot_was_away_is_found_once_and_regulars_are_not(
     for _ in range(2):
         await world.restart()
         assert linked(aged.card) == ids(copies)
+
+
+@pytest.mark.parametrize(
+    "remark",
+    [
+        f"Careful, this is a scam: {SPAM}",
+        f"이거 사기니까 누르지 마세요 {SPAM}",
+        f"who keeps posting this stuff, {SPAM}",
+        f"> {SPAM}\nlol",
+        "is this one real? https://gift.example/a",
+        "https://gift.example/a 이거 뭐예요?",
+    ],
+)
+async def test_nothing_automatic_touches_a_regular_who_remarks_on_a_raid(aged, remark):
+    for cases in ("spam", "surest"):
+        await aged.automate(cases, "both")
+    await aged.raid()
+    during = await aged.regulars[0].send(aged.world.general, remark)
+    await aged.click("Confirm as spam")
+    after = await aged.regulars[1].send(aged.world.general, remark)
+    stolen = await aged.regulars[2].send(aged.world.general, SPAM)
+    assert [aged.exists(post) for post in (during, after, stolen)] == [True, True, False]
+    assert aged.timed_out() & {regular.id for regular in aged.regulars} == {aged.regulars[2].id}
+
+
+async def test_a_stock_phrase_from_confirmed_spam_is_still_anyones_to_say(aged):
+    phrase = "hey guys check this out"
+    await aged.automate("spam", "both")
+    await aged.raid(text=f"{phrase} https://loot.example/a")
+    await aged.click("Confirm as spam")
+    for regular, link in zip(aged.regulars, ["", "https://github.com/a/b"], strict=False):
+        await regular.send(aged.world.general, f"{phrase} {link}")
+    assert len(aged.cards) == 1
+    assert aged.exists(await aged.raider().send(aged.world.general, f"{phrase} https://youtu.be/a"))
+
+
+async def test_allowing_an_invite_allows_no_other(aged):
+    world = aged.world
+    allow = partial(world.slash, world.manager, "s2v review allow")
+    assert "whole link" in shown(await allow(domain="discord.gg"))
+    assert "`discord.gg/ours`" in shown(await allow(domain="https://discord.gg/Ours"))
+    await aged.raider().send(world.general, "@everyone come over https://discord.gg/Ours")
+    assert aged.cards == []
+    await aged.raider().send(world.general, "@everyone a better place https://discord.gg/theirs")
+    assert len(aged.cards) == 1

@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from s2v.review.links import domain_of
+from s2v.review.links import domain_of, is_shared_host, links_in
 from s2v.store.tables.settings import Settings
 from s2v_cogs.refusal import Refusal
 from s2v_cogs.ui.reply import Reply
@@ -53,8 +53,18 @@ def _domain_in(typed: str) -> str:
         raise Refusal("not_a_domain") from None
     if not _HOST.fullmatch(host.rstrip(".")):
         raise Refusal("not_a_domain")
+    if is_shared_host(host):
+        return _one_link_in(address)
     domain = domain_of(host)
     is_public_suffix = domain_of(f"www.{domain}") != domain
     if is_public_suffix:
         raise Refusal("not_a_domain")
     return domain
+
+
+def _one_link_in(address: str) -> str:
+    """Return an invite or a shortened link. Allowing its whole domain would allow anyone's."""
+    links = links_in(address if "://" in address else f"https://{address}")
+    if not links or links[0].site.endswith("/") or "`" in links[0].site:
+        raise Refusal("domain_is_shared")
+    return links[0].site

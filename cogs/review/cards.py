@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 import discord
 
-from s2v.records.case import Case, Change, Copy
+from s2v.records.case import Case, Change, Copy, Reason
 from s2v.records.enforcement import Penalty
 from s2v_cogs.access.channels import link_to
 from s2v_cogs.review.buttons import page_of
@@ -28,6 +28,7 @@ _ADDED_WORDS_SHOWN = 5
 _MENTIONS_SHOWN = 20
 _FILE_NAME_CHARACTERS = 40
 _FILE_NAMES_SHOWN = 4
+_REASONS_WITHOUT_CONTENT = Reason.NEWCOMERS | Reason.WEBHOOK | Reason.FAST | Reason.SLOW
 _EMBED_LIMIT = 6000
 """The most characters in all of an embed's parts."""
 
@@ -67,9 +68,9 @@ def _add_facts(
     places = (f"<#{copy.place.id}>" for copy in visible.copies)
     _add_mentions(card, language, "case_channels", places)
     fields = {
-        "case_why": _why(visible.case, language),
+        "case_why": _why(visible, language),
         "case_files": _file_names(visible.copies),
-        "case_differences": _differences(visible, guild, language),
+        "case_differences": _differences(visible, guild, language) if visible.text else "",
     }
     for key, value in fields.items():
         if value:
@@ -121,9 +122,12 @@ def _author(copy: Copy, language: str) -> str:
     return say(language, "copy_webhook") if copy.is_webhook else f"<@{copy.author_id}>"
 
 
-def _why(case: Case, language: str) -> str:
+def _why(visible: VisibleCase, language: str) -> str:
     """List what told against the posts, and who reported one."""
-    reasons = [say(language, f"reason_{reason.name}".lower()) for reason in case.reasons]
+    case = visible.case
+    # The other reasons could tell what a hidden copy says.
+    shown = case.reasons & _REASONS_WITHOUT_CONTENT if visible.hidden else case.reasons
+    reasons = [say(language, f"reason_{reason.name}".lower()) for reason in shown]
     if case.reported_by:
         reasons.insert(0, say(language, "reason_reported", member=f"<@{case.reported_by}>"))
     return "\n".join(f"- {reason}" for reason in reasons)

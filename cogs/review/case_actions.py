@@ -52,7 +52,8 @@ class CaseActions:
         lines = _deletion_lines(reply, deleted)
         lines += _penalty_lines(reply, penalized, case_page.penalty)
         lines.append(reply.say("judged_spam"))
-        lines.append(reply.say("done_cleaned" if is_cleaned else "done_not_cleaned"))
+        if deleted.done or not deleted.failed:  # or else later copies can't be deleted either
+            lines.append(reply.say("done_cleaned" if is_cleaned else "done_not_cleaned"))
         await self._report(reply, visible, lines)
 
     async def delete(self, reply: Reply, case_page: CasePage) -> None:

@@ -138,7 +138,7 @@ class ReviewCommands(app_commands.Group, name="review", description="Review raid
 
     @app_commands.command(extras=MANAGERS_FORM.as_extras())
     async def allow(self, origin: Any, domain: str) -> None:
-        """Take a domain's links for familiar
+        """Treat a domain's links as familiar
 
         Args:
             domain: A domain, or a link to it

@@ -64,7 +64,7 @@ async def show(
     """List the first clusters above the notes, and send the file where only the asker sees it."""
     footer = list(notes)
     if not clusters:
-        await reply.show(" ".join(footer))
+        await reply.show("\n".join(footer))
         return
     sheet, is_whole = await asyncio.to_thread(as_csv, _Row._fields, _rows(clusters), FILE_BYTES)
     if not is_whole:
@@ -85,7 +85,7 @@ async def show(
         )
         for each in listed
     ]
-    await quotes.post(reply, f"{report}_title", lines, " ".join(footer), None)
+    await quotes.post(reply, f"{report}_title", lines, "\n".join(footer), None)
 
 
 def _rows(clusters: Sequence[Cluster]) -> Iterator[_Row]:

@@ -37,6 +37,7 @@ def _any_of(phrases: Iterable[str]) -> regex.Pattern[str]:
 _PHRASES = tomllib.loads(Path(__file__).with_name("phrases.toml").read_text("utf-8"))
 _COURTESY = _any_of(_PHRASES["courtesies"])
 _OCCASION = _any_of(_PHRASES["occasions"])
+_SCAM_TALK = _any_of(_PHRASES["scam_talk"])
 _PADDING = _any_of(_PHRASES["padding"])
 
 _COMMAND = regex.compile(r"\s*(?:[a-z]{1,3}[!?]|[!/?.$%;+=~&,>-]{1,2}|pls |owo )\p{L}[\w-]*(?!\S)")
@@ -77,6 +78,15 @@ def has_log(text: str) -> bool:
     # A mention or an emoji at the start of a line would pass for the <nickname> of a chat log.
     lines = without_markup(text).casefold().split("\n")
     return any(LOG_MARK.search(line) for line in lines)
+
+
+def speaks_of_scams(text: str) -> bool:
+    """Whether a message has a word with which members warn of a scam, or ask if it is one."""
+    return bool(_SCAM_TALK.search(fold(text)))
+
+
+def has_quote(text: str) -> bool:
+    return bool(_QUOTE_OR_CODE.search(text))
 
 
 def has_quote_and_comment(text: str) -> bool:

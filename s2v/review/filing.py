@@ -14,6 +14,7 @@ from s2v.review import differences, pictures
 from s2v.review.benign_repeats import has_quote_and_comment
 from s2v.review.detector import FiledCopy, Finding, RaidDetector
 from s2v.review.fingerprints import NO_PICTURES, Fingerprint
+from s2v.review.membership import Membership
 from s2v.review.observations import compared_grams
 from s2v.review.raid import Raid
 from s2v.review.verdicts import Verdicts
@@ -55,7 +56,7 @@ class CaseFiler:
                     continue
                 if sighting.forwarded or copy.message.id not in storable_ids:
                     copies.append(copy._replace(added="", file_names=(), picture_url=""))
-                elif needs_evidence and copy.message.text:
+                elif needs_evidence and copy.message.text and not copy.is_spared:
                     copies.append(copy._replace(is_evidence=True))
                     needs_evidence = False
                 else:
@@ -106,7 +107,7 @@ def _describe_all(filed: Sequence[FiledCopy], case_text: str) -> list[NewCopy]:
     added_words = isolated(differences.added_words, "")
     changes = isolated(differences.changes, Change(0))
     copies = []
-    for sighting, is_certain in filed:
+    for sighting, membership in filed:
         message = replace(sighting.message, text=storable(sighting.message.text))
         picture_urls = (file.picture_url for file in sighting.files if file.picture_url)
         copy = NewCopy(
@@ -115,7 +116,8 @@ def _describe_all(filed: Sequence[FiledCopy], case_text: str) -> list[NewCopy]:
             added=added_words(message.text, case_text),
             file_names=[storable(file.name) for file in sighting.files],
             picture_url=next(picture_urls, ""),
-            is_certain=is_certain,
+            is_certain=membership == Membership.CERTAIN,
+            is_spared=membership == Membership.DOUBTFUL,
         )
         copies.append(copy)
     return copies

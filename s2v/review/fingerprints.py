@@ -29,8 +29,14 @@ class Fingerprint:
     pictures: PictureHashes = field(default_factory=lambda: NO_PICTURES)
     quotes_advert: bool = False
     """It has an advert's lure, but has a quote or code block beside words of the writer's own."""
+    is_stock_phrase: bool = False
+    """A trusted member's few words, which are a copy of nothing that has a link."""
     vector: Floats | None = None
     """What it means. Only an advert that no copy was found for is given one."""
+
+    @property
+    def hosts(self) -> frozenset[int]:
+        return self.link_hashes - {LURE_HASH}
 
 
 def hash_of(value: str) -> int:
@@ -56,6 +62,8 @@ def likeness(fingerprint: Fingerprint, others: Sequence[Fingerprint]) -> NDArray
         row for row, other in enumerate(others) if not keys.isdisjoint(other.keys)
     ]
     scores[rows_sharing_a_key] = 1
+    if fingerprint.is_stock_phrase:
+        scores[[row for row, other in enumerate(others) if other.hosts]] = 0
     scores[sharing_a_picture(fingerprint, others)] = 1
     return scores
 

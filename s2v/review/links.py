@@ -83,6 +83,11 @@ def has_masked_link(text: str) -> bool:
     return False
 
 
+def is_shared_host(host: str) -> bool:
+    """Whether anyone can make a link at a host that leads where they like."""
+    return any(address.startswith(f"{host}/") for address in _SHARED_ADDRESSES)
+
+
 def domain_of(host: str) -> str:
     """Return the part of a host that one owner registered: "a.co.kr" for "www.a.co.kr"."""
     host = host.lower().rstrip(".")

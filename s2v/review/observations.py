@@ -23,6 +23,7 @@ from s2v.text.tokens import korean_share
 # Lengths of a skeleton, in which each jamo is a letter. There is about one gram for each letter.
 _PHRASE_LETTERS = 10
 _SENTENCE_LETTERS = 20
+_STOCK_PHRASE_LETTERS = 36
 _PARAGRAPH_LETTERS = 60
 _COMMAND_WORDS = 3
 _JAMO_DISCOUNT = 0.3
@@ -31,11 +32,13 @@ _JAMO_DISCOUNT = 0.3
 _MIN_ADVERT_CHANCE = 0.5
 _MIN_LURING_ADVERT_CHANCE = 0.35
 """For a text with a lure, a link or an address."""
+_MIN_DOUBTFUL_ADVERT_CHANCE = 0.15
 _MIN_HONEST_CHANCE = 0.5
 _MIN_HONEST_CHANCE_WITH_LURE = 0.65
 _MIN_WARNING_CHANCE = 0.35
 
 _PINGS_ALL = regex.compile(r"@everyone|@here")
+_AGGRAVATING = Reason.UNFAMILIAR_LINK | Reason.PINGS_ALL | Reason.MASKED_LINK | Reason.DISGUISED
 _REASON_OF_STANDING = {Standing.NEWCOMER: Reason.NEWCOMERS, Standing.WEBHOOK: Reason.WEBHOOK}
 
 
@@ -75,6 +78,10 @@ class Observation:
     """It reads as a warning of a scam."""
     bare_links: frozenset[int]
     """Hashes of its links, if it has hardly a word beside them."""
+
+    @property
+    def has_quote(self) -> bool:
+        return benign_repeats.has_quote(self.sighting.message.text)
 
     def with_vector(self, vector: Floats) -> Self:
         return replace(self, fingerprint=replace(self.fingerprint, vector=vector))
@@ -131,6 +138,10 @@ def _observation(
     is_luring = is_advert or has_lure
     quotes_advert = is_luring and benign_repeats.has_quote_and_comment(text.visible)
     is_warning = _is_warning(text.visible, chances, quotes_advert=quotes_advert)
+    if is_luring or text.links:
+        # A scam says "not a scam" too, so only a regular is taken at their word.
+        is_regular = sighting.standing == Standing.REGULAR and Reason.PINGS_ALL not in reasons
+        is_warning = is_warning or (is_regular and benign_repeats.speaks_of_scams(text.visible))
 
     links = text.links
     if is_advert and not links:
@@ -149,10 +160,16 @@ def _observation(
     if sighting.files and len(letters) < _SENTENCE_LETTERS:
         letters = ""
 
+    # "Check this out" is anyone's to say, so from a trusted member only its link is compared.
+    is_trusted = sighting.standing != Standing.NEWCOMER and not reasons & _AGGRAVATING
+    is_stock_phrase = is_trusted and len(letters) < _STOCK_PHRASE_LETTERS
+    if is_stock_phrase and links:
+        letters = ""
+
     addresses = frozenset(hash_of(link.address) for link in links)
     is_bare = len(all_letters) < _SENTENCE_LETTERS
     # Members cite the same page in messages of their own, so a link counts only as the main thing.
-    is_about_link = (is_bare or is_luring) and not is_warning
+    is_about_link = (is_bare or is_luring or is_stock_phrase) and not is_warning
     grams = telling_grams(letters)
     fingerprint = Fingerprint(
         grams=grams,
@@ -161,6 +178,7 @@ def _observation(
         sites=unfamiliar,
         pictures=packed([file.picture_hashes for file in sighting.files if file.picture_hashes]),
         quotes_advert=quotes_advert,
+        is_stock_phrase=is_stock_phrase and not links and not sighting.files,
     )
 
     weight = _weight(letters, len(grams), is_luring=is_luring, has_link=bool(links))
@@ -259,15 +277,16 @@ def _is_warning(text: str, chances: Sequence[float], *, quotes_advert: bool) -> 
 
 def _is_routine(text: str, chances: Sequence[float], *, has_lure: bool) -> bool:
     """Whether a text is of a kind that honest members repeat."""
+    if has_lure and chances[Intent.ADVERT] >= _MIN_DOUBTFUL_ADVERT_CHANCE:
+        return False
     needed = _MIN_HONEST_CHANCE_WITH_LURE if has_lure else _MIN_HONEST_CHANCE
     is_honest = chances[Intent.ROUTINE] >= needed
     return is_honest or (not has_lure and benign_repeats.has_log(text))
 
 
 def _suspicion(reasons: Reason, *, is_routine: bool) -> Suspicion:
-    aggravating = Reason.UNFAMILIAR_LINK | Reason.PINGS_ALL | Reason.MASKED_LINK | Reason.DISGUISED
     if Reason.ADVERT in reasons:
-        return Suspicion.BLATANT if reasons & aggravating else Suspicion.ADVERT
+        return Suspicion.BLATANT if reasons & _AGGRAVATING else Suspicion.ADVERT
     if is_routine and Reason.DISGUISED not in reasons:
         return Suspicion.ROUTINE
     return Suspicion.PLAIN

@@ -45,9 +45,9 @@ class Raid:
         is_sprayed = is_payload and Reason.FAST in self.reasons and self.kind == "channels"
         if is_sprayed or self._blatant_copies >= _BLATANT_COPIES_WHEN_SURE:
             self.is_sure = True
-        self._add_sample(copy.fingerprint)
 
-    def _add_sample(self, fingerprint: Fingerprint) -> None:
+    def add_sample(self, fingerprint: Fingerprint) -> None:
+        """Keep a copy to compare later ones with, unless the same one is kept already."""
         if any(fingerprint.keys == sample.keys for sample in self.samples):
             return
         self.samples.append(fingerprint)

@@ -10,6 +10,7 @@ from s2v.records.case import NO_REASON, Kind, Reason, Sighting
 from s2v.records.message import Message
 from s2v.review.detector import Finding, RaidDetector
 from s2v.review.meanings import Meanings
+from s2v.review.membership import Membership
 from s2v.review.observations import Observation
 from s2v.review.raid import Raid
 from s2v.review.reposts import LongPosts, could_be_repost
@@ -65,7 +66,7 @@ class Replay:
         for post in posts:
             if finding := observe(post):
                 self._record(finding)
-            elif could_be_repost(post) and self.detector.waiting(post.sighting.message.id):
+            elif could_be_repost(post) and self.detector.waiting.get(post.sighting.message.id):
                 return post
         return None
 
@@ -74,7 +75,7 @@ class Replay:
         case = self._cases.setdefault(raid, PastCase(raid.kind))
         case.reasons = raid.reasons
         case.is_sure = raid.is_sure
-        for sighting, is_certain in finding.copies:
+        for sighting, membership in finding.copies:
             case.copies.append(sighting.message)
-            if is_certain:
+            if membership == Membership.CERTAIN:
                 case.certain_ids.add(sighting.message.id)

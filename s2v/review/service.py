@@ -107,7 +107,7 @@ class ReviewService:
     async def repeated_by(self, sighting: Sighting) -> list[Message]:
         """Return the stored posts that an undecided one repeats, latest first."""
         server = self._server(sighting.message.place.guild_id)
-        post = server.detector.waiting(sighting.message.id)
+        post = server.detector.waiting.get(sighting.message.id)
         if not post or not could_be_repost(post):
             return []
         await server.long_posts.catch_up(sighting.at)
@@ -118,7 +118,7 @@ class ReviewService:
         guild_id = original.place.guild_id
         server = self._server(guild_id)
         async with server.lock:
-            if post := server.detector.waiting(sighting.message.id):
+            if post := server.detector.waiting.get(sighting.message.id):
                 finding = await asyncio.to_thread(server.detector.file_alone, post, "repost", [])
                 await self._filer.file(guild_id, finding, original)
 
@@ -172,7 +172,7 @@ class ReviewService:
             async with server.lock:
                 detector = server.detector
                 detector.expire(now)
-                detector.drop_where(must_go)
+                detector.waiting.drop_where(must_go)
                 # A raid that has paused is known from then on only by what its case stores.
                 detector.raids = [raid for raid in detector.raids if now - raid.last_at <= WINDOW]
                 detector.verdicts = Verdicts()
@@ -239,7 +239,7 @@ class ReviewService:
         await self._learn_sites(guild_id, server, now)
         if server.erasures_seen != self._freshness.erasures:
             server.erasures_seen = self._freshness.erasures
-            server.detector.drop_where(lambda each: self._freshness.is_gone(each.message))
+            server.detector.waiting.drop_where(lambda each: self._freshness.is_gone(each.message))
         present = [
             replace(each, is_private=each.forwarded or not self._opt_outs.allow(each.message))
             for each in sightings
@@ -279,7 +279,7 @@ class ReviewService:
 
 def _is_waiting(server: _Server, post: Observation) -> bool:
     """Whether a post has not gone into a case, or been edited, since it was read."""
-    return server.detector.waiting(post.sighting.message.id) is post
+    return server.detector.waiting.get(post.sighting.message.id) is post
 
 
 def _detect(detector: RaidDetector, posts: Sequence[Observation]) -> list[Finding]:

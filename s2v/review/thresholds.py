@@ -16,6 +16,7 @@ import numpy as np
 
 from s2v.records.case import NO_REASON, WINDOW, Kind, Level, Reason, Standing
 from s2v.review.fingerprints import Fingerprint, closeness
+from s2v.review.links import links_in
 from s2v.review.observations import Observation, Suspicion, Weight
 
 BASE_LIKENESS: dict[Level, float] = {"low": 0.7, "normal": 0.6, "high": 0.55}
@@ -256,7 +257,8 @@ def is_case_alone(post: Observation) -> bool:
         return False
     if _has_trick(post):
         return True
-    return not post.bare_links and post.advert_chance >= _MIN_LONE_ADVERT_CHANCE[sighting.level]
+    is_link_with_words = bool(links_in(sighting.message.text)) and not post.bare_links
+    return is_link_with_words and post.advert_chance >= _MIN_LONE_ADVERT_CHANCE[sighting.level]
 
 
 def is_moments_before(post: Observation, new: Observation) -> bool:

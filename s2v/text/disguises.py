@@ -27,7 +27,7 @@ LOOSE_JAMO = regex.compile(r"[ㄱ-ㅎ][\W_]?[ㅏ-ㅛㅡㅣ]|[ㄱ-ㅊㅌㅍ][\W_]
 """A syllable typed in pieces. The laughing and crying of ㅋㅠ and ㅎㅜ are left out."""
 _DISGUISE_SIGN = regex.compile(
     rf"""
-      (?<=\p{{L}}) {INVISIBLE.pattern} (?=\p{{L}})
+      (?<=[a-zA-Z가-힣]) {INVISIBLE.pattern}
     | [a-zA-Z][\p{{Cyrillic}}\p{{Greek}}] | [\p{{Cyrillic}}\p{{Greek}}][a-zA-Z]    # look-alikes
     | [ａ-ｚＡ-Ｚ\U0001d400-\U0001d6a3]                                       # styled letters
     | (?<=\p{{L}}[.*·_/-]) [a-zA-Z가-힣] (?=[ .*·_/-]\p{{L}})                    # f.r.e.e

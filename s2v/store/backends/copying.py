@@ -1,14 +1,16 @@
 """Copy a whole store into another database, and prove that the copy is the same."""
 
 import hashlib
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, NoReturn
 
 from tqdm import tqdm
 
 from s2v.errors import StoreError
 from s2v.store import migrations
 from s2v.store.backends.database import Database, Pages, storable
+
+_QUIET_SECONDS = 0.3
 
 
 async def copy(pages: Pages, target: Database) -> dict[str, int]:
@@ -19,7 +21,7 @@ async def copy(pages: Pages, target: Database) -> dict[str, int]:
     tables = migrations.tables(target.version)
     row_counts = dict.fromkeys(tables, 0)
     checksums = dict.fromkeys(tables, 0)
-    with tqdm(desc="Copying", unit=" rows", delay=2, leave=False) as progress:
+    with _progress_bar("Copying") as progress:
         async with target.write(exclusive=True) as session:
             for table in reversed(tables):
                 await session.run(f"DELETE FROM {table}")
@@ -31,7 +33,8 @@ async def copy(pages: Pages, target: Database) -> dict[str, int]:
                     checksums[table] += _checksum(rows)
                     progress.update(len(rows))
             await target.after_copy(session)
-    await _verify(target, checksums)
+    with _progress_bar("Verifying", total=sum(row_counts.values())) as progress:
+        await _verify(target, checksums, progress.update)
     return row_counts
 
 
@@ -43,13 +46,23 @@ async def is_empty(database: Database) -> bool:
     return True
 
 
-async def _verify(target: Database, checksums: Mapping[str, int]) -> None:
+def _progress_bar(step: str, total: int | None = None) -> "tqdm[NoReturn]":
+    """Return a count of rows, which is drawn only on a terminal."""
+    return tqdm(
+        desc=step, total=total, unit=" rows", delay=_QUIET_SECONDS, leave=False, disable=None
+    )
+
+
+async def _verify(
+    target: Database, checksums: Mapping[str, int], on_rows_read: Callable[[int], object]
+) -> None:
     """Read every table back, and compare it with what was written."""
     async with target.snapshot() as pages:
         for table, expected in checksums.items():
             actual = 0
             async for rows in pages(f"SELECT * FROM {table}"):
                 actual += _checksum(rows)
+                on_rows_read(len(rows))
             if actual != expected:
                 raise StoreError(f"The copy in {target.name} differs in {table}. Don't use it.")
 

@@ -31,6 +31,8 @@ class NewCopy(NamedTuple):
     file_names: Sequence[str] = ()
     picture_url: str = ""
     is_certain: bool = False
+    is_spared: bool = False
+    """It starts deselected."""
     is_evidence: bool = False
     """Its whole text is kept with the case."""
     is_original: bool = False

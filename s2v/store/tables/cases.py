@@ -376,7 +376,7 @@ async def _remember_as_cleared(session: Session, case_id: int) -> None:
 def _copy_parameters(case_id: int, copy: NewCopy) -> tuple[object, ...]:
     message = copy.message
     evidence = message.text if copy.is_evidence else None
-    spared = copy.is_original
+    spared = copy.is_original or copy.is_spared
     is_webhook = message.sender != Sender.MEMBER
     return (
         case_id,
