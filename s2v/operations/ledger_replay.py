@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from s2v.app import App
+from s2v.progress import tracked
 from s2v.records.case import Verdict
 from s2v.records.enforcement import Action, Automation
 from s2v.records.history import Rule
@@ -36,7 +37,7 @@ async def replay(app: App, entries: Sequence[Entry]) -> None:
     """Do again what each entry lists, in order."""
     handlers = _handlers(app)
     posts_seen = set()
-    for written_at_ns, name, arguments in map(_action_of, entries):
+    for written_at_ns, name, arguments in map(_action_of, tracked(entries, "Replaying")):
         if name == "backup":
             continue
         if name == "post":  # a growing case is listed at each edit
