@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 import discord
 
 from benchmarks.commands.job import Stopwatch
-from benchmarks.commands.simulator_costs import BotClock, ignore_polls
+from benchmarks.commands.simulator_costs import BotClock, exempt_from_collection, ignore_polls
 
 _PAUSE_SECONDS = 3
 """Simulated, between two commands, so that no cooldown refuses one."""
@@ -49,6 +49,7 @@ class Client:
     async def timing(self, name, *, is_command=True):
         """Time a block, from an idle bot to an idle bot. Only a command needs to show progress."""
         await self._env.advance_time(_PAUSE_SECONDS)
+        exempt_from_collection()
         first_request = len(self._env.http_requests)
 
         def is_silent():

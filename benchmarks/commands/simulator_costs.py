@@ -1,5 +1,6 @@
 """Keep the simulator's own work, which grows with the server, out of the bot's times."""
 
+import gc
 import time
 
 from simcord.http import router
@@ -25,6 +26,12 @@ class BotClock:
             return self._dispatch(*arguments, **options)
         finally:
             self._answering_seconds += time.thread_time() - began
+
+
+def exempt_from_collection():
+    """Keep what exists now, above all the simulated history, out of later garbage collections."""
+    gc.collect()
+    gc.freeze()
 
 
 def ignore_polls(backend):
