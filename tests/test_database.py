@@ -216,6 +216,22 @@ async def test_a_database_in_format_4_opens_whole(config, monkeypatch):
 
 
 @pytest.mark.both_stores
+async def test_a_database_in_format_6_opens_whole(config, monkeypatch):
+    await install_released_store(config, 6, monkeypatch)
+    when_written = datetime(2026, 1, 2, tzinfo=UTC).timestamp()
+    async with await App.open(config, clock=lambda: when_written) as app:
+        for table in migrations.tables(6):
+            assert await app.database.read(f"SELECT 1 FROM {table}"), table
+        await app.rebuild()
+        ((guild_id, domains),) = app.tables.settings.allowed_domains.items()
+        assert domains == {"example.com"}
+        latest, *_ = await app.tables.cases.remembered(guild_id, when_written, when_written)
+        assert (latest.case.verdict, latest.case.is_sure) == ("spam", True)
+        assert len(latest.hashes.pictures) == 1
+        assert "the blue mount where do I get it?" in await segment_texts(app, guild_id)
+
+
+@pytest.mark.both_stores
 async def test_an_upgrade_gives_stored_messages_keywords_and_reads_history_again(
     config, monkeypatch
 ):
