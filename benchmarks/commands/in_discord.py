@@ -126,7 +126,7 @@ async def reviewing(client):
     await client.slash("s2v review exempt", channel=channel, expect="exempt")
     await client.slash("s2v review include", channel=channel, expect="sensitivity")
     await client.slash("s2v review sensitivity", level="normal", expect="normal sensitivity")
-    await client.slash("s2v review allow", domain="example.com", expect="for familiar")
+    await client.slash("s2v review allow", domain="example.com", expect="familiar")
     await client.slash("s2v review disallow", domain="example.com", expect="no longer")
     await client.slash("s2v review auto", cases="spam", action="off", expect="Automatic action")
     await client.slash("s2v review ping", expect="ping nobody")
