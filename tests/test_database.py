@@ -226,7 +226,7 @@ async def test_a_database_in_format_6_opens_whole(config, monkeypatch):
         ((guild_id, domains),) = app.tables.settings.allowed_domains.items()
         assert domains == {"example.com"}
         latest, *_ = await app.tables.cases.remembered(guild_id, when_written, when_written)
-        assert (latest.case.verdict, latest.case.is_sure) == ("spam", True)
+        assert (latest.case.verdict, latest.case.kind) == ("spam", "channels")
         assert len(latest.hashes.pictures) == 1
         assert "the blue mount where do I get it?" in await segment_texts(app, guild_id)
 

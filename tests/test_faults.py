@@ -219,7 +219,7 @@ def test_a_huge_file_is_refused_before_it_is_read(tmp_path):
     with (tmp_path / "huge.csv").open("wb") as file:
         file.truncate(10**10)
     for command in (["groups"], ["suggest", "why", "--from"]):
-        with pytest.raises(SystemExit, match="larger than"):
+        with pytest.raises(SystemExit, match="more than 500 MB"):
             main([*command, str(tmp_path / "huge.csv"), "--model", "light"])
 
 

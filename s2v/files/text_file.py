@@ -113,6 +113,8 @@ def _non_ascii_words(file: IO[bytes]) -> list[bytes]:
     while len(words) < _SAMPLE_WORDS:
         chunk = file.read(_CHUNK_BYTES)
         if not chunk:
+            if not cut_word.isascii():  # only the end of the file makes it whole
+                words[cut_word] = None
             break
         # A chunk may end inside a word, which is then carried over to the next.
         chunk = cut_word + chunk
@@ -120,6 +122,4 @@ def _non_ascii_words(file: IO[bytes]) -> list[bytes]:
         cut_word = chunk[len(whole_words) :]
         if not whole_words.isascii():
             words |= {word: None for word in _WORD.findall(whole_words) if not word.isascii()}
-    if not cut_word.isascii():
-        words[cut_word] = None
     return list(words)

@@ -23,6 +23,7 @@ from s2v.review.observations import Observation, is_worth_comparing
 from s2v.review.raid import Raid
 from s2v.review.replay import PastCase, Replay
 from s2v.review.reposts import LongPosts, could_be_repost
+from s2v.review.screening import worth_comparing
 from s2v.review.verdicts import Verdicts
 from s2v.search.encode_queue import EncodeQueue
 from s2v.search.groups import MIN_SCORE, Group, find_groups
@@ -145,6 +146,7 @@ class ReviewService:
             reported = await self._read(message.place.guild_id, server, [replace(sighting, at=now)])
             if not reported:
                 return None
+            stored = await asyncio.to_thread(worth_comparing, stored, reported[0].fingerprint)
             others = await asyncio.to_thread(server.detector.read, stored)
             finding = await asyncio.to_thread(
                 server.detector.file_alone, reported[0], "report", others
