@@ -197,11 +197,9 @@ def test_a_few_korean_words_repeated_among_english_are_read_as_korean(read, tags
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp949"])
 @pytest.mark.parametrize("shift", range(6))
-def test_a_large_file_is_read_wherever_its_sample_cuts_a_letter(tmp_path, encoding, shift):
+def test_a_large_file_is_read_wherever_its_sample_cuts_a_letter(read, encoding, shift):
     rng = random.Random(0)
     syllables = "가나다라마바사아자차카타파하고노도로모보"
     lines = [" ".join("".join(rng.choices(syllables, k=5)) for _ in range(4)) for _ in range(8000)]
     lines[0] = "a" * shift + lines[0]
-    path = tmp_path / "large.txt"
-    path.write_bytes("\n".join(lines).encode(encoding))
-    assert read_texts(path) == lines
+    assert read("large.txt", "\n".join(lines), encoding=encoding) == lines

@@ -18,6 +18,9 @@ from s2v.review.membership import (
     likeness_to_join,
     membership_of,
 )
+from s2v.review.needed import (
+    has_payload,
+)
 from s2v.review.observations import Observation, Suspicion, Weight, observations_of
 from s2v.review.patterns import (
     MAX_RECENT_POSTS,
@@ -26,7 +29,7 @@ from s2v.review.patterns import (
     posting_order,
 )
 from s2v.review.raid import Raid
-from s2v.review.thresholds import Pattern, has_payload, min_copy_likeness
+from s2v.review.thresholds import Pattern, min_copy_likeness
 from s2v.review.verdicts import Verdicts, resembles_any
 
 _MAX_RAIDS = 200

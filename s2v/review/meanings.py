@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from s2v.review.needed import (
+    counts_for_anything,
+)
 from s2v.review.observations import Observation, Suspicion
-from s2v.review.thresholds import counts_for_anything
 from s2v.search.encode_queue import EncodeQueue
 from s2v.search.stored_vectors import unpack
 from s2v.store.tables.messages import Messages

@@ -11,14 +11,22 @@ from s2v.review.fingerprints import Fingerprint, closeness, likeness
 from s2v.review.membership import (
     NEARLY_SAME,
 )
+from s2v.review.needed import (
+    could_be_slow_raid,
+    has_payload,
+    needed_copies,
+    needed_links,
+)
 from s2v.review.observations import Observation, Weight
-from s2v.review.thresholds import Pattern, has_payload
+from s2v.review.thresholds import Pattern
 from s2v.review.waiting import WaitingPosts
 
 # These bound one server's memory, however hard it is flooded.
 MAX_RECENT_POSTS = 5000
 MAX_SLOW_POSTS = 3000
 
+_MAX_RELATED = 100
+"""Only so many are weighed, or a crowd that all say the same would take quadratic time."""
 _MAX_REWORDINGS = 20
 _BRIDGE_COPIES = 2
 """How many of a message's latest copies are searched for copies of their own."""
@@ -41,7 +49,7 @@ class PatternFinder:
         sighting = post.sighting
         if sighting.standing == Standing.STAFF and not post.is_warning:
             self._familiar.vouch_for(post.linked_sites)
-        is_held_long = thresholds.could_be_slow_raid(post) and not sighting.is_private
+        is_held_long = could_be_slow_raid(post) and not sighting.is_private
         pool = self._slow if is_held_long else self._recent
         pool.add(post)
 
@@ -66,7 +74,7 @@ class PatternFinder:
         copies = self._with_indirect_copies(new, earlier, min_likeness)
         if copies:
             yield thresholds.fast_raid_in([*copies, new], new), copies
-            yield thresholds.raid_in([*copies, new], new, thresholds.needed_copies), copies
+            yield thresholds.raid_in([*copies, new], new, needed_copies), copies
         if has_payload(new) and new.sighting.standing != Standing.STAFF:
             sprayed = self._sprayed_with(new)
             if thresholds.is_spray([*sprayed, new], new.sighting.level):
@@ -76,7 +84,7 @@ class PatternFinder:
             if thresholds.is_link_burst([*burst, new], new.sighting.level):
                 yield Pattern("accounts"), burst
         linking = self.with_sites_of(new)
-        if thresholds.raid_in([*linking, new], new, thresholds.needed_links):
+        if thresholds.raid_in([*linking, new], new, needed_links):
             yield Pattern("domain"), linking
         # Posts with copies are left to make a case of their own.
         rewordings = [] if copies else _without_copies(self._rewordings_of(new))
@@ -90,7 +98,7 @@ class PatternFinder:
         copies = [
             copy for pool in self._pools for copy in pool.copies_of(fingerprint, min_likeness)
         ]
-        return sorted(copies, key=posting_order)
+        return sorted(copies, key=posting_order)[-_MAX_RELATED:]
 
     def with_sites_of(self, new: Observation) -> list[Observation]:
         """Return the waiting posts that link to one of a post's unfamiliar sites."""
@@ -98,7 +106,8 @@ class PatternFinder:
         if not sites or new.is_warning:
             return []
         linking = (post for pool in self._pools for post in pool.linking_to(sites))
-        return [post for post in linking if not post.is_warning]
+        suspect = (post for post in linking if not post.is_warning)
+        return sorted(suspect, key=posting_order)[-_MAX_RELATED:]
 
     def _rewordings_of(self, new: Observation) -> list[Observation]:
         if new.fingerprint.vector is None:

@@ -1,10 +1,9 @@
-"""How alike copies must be, and how many there must be, to make a case.
+"""Decide whether some related posts are alike enough, and many enough, to make a case.
 
 How many it takes depends on each copy: who posted it, and what it asks of its readers. A copy of
 which three would make a case is a third of one, and a case opens when the shares add up to one.
 """
 
-import math
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
@@ -17,7 +16,15 @@ import numpy as np
 from s2v.records.case import NO_REASON, WINDOW, Kind, Level, Reason, Standing
 from s2v.review.fingerprints import Fingerprint, closeness
 from s2v.review.links import links_in
-from s2v.review.observations import Observation, Suspicion, Weight
+from s2v.review.needed import (
+    ALBUM_FILES,
+    Needed,
+    has_trick,
+    is_beyond_doubt,
+    is_telling_for_hours,
+    needed_copies,
+)
+from s2v.review.observations import Observation, Suspicion
 
 BASE_LIKENESS: dict[Level, float] = {"low": 0.7, "normal": 0.6, "high": 0.55}
 """How alike a copy must be, before any easing for what the message holds."""
@@ -41,7 +48,6 @@ _MIN_SLOW_CLOSENESS = 0.25
 
 _EXTRA_COPIES: dict[Level, int] = {"low": 2, "normal": 0, "high": -1}
 _FEWEST_COPIES = 2
-_NEVER = math.inf
 _SLOW_SHARE = 2 / 3
 """What an earlier copy from outside the short window is worth, unless it is an advert."""
 
@@ -50,44 +56,10 @@ _FAST_CHANNELS = 4
 _FAST_CHANNELS_FOR_STAFF = 6
 _SPRAYED_CHANNELS = 5
 _FAST_REPEATS = 8
-
-_MIN_LONE_ADVERT_CHANCE: dict[Level, float] = {"normal": 0.99, "high": 0.95}
-
-
-class Needed(NamedTuple):
-    """How many posts like one make a case, at normal sensitivity."""
-
-    accounts: float
-    channels: float
-    """From one account."""
-    repeats: float
-    """From one account, wherever they are."""
-
-
-_NO_CASE = Needed(_NEVER, _NEVER, _NEVER)
-_PLAIN_BY_NEWCOMER = {
-    Weight.STRONG: Needed(accounts=3, channels=3, repeats=6),
-    Weight.FAIR: Needed(accounts=4, channels=3, repeats=_NEVER),
-    Weight.SLIGHT: Needed(accounts=12, channels=6, repeats=_NEVER),
-}
-_REPEATS_WITH_PAYLOAD = 4
-_ADVERT_BY_NEWCOMER = Needed(accounts=3, channels=3, repeats=3)
-_ROUTINE_LINK_BY_NEWCOMER = Needed(accounts=5, channels=4, repeats=_REPEATS_WITH_PAYLOAD)
-"""Also for a routine text beside a file."""
-_ADVERT_BY_REGULAR = Needed(accounts=6, channels=4, repeats=6)
-_MIN_REGULARS_ADVERT_CHANCE = 0.8
-_MIN_UNDOUBTED_ADVERT_CHANCE = 0.95
-_BLATANT_BY_REGULAR = Needed(accounts=3, channels=3, repeats=4)
-_ALBUM_BY_REGULAR = Needed(accounts=3, channels=4, repeats=_NEVER)
-_ALBUM_FILES = 3
-"""Members pass a meme on, but hardly a set of this many pictures."""
-_CHANNELS_WITH_TRICK = 2
-"""For an advert that pings everyone or masks its link."""
-_LINKS_TO_ONE_SITE = Needed(accounts=4, channels=5, repeats=_NEVER)
-_ROUTINE_LINKS_TO_ONE_SITE = Needed(accounts=7, channels=5, repeats=_NEVER)
-"""These two are for newcomers whose texts differ, and are no adverts."""
 _BARE_LINKS = 4
 BARE_LINK_SECONDS = 120
+
+_MIN_LONE_ADVERT_CHANCE: dict[Level, float] = {"normal": 0.99, "high": 0.95}
 
 
 class Pattern(NamedTuple):
@@ -98,6 +70,7 @@ class Pattern(NamedTuple):
 
 
 Rule = Callable[[Observation], Needed]
+_Key = Callable[[Observation], Hashable]
 
 
 def min_copy_likeness(fingerprint: Fingerprint, level: Level) -> float:
@@ -117,55 +90,6 @@ def is_rewording(cosine: float, seconds_apart: float) -> bool:
     return cosine >= (_MIN_CLOSENESS if seconds_apart <= WINDOW else _MIN_SLOW_CLOSENESS)
 
 
-def needed_copies(post: Observation) -> Needed:
-    """Return how many copies of a post make a case."""
-    standing = post.sighting.standing
-    if standing == Standing.STAFF:
-        return _NO_CASE
-    if post.suspicion >= Suspicion.ADVERT:
-        return _needed_adverts(post)
-    if standing == Standing.WEBHOOK:  # a feed's posts are all alike
-        return _NO_CASE
-    is_newcomer = standing == Standing.NEWCOMER
-    if post.suspicion == Suspicion.ROUTINE:
-        is_doubtful = is_newcomer and has_payload(post)
-        return _ROUTINE_LINK_BY_NEWCOMER if is_doubtful else _NO_CASE
-    if is_newcomer and has_payload(post):
-        return _PLAIN_BY_NEWCOMER[post.weight]._replace(repeats=_REPEATS_WITH_PAYLOAD)
-    if is_newcomer or Reason.DISGUISED in post.reasons:
-        return _PLAIN_BY_NEWCOMER[post.weight]
-    return _ALBUM_BY_REGULAR if len(post.sighting.files) >= _ALBUM_FILES else _NO_CASE
-
-
-def needed_links(post: Observation) -> Needed:
-    """Return how many different posts like this one, all linking to one site, make a case."""
-    if post.sighting.standing != Standing.NEWCOMER:
-        is_advert = post.suspicion >= Suspicion.ADVERT and _is_beyond_doubt(post)
-        return needed_copies(post) if is_advert else _NO_CASE
-    if post.suspicion >= Suspicion.ADVERT:
-        return needed_copies(post)
-    is_usual = post.suspicion == Suspicion.ROUTINE or bool(post.bare_links)
-    return _ROUTINE_LINKS_TO_ONE_SITE if is_usual else _LINKS_TO_ONE_SITE
-
-
-def counts_for_anything(post: Observation) -> bool:
-    """Whether enough posts like this one would make a case, however slowly they came."""
-    return needed_copies(post) != _NO_CASE
-
-
-def has_payload(post: Observation) -> bool:
-    """Whether a post has a file or an unfamiliar link."""
-    return bool(post.sighting.files or post.fingerprint.sites)
-
-
-def could_be_slow_raid(post: Observation) -> bool:
-    """Whether a post is worth holding for a day."""
-    if post.sighting.standing == Standing.WEBHOOK:  # a feed says much the same all day
-        return False
-    is_telling = post.weight == Weight.STRONG or bool(post.fingerprint.sites)
-    return is_telling and counts_for_anything(post)
-
-
 def raid_in(copies: Sequence[Observation], new: Observation, rule: Rule) -> Pattern | None:
     """Return the raid that some related posts make, if there are enough. `new` is one of them."""
     if len(copies) < _FEWEST_COPIES:
@@ -174,20 +98,22 @@ def raid_in(copies: Sequence[Observation], new: Observation, rule: Rule) -> Patt
     copies = _judged_together(copies)
     own = list(compress(copies, is_author))
 
-    def fill_a_case(posts: Sequence[Observation], way: str, key: _Key) -> bool:
+    def fill_a_case(
+        posts: Sequence[Observation], count: Callable[[Needed], float], key: _Key
+    ) -> bool:
         shares: dict[Hashable, float] = {}
         for post in posts:
-            share = _share(post, new, getattr(rule(post), way))
+            share = _share(post, new, count(rule(post)))
             shares[key(post)] = max(share, shares.get(key(post), 0))
         return round(sum(shares.values()), 6) >= 1
 
-    if fill_a_case(copies, "accounts", _author_of):
+    if fill_a_case(copies, lambda needed: needed.accounts, _author_of):
         return Pattern("accounts")
-    if fill_a_case(own, "channels", _place_of):
+    if fill_a_case(own, lambda needed: needed.channels, _place_of):
         return Pattern("channels")
     # Someone who gets no answer asks again every so often.
-    repeats = [copy for copy in copies if not _is_slow(copy, new) or _is_telling_for_hours(copy)]
-    if fill_a_case(repeats, "repeats", id):
+    repeats = [copy for copy in copies if not _is_slow(copy, new) or is_telling_for_hours(copy)]
+    if fill_a_case(repeats, lambda needed: needed.repeats, id):
         is_one_account = all(_author_of(copy) == _author_of(new) for copy in repeats)
         return Pattern("flood" if is_one_account else "accounts")
     return None
@@ -213,7 +139,7 @@ def fast_raid_in(copies: Sequence[Observation], new: Observation) -> Pattern | N
     channels = len({_place_of(copy) for copy in recent})
     extra = _EXTRA_COPIES[new.sighting.level]
     if standing == Standing.STAFF:
-        is_suspect = _is_beyond_doubt(new) or len(new.sighting.files) >= _ALBUM_FILES
+        is_suspect = is_beyond_doubt(new) or len(new.sighting.files) >= ALBUM_FILES
         is_raid = is_suspect and channels >= _FAST_CHANNELS_FOR_STAFF + extra
         return Pattern("channels", Reason.FAST) if is_raid else None
     if channels >= _FAST_CHANNELS + extra:
@@ -255,7 +181,7 @@ def is_case_alone(post: Observation) -> bool:
         return False
     if sighting.standing != Standing.NEWCOMER:
         return False
-    if _has_trick(post):
+    if has_trick(post):
         return True
     is_link_with_words = bool(links_in(sighting.message.text)) and not post.bare_links
     return is_link_with_words and post.advert_chance >= _MIN_LONE_ADVERT_CHANCE[sighting.level]
@@ -267,41 +193,10 @@ def is_moments_before(post: Observation, new: Observation) -> bool:
     return is_recent and _author_of(post) == _author_of(new)
 
 
-_Key = Callable[[Observation], Hashable]
-
-
-def _needed_adverts(post: Observation) -> Needed:
-    if post.sighting.standing == Standing.NEWCOMER:
-        needed = _ADVERT_BY_NEWCOMER
-    elif _is_beyond_doubt(post):
-        needed = _BLATANT_BY_REGULAR
-    elif post.advert_chance >= _MIN_REGULARS_ADVERT_CHANCE:
-        needed = _ADVERT_BY_REGULAR
-    else:
-        return _NO_CASE
-    return needed._replace(channels=_CHANNELS_WITH_TRICK) if _has_trick(post) else needed
-
-
-def _has_trick(post: Observation) -> bool:
-    """Whether a post masks its link, or pings everyone when that is not its author's job."""
-    is_member = post.sighting.standing in (Standing.NEWCOMER, Standing.REGULAR)
-    pings_all = Reason.PINGS_ALL in post.reasons and is_member
-    return pings_all or Reason.MASKED_LINK in post.reasons
-
-
-def _is_beyond_doubt(post: Observation) -> bool:
-    """Whether an advert is one that no helper, feed or moderator would post."""
-    if _has_trick(post) or Reason.DISGUISED in post.reasons:
-        return True
-    pings_all = Reason.PINGS_ALL in post.reasons and post.sighting.standing == Standing.WEBHOOK
-    needed = _MIN_REGULARS_ADVERT_CHANCE if pings_all else _MIN_UNDOUBTED_ADVERT_CHANCE
-    return bool(post.linked_sites) and post.advert_chance >= needed
-
-
 def _share(post: Observation, new: Observation, needed: float) -> float:
     """Return how much of a case a post is, when a new one is weighed."""
     share = 1 / max(needed + _EXTRA_COPIES[new.sighting.level], _FEWEST_COPIES)
-    if _is_slow(post, new) and not _is_telling_for_hours(post):
+    if _is_slow(post, new) and not is_telling_for_hours(post):
         return share * _SLOW_SHARE
     return share
 
@@ -324,12 +219,6 @@ def _judged_together(copies: Sequence[Observation]) -> list[Observation]:
 
 def _is_slow(post: Observation, new: Observation) -> bool:
     return abs(new.sighting.at - post.sighting.at) > WINDOW
-
-
-def _is_telling_for_hours(post: Observation) -> bool:
-    if post.sighting.standing == Standing.NEWCOMER:
-        return post.suspicion >= Suspicion.ADVERT
-    return _is_beyond_doubt(post) or len(post.sighting.files) >= _ALBUM_FILES
 
 
 def _author_of(post: Observation) -> int:
