@@ -200,6 +200,6 @@ def test_a_few_korean_words_repeated_among_english_are_read_as_korean(read, tags
 def test_a_large_file_is_read_wherever_its_sample_cuts_a_letter(read, encoding, shift):
     rng = random.Random(0)
     syllables = "가나다라마바사아자차카타파하고노도로모보"
-    lines = [" ".join("".join(rng.choices(syllables, k=5)) for _ in range(4)) for _ in range(8000)]
+    lines = [" ".join("".join(rng.choices(syllables, k=3)) for _ in range(6)) for _ in range(8000)]
     lines[0] = "a" * shift + lines[0]
     assert read("large.txt", "\n".join(lines), encoding=encoding) == lines
