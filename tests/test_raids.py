@@ -201,6 +201,11 @@ def test_regulars_may_all_say_the_same(text):
     assert posted(*[text] * 10, **REGULAR) == []
 
 
+def test_one_disguised_copy_gives_a_raid_by_old_accounts_away():
+    disguised = RANT.replace("clowns", "c.l.o.w.n.s")
+    assert [numbers for _, numbers in posted(RANT, disguised, RANT, **REGULAR)] == [[0, 1, 2]]
+
+
 def test_a_helper_may_repeat_a_link_but_not_in_six_channels_in_a_minute():
     text = "the setup guide explains this, see step 3 https://wiki.ourgame.example/setup"
 

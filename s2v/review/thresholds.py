@@ -204,17 +204,22 @@ def _share(post: Observation, new: Observation, needed: float) -> float:
 def _judged_together(copies: Sequence[Observation]) -> list[Observation]:
     """Take a text for no better than it is in its worse half of copies, or in a disguised one.
 
-    The classifier's guess varies from copy to copy. A regular's plain copy stays what it is.
+    The classifier's guess varies from copy to copy. Only a disguise tells against a regular's.
     """
-    shared = median_high(copy.suspicion for copy in copies)
     disguised = [copy.suspicion for copy in copies if Reason.DISGUISED in copy.reasons]
-    shared = min(max([shared, *disguised]), Suspicion.ADVERT)
-    return [
-        replace(copy, suspicion=shared)
-        if copy.suspicion < shared and copy.sighting.standing == Standing.NEWCOMER
-        else copy
-        for copy in copies
-    ]
+    usual = median_high(copy.suspicion for copy in copies)
+    shared = min(max([usual, *disguised]), Suspicion.ADVERT)
+    judged = []
+    for copy in copies:
+        suspicion = max(copy.suspicion, shared)
+        if copy.sighting.standing == Standing.NEWCOMER:
+            judged.append(replace(copy, suspicion=suspicion))
+        elif disguised and not copy.is_warning:
+            reasons = copy.reasons | Reason.DISGUISED
+            judged.append(replace(copy, suspicion=suspicion, reasons=reasons))
+        else:
+            judged.append(copy)
+    return judged
 
 
 def _is_slow(post: Observation, new: Observation) -> bool:
