@@ -44,7 +44,7 @@ async def test_importing_twice_adds_once_and_survives_a_change_of_model(desk, co
     rows = "".join(f"상품 {n}번 가격이 얼마예요,{n}천원\n" for n in range(20))
     table = f"Q,A\n{QUESTION},{ANSWER}\n{rows}빈 줄,\n".encode("cp949")
     first = await world.slash(world.manager, "s2v answers import", file=("qa.csv", table))
-    assert "Added: 21. Known already: 0. Incomplete rows skipped: 1" in shown(first)
+    assert "Added: 21. Known already: 0. Incomplete or over-long rows skipped: 1" in shown(first)
     again = await world.typed(world.manager, "!s2v answers import", attachments=[("qa.CSV", table)])
     assert "Added: 0. Known already: 21" in shown(again)
     bad = await world.slash(world.manager, "s2v answers import", file=("qa.csv", b"x,y\n1,2\n"))

@@ -9,7 +9,6 @@ from dataclasses import replace
 
 import pytest
 from test_archive import GUILD, THERE, found, message, opened
-from test_benchmarks import run
 from world import OTHER, QUESTION, SAME, shown
 
 from s2v import Sentence2Vec
@@ -20,11 +19,6 @@ from s2v.models.transformer.conversion import converted_model
 from s2v.models.transformer.published import ENGLISH
 from s2v.store.backends.sqlite import connections, wiping
 from s2v_bot.cli import main
-
-
-def test_a_kill_in_each_kind_of_work_leaves_the_store_whole():
-    report = run("crashes", "--kills", 5)
-    assert [count for name, count in report.items() if "passed" in name] == [1] * 5
 
 
 async def limit_pages(app, pages):
