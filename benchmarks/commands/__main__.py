@@ -78,7 +78,7 @@ def main():
                 row_count=max(round(USUAL_ROWS * scale), FEWEST_ROWS),
             )
             for version, checkout in checkouts.items():
-                print(f"The {version} checkout, at the {size} size", file=sys.stderr)
+                print(f"Checkout: {version}. Size: {size}", file=sys.stderr)
                 job = Job(
                     inputs=inputs,
                     outputs=Path(temporary, f"outputs-{size}-{version}"),
