@@ -116,6 +116,7 @@ def test_reading_a_corpus_does_not_hold_it(tmp_path, name):
         tracemalloc.stop()
         return used
 
+    peak(100)  # the first reading loads the detector of encodings
     assert peak(4500) < peak(2500) + 1_000_000
 
 
