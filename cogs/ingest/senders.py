@@ -19,6 +19,11 @@ def is_from_member(message: discord.Message) -> bool:
     return message.type in _WRITTEN_BY_HAND and not by_machine
 
 
+def is_from_webhook(message: discord.Message) -> bool:
+    # A bot's answer to a command has a webhook's id too, but the bot is its author.
+    return bool(message.webhook_id) and not message.interaction_metadata
+
+
 def sender_of(client: discord.Client, message: discord.Message, source: object) -> Sender | None:
     """Return None for what is never stored: Discord's own notices, and this bot's quotes."""
     if is_from_member(message):
@@ -29,9 +34,7 @@ def sender_of(client: discord.Client, message: discord.Message, source: object) 
         return None
     if message.flags.is_crossposted:
         return Sender.ANNOUNCER
-    # A bot's answer to a command has a webhook's id too, but the bot is its author.
-    is_webhook = message.webhook_id and not message.interaction_metadata
-    if is_webhook:
+    if is_from_webhook(message):
         # Bridges and proxies speak through an application's webhook, for people who can't opt out.
         return Sender.BOT if message.application_id else Sender.ANNOUNCER
     if message.pinned or _is_read_only(source, message.author.id):

@@ -10,6 +10,7 @@ from s2v.records.message import Place, Sender
 from s2v.store.tables.settings import Settings
 from s2v_cogs.access.indexed_places import IndexedPlaces
 from s2v_cogs.ingest.extract import Extracted
+from s2v_cogs.ingest.senders import is_from_webhook
 from s2v_cogs.review import sensitivity
 from s2v_cogs.review.standing import standing_of
 
@@ -37,9 +38,8 @@ class Sightings:
         if extracted.sender == Sender.MEMBER:
             return not sensitivity.is_exempt(self.settings, guild, author.roles if author else ())
         # A webhook's address can leak. A bot's posts and a followed channel's are no such risk.
-        is_webhook = bool(message.webhook_id) and not message.interaction_metadata
         is_announcer = extracted.sender == Sender.ANNOUNCER
-        return is_announcer and is_webhook and not message.flags.is_crossposted
+        return is_announcer and is_from_webhook(message) and not message.flags.is_crossposted
 
     def of(
         self, guild: discord.Guild, extracted: Extracted, author: discord.Member | None

@@ -18,9 +18,7 @@ from s2v.review.membership import (
     likeness_to_join,
     membership_of,
 )
-from s2v.review.needed import (
-    has_payload,
-)
+from s2v.review.needed import has_payload
 from s2v.review.observations import Observation, Suspicion, Weight, observations_of
 from s2v.review.patterns import (
     MAX_RECENT_POSTS,
@@ -35,6 +33,7 @@ from s2v.review.verdicts import Verdicts, resembles_any
 _MAX_RAIDS = 200
 
 _LONE_CASES_AT_ONCE = 3
+"""Further single scams of the same minutes join the latest of these cases."""
 _JOIN_EASING = 0.05
 """Once there is a case, a further copy is likelier than a chance resemblance."""
 _MERGE_EASING = 3 * _JOIN_EASING
@@ -103,9 +102,12 @@ class RaidDetector:
             or self._match_spam(new, earlier)
             or self._find_raid(new, earlier, min_likeness)
         )
-        if not finding:
-            self.waiting.add(new)
-        return finding
+        if finding:
+            return finding
+        if sighting.standing == Standing.STAFF and not new.is_warning:
+            self.familiar.vouch_for(new.linked_sites)
+        self.waiting.add(new)
+        return None
 
     def file_alone(self, post: Observation, kind: Kind, stored: Sequence[Observation]) -> Finding:
         """Open a case for one post, with the copies of it that are waiting or among `stored`."""
@@ -177,9 +179,9 @@ class RaidDetector:
 
     def _accountable_sites(self, post: Observation) -> frozenset[int]:
         """Return the sites that may tie a post to known spam."""
-        return (
-            frozenset() if post.is_warning else post.linked_sites.difference(self.familiar.allowed)
-        )
+        if post.is_warning:
+            return frozenset()
+        return post.linked_sites.difference(self.familiar.allowed)
 
     def _nearest_raid(self, copies: Sequence[Observation], min_likeness: float) -> Raid | None:
         """Return the open raid that any of these copies is most like, if it is like enough."""

@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from s2v.review.needed import (
-    counts_for_anything,
-)
+from s2v.review.needed import counts_for_anything
 from s2v.review.observations import Observation, Suspicion
 from s2v.search.encode_queue import EncodeQueue
 from s2v.search.stored_vectors import unpack

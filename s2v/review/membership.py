@@ -7,9 +7,7 @@ import numpy as np
 
 from s2v.records.case import Standing
 from s2v.review.fingerprints import Fingerprint, sharing_a_picture
-from s2v.review.needed import (
-    counts_for_anything,
-)
+from s2v.review.needed import counts_for_anything
 from s2v.review.observations import Observation, Suspicion
 from s2v.review.verdicts import resembles_any
 from s2v.search.letter_grams import overlap

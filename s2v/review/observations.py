@@ -26,6 +26,7 @@ _SENTENCE_LETTERS = 20
 _STOCK_PHRASE_LETTERS = 36
 _PARAGRAPH_LETTERS = 60
 _COMMAND_WORDS = 3
+"""A command of this many words is short, even if they are long ones."""
 _JAMO_DISCOUNT = 0.3
 """How much less a jamo says than a Latin letter."""
 
@@ -33,6 +34,7 @@ _MIN_ADVERT_CHANCE = 0.5
 _MIN_LURING_ADVERT_CHANCE = 0.35
 """For a text with a lure, a link or an address."""
 _MIN_DOUBTFUL_ADVERT_CHANCE = 0.15
+"""From here on, a text with a lure is never taken for routine."""
 _MIN_HONEST_CHANCE = 0.5
 _MIN_HONEST_CHANCE_WITH_LURE = 0.65
 _MIN_WARNING_CHANCE = 0.35
@@ -115,7 +117,7 @@ def compared_grams(text: str) -> Grams:
     return telling_grams(_compared_letters(text, skeleton(text), is_advert=True))
 
 
-def is_worth_comparing(text: str) -> bool:
+def is_more_than_chatter(text: str) -> bool:
     """Whether a text has a link, or is more than small talk or a few letters."""
     letters = skeleton(text)
     has_words = len(letters) >= _PHRASE_LETTERS and not _is_chatter(text, letters)
@@ -138,10 +140,8 @@ def _observation(
     is_luring = is_advert or has_lure
     quotes_advert = is_luring and benign_repeats.has_quote_and_comment(text.visible)
     is_warning = _is_warning(text.visible, chances, quotes_advert=quotes_advert)
-    if is_luring or text.links:
-        # A scam says "not a scam" too, so only a regular is taken at their word.
-        is_regular = sighting.standing == Standing.REGULAR and Reason.PINGS_ALL not in reasons
-        is_warning = is_warning or (is_regular and benign_repeats.speaks_of_scams(text.visible))
+    if not is_warning and (is_luring or text.links):
+        is_warning = _is_regulars_scam_talk(sighting, text, reasons)
 
     links = text.links
     if is_advert and not links:
@@ -209,7 +209,8 @@ def _reasons_in(
     if is_disguised(sighting.message.text):
         reasons |= Reason.DISGUISED
 
-    may_lead_away = has_lure or bool(text.sample.tags)
+    has_link_or_address = bool(text.sample.tags)  # those are the only tags
+    may_lead_away = has_lure or has_link_or_address
     min_chance = _MIN_LURING_ADVERT_CHANCE if may_lead_away else _MIN_ADVERT_CHANCE
     # A disguise hides its words from the classifier, but not from the list of lures.
     hides_lure = has_lure and Reason.DISGUISED in reasons
@@ -273,6 +274,13 @@ def _is_warning(text: str, chances: Sequence[float], *, quotes_advert: bool) -> 
     if quotes_advert:
         (chances,) = intents_of([sample_of(benign_repeats.without_quoted(text), [])]).tolist()
     return chances[Intent.WARNING] >= _MIN_WARNING_CHANCE
+
+
+def _is_regulars_scam_talk(sighting: Sighting, text: _Text, reasons: Reason) -> bool:
+    """Whether a regular speaks of scams. A scam says "not a scam" too, so nobody else counts."""
+    if sighting.standing != Standing.REGULAR or Reason.PINGS_ALL in reasons:
+        return False
+    return benign_repeats.speaks_of_scams(text.visible)
 
 
 def _is_routine(text: str, chances: Sequence[float], *, has_lure: bool) -> bool:

@@ -8,9 +8,7 @@ from s2v.records.case import SLOW_WINDOW, WINDOW, Reason, Sighting, Standing
 from s2v.review import thresholds
 from s2v.review.familiar import FamiliarSites
 from s2v.review.fingerprints import Fingerprint, closeness, likeness
-from s2v.review.membership import (
-    NEARLY_SAME,
-)
+from s2v.review.membership import NEARLY_SAME
 from s2v.review.needed import (
     could_be_slow_raid,
     has_payload,
@@ -46,10 +44,7 @@ class PatternFinder:
         return self._recent.get(message_id) or self._slow.get(message_id)
 
     def add(self, post: Observation) -> None:
-        sighting = post.sighting
-        if sighting.standing == Standing.STAFF and not post.is_warning:
-            self._familiar.vouch_for(post.linked_sites)
-        is_held_long = could_be_slow_raid(post) and not sighting.is_private
+        is_held_long = could_be_slow_raid(post) and not post.sighting.is_private
         pool = self._slow if is_held_long else self._recent
         pool.add(post)
 

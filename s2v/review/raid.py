@@ -40,9 +40,10 @@ class Raid:
         self.last_at = max(self.last_at, copy.sighting.at)
         if copy.bare_links and self.kind == "accounts":
             self.last_bare_link_at = copy.sighting.at
-        self._blatant_copies += copy.suspicion == Suspicion.BLATANT
-        is_payload = bool(self.reasons & (Reason.SAME_PICTURES | Reason.UNFAMILIAR_LINK))
-        is_sprayed = is_payload and Reason.FAST in self.reasons and self.kind == "channels"
+        if copy.suspicion == Suspicion.BLATANT:
+            self._blatant_copies += 1
+        has_payload = bool(self.reasons & (Reason.SAME_PICTURES | Reason.UNFAMILIAR_LINK))
+        is_sprayed = has_payload and Reason.FAST in self.reasons and self.kind == "channels"
         if is_sprayed or self._blatant_copies >= _BLATANT_COPIES_WHEN_SURE:
             self.is_sure = True
 

@@ -49,7 +49,7 @@ def worth_replaying(sightings: Sequence[Sighting], spam: Sequence[Fingerprint]) 
     return list(compress(sightings, is_kept))
 
 
-def worth_comparing(sightings: Sequence[Sighting], reported: Fingerprint) -> list[Sighting]:
+def possible_copies(sightings: Sequence[Sighting], reported: Fingerprint) -> list[Sighting]:
     """Keep the posts that could be copies of one: those with many of its letters, or a link."""
     texts = [sighting.message.text for sighting in sightings]
     is_kept = overlap(reported.grams, _grams_in(texts)) >= _MIN_OVERLAP_WITH_REPORT

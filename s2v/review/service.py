@@ -19,11 +19,11 @@ from s2v.review.detector import FiledCopy, Finding, RaidDetector
 from s2v.review.filing import CaseFiler, teach
 from s2v.review.fingerprints import hash_of
 from s2v.review.meanings import Meanings, could_be_reworded
-from s2v.review.observations import Observation, is_worth_comparing
+from s2v.review.observations import Observation, is_more_than_chatter
 from s2v.review.raid import Raid
 from s2v.review.replay import PastCase, Replay
 from s2v.review.reposts import LongPosts, could_be_repost
-from s2v.review.screening import worth_comparing
+from s2v.review.screening import possible_copies
 from s2v.review.verdicts import Verdicts
 from s2v.search.encode_queue import EncodeQueue
 from s2v.search.groups import MIN_SCORE, Group, find_groups
@@ -146,7 +146,7 @@ class ReviewService:
             reported = await self._read(message.place.guild_id, server, [replace(sighting, at=now)])
             if not reported:
                 return None
-            stored = await asyncio.to_thread(worth_comparing, stored, reported[0].fingerprint)
+            stored = await asyncio.to_thread(possible_copies, stored, reported[0].fingerprint)
             others = await asyncio.to_thread(server.detector.read, stored)
             finding = await asyncio.to_thread(
                 server.detector.file_alone, reported[0], "report", others
@@ -296,5 +296,5 @@ def _detect(detector: RaidDetector, posts: Sequence[Observation]) -> list[Findin
 
 def _worth_reviewing(groups: Sequence[Group], texts: Sequence[str]) -> list[Group]:
     """Leave out the groups whose best text is too slight to be spam, such as a greeting."""
-    is_worth = isolated(is_worth_comparing, False)
+    is_worth = isolated(is_more_than_chatter, False)
     return [group for group in groups if is_worth(texts[group.members[0].position])]

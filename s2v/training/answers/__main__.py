@@ -3,7 +3,6 @@
 python -m s2v.training.answers --data DIR
 """
 
-import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -16,7 +15,8 @@ from s2v.records.model_names import BUILT_IN
 from s2v.training.answers import cues, repeats
 from s2v.training.answers.links import CuedLog, fit_links, fit_roles
 from s2v.training.answers.logs import irc_logs, with_fewer_mentions, written_log
-from s2v.training.data_sets import DataSets, Kind, of_kind, read_data_sets
+from s2v.training.data_sets import DataSets, Kind, of_kind
+from s2v.training.options import read_options
 
 DECLARATIONS = Path(__file__).with_name("data.toml")
 
@@ -26,14 +26,9 @@ _WRITTEN_LOG_REPEATS = 2
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="holds corpus/ and train/")
-    parser.add_argument("--out", type=Path, default=ANSWER_MODELS, help="the folder to write to")
-    parser.add_argument("--without", nargs="+", default=[], help="sets to leave out, by name")
-    options = parser.parse_args(arguments)
-    data_sets = read_data_sets(options.data, DECLARATIONS, options.without)
-    train(data_sets, [Sentence2Vec(name) for name in BUILT_IN], options.out)
-    print(f"Wrote {options.out}")
+    data_sets, out = read_options(arguments, __doc__, DECLARATIONS, ANSWER_MODELS)
+    train(data_sets, [Sentence2Vec(name) for name in BUILT_IN], out)
+    print(f"Wrote {out}")
 
 
 def train(data_sets: DataSets, models: Sequence[Sentence2Vec], out: Path) -> None:

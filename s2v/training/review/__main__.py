@@ -3,7 +3,6 @@
 python -m s2v.training.review --data DIR
 """
 
-import argparse
 import random
 from collections.abc import Sequence
 from pathlib import Path
@@ -17,7 +16,8 @@ from s2v.review.links import links_in
 from s2v.text.disguises import LINK
 from s2v.text.folding import fold
 from s2v.text.questions import is_question
-from s2v.training.data_sets import DataSet, Kind, read_data_sets
+from s2v.training.data_sets import DataSet, Kind
+from s2v.training.options import read_options
 from s2v.training.small_models import fit_text_classifier
 
 DECLARATIONS = Path(__file__).with_name("data.toml")
@@ -47,15 +47,10 @@ class Example(NamedTuple):
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True, help="holds corpus/ and train/")
-    parser.add_argument("--out", type=Path, default=INTENTS_FILE, help="the file to write")
-    parser.add_argument("--without", nargs="+", default=[], help="sets to leave out, by name")
-    options = parser.parse_args(arguments)
-    data_sets = read_data_sets(options.data, DECLARATIONS, options.without)
+    data_sets, out = read_options(arguments, __doc__, DECLARATIONS, INTENTS_FILE)
     examples = [example for each in data_sets.values() for example in examples_in(each)]
-    fit_intents(examples).save(options.out)
-    print(f"Wrote {options.out}")
+    fit_intents(examples).save(out)
+    print(f"Wrote {out}")
 
 
 def examples_in(data_set: DataSet) -> list[Example]:
