@@ -1,13 +1,11 @@
 """The `s2v` command: parse the arguments, and run one of `s2v_bot.commands`."""
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 from contextlib import nullcontext
 from importlib import import_module
-
-from s2v import S2VError
-from s2v.progress import showing_progress
 
 _COMMAND_MODULES = (
     "run",
@@ -26,12 +24,19 @@ _COMMAND_MODULES = (
 _OUT_OF_MEMORY = (
     "s2v: There is not enough memory. Give it fewer or smaller files, or use --model light."
 )
+_SHORTEST_BLAS_SPIN = "4"
+"""Left alone, OpenBLAS's idle threads spin for longer than a small search takes."""
 _INTERRUPTED_STATUS = 130
 _BROKEN_PIPE_STATUS = 141
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. An error that s2v raises on purpose is shown without a traceback."""
+    # OpenBLAS reads this once, so nothing may import numpy before it is set.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", _SHORTEST_BLAS_SPIN)
+    from s2v import S2VError
+    from s2v.progress import showing_progress
+
     arguments = sys.argv[1:] if arguments is None else arguments
     options = _parser_for(arguments).parse_args(arguments)
     try:

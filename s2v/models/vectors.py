@@ -11,7 +11,8 @@ EPSILON = 1e-9
 """A length below this counts as zero."""
 INT8_MAX = 127
 
-_MAX_ROWS_WITHOUT_BLAS = 80
+_CELLS_AT_ONCE = 2**17
+"""This much of a matrix stays in the cache, and BLAS multiplies by it in one thread."""
 
 
 def unit(rows: NDArray[np.floating]) -> Floats:
@@ -22,14 +23,18 @@ def unit(rows: NDArray[np.floating]) -> Floats:
 
 
 def product(rows: NDArray[np.floating], matrix: Floats) -> Floats:
-    """Return rows @ matrix.
+    """Return rows @ matrix, for one row and one band of the matrix at a time.
 
-    A few rows are multiplied without BLAS, because its threads keep spinning after a call, and
-    that slows the transformer or the index's scan by a third.
+    A larger step would start BLAS's threads. They keep spinning after each call, which doubles the
+    processor time of `light`, and slows the transformer or the index's scan by a third.
     """
-    if len(rows) <= _MAX_ROWS_WITHOUT_BLAS:
-        return np.asarray(np.einsum("ij,jk->ik", rows, matrix), np.float32)
-    return np.asarray(rows @ matrix, np.float32)
+    depth, width = matrix.shape
+    band_depth = _CELLS_AT_ONCE // max(width, 1) + 1
+    result = np.zeros((len(rows), 1, width), np.float32)
+    for start in range(0, depth, band_depth):
+        band = slice(start, start + band_depth)
+        result += rows[:, None, band] @ matrix[band]
+    return result[:, 0]
 
 
 def nonzero_mask(rows: NDArray[np.floating]) -> NDArray[np.bool_]:

@@ -1,5 +1,6 @@
 """Undo the disguises that spam uses to pass filters: look-alike letters, spacing, stand-ins."""
 
+import re
 import unicodedata
 from functools import lru_cache
 from itertools import islice
@@ -39,7 +40,7 @@ _DISGUISE_SIGN = regex.compile(
 )
 _SIGNS_IN_A_DISGUISE = 3
 """One or two can be a typo or an abbreviation."""
-_REPEATED_CHARACTER = regex.compile(r"(.)\1+")
+_REPEATED_CHARACTER = re.compile(r"(.)(?=\1)")
 # Matches the Unicode name of a Latin letter in any style: accented, circled, or a flag's half.
 _STYLED_LETTER_NAME = regex.compile(r"(?:LATIN|REGIONAL INDICATOR) .*(?:LETTER|CAPITAL) ([A-Z])\b")
 _SYMBOL_CATEGORY = "So"
@@ -104,9 +105,10 @@ def is_disguised(text: str) -> bool:
 
 def without_markup(text: str) -> str:
     """Drop links, mentions and custom emoji, which a spammer can vary from copy to copy."""
-    text = COMMAND_MENTION.sub(r"\1", visible(text))
-    text = _MARKUP.sub(" ", text)
-    return LINK.sub(" ", text)
+    text = visible(text)
+    if "<" in text or "@" in text:
+        text = _MARKUP.sub(" ", COMMAND_MENTION.sub(r"\1", text))
+    return LINK.sub(" ", text) if "." in text else text
 
 
 def skeleton(text: str) -> str:
@@ -115,7 +117,7 @@ def skeleton(text: str) -> str:
     Hangul is split into jamo. Spaces, punctuation and repeats of a letter are dropped.
     """
     letters = "".join(map(_plain_letters, without_markup(text)))
-    return _REPEATED_CHARACTER.sub(r"\1", letters)
+    return _REPEATED_CHARACTER.sub("", letters)
 
 
 @lru_cache(maxsize=32_768)

@@ -10,7 +10,7 @@ import regex
 # Discord's longest message is 4,000 characters. Decomposed Hangul takes three times as many.
 MAX_CHARACTERS = 16_000
 
-_PLAIN_CHAT = regex.compile(r"[가-힣ㄱ-ㅣa-zA-Z0-9 .,?!:;'\"()^~%-]*")
+_PLAIN_CHAT = re.compile(r"[가-힣ㄱ-ㅣa-zA-Z0-9 .,?!:;'\"()^~%=+&$’“”-]*")
 _INVISIBLE = regex.compile(r"[\p{Default_Ignorable_Code_Point}\p{Cf}\p{Cs}\x00]+")
 _PICTOGRAPHS = regex.compile(r"\p{Extended_Pictographic}+")
 _STACKED_MARKS = regex.compile(r"(\p{M}{3})\p{M}+")
@@ -36,17 +36,9 @@ LINK = regex.compile(
 )
 _EMPHASIS = regex.compile(r"\|\||~~|__|`|\*+")
 _MARKS_BETWEEN_WORDS = re.compile(r"(?<=[a-zA-Z\d])(?:[*`]|~~|\|\|)+(?=[a-zA-Z\d])")
-_LONG_RUN = regex.compile(
-    r"""
-      \b0x[0-9a-f]+ (*SKIP)(*FAIL)    # a hexadecimal number stays whole, as digits do
-    | (([a-z])\2\2) \2+               # a Latin letter keeps three, since "ii" is not "iii"
-    | (([^a-z\d])\4) \4+              # anything else keeps two
-    """,
-    regex.VERBOSE,
-)
+_LONG_RUN_OR_HEX = regex.compile(r"\b0x[0-9a-f]+|(\D)\1\1+")
 _THREE_ALIKE = re.compile(r"(.)\1\1", re.DOTALL)
 """Every long run has these, and looking for them is several times faster."""
-_SHORTENED_RUN = r"\1\3"
 LETTER_OR_DIGIT = regex.compile(r"[\p{L}\p{N}]")
 
 CONJOINING_JAMO = range(0x1100, 0x1200)
@@ -81,7 +73,7 @@ def fold(text: str) -> str:
     if not LETTER_OR_DIGIT.search(text):
         return ""
     if _THREE_ALIKE.search(text):
-        text = _LONG_RUN.sub(_SHORTENED_RUN, text)
+        text = _LONG_RUN_OR_HEX.sub(_shortened, text)
     return " ".join(text.split())
 
 
@@ -92,7 +84,7 @@ def fold_words(text: str) -> str:
 
 def fold_links(text: str) -> list[str]:
     """Return the addresses of a text's links, which `fold` leaves out, without their schemes."""
-    if "/" not in text and "www." not in text.casefold():
+    if not _may_have_link(text):
         return []
     addresses = (link["address"] for link in LINK.finditer(text[:MAX_CHARACTERS]))
     folded = (_normalize_unicode(unquote(address)).casefold() for address in addresses)
@@ -108,7 +100,19 @@ def _is_plain(text: str) -> bool:
     """Say whether the text has no markup or Unicode forms to undo, as most chat has none."""
     if not _PLAIN_CHAT.fullmatch(text):
         return False
-    return "www." not in text.casefold() and "~~" not in text
+    return "~~" not in text and not _may_have_link(text)
+
+
+def _may_have_link(text: str) -> bool:
+    return "/" in text or "www." in text.lower()
+
+
+def _shortened(run: regex.Match[str]) -> str:
+    """Keep two of a repeated character, or three of a Latin letter, since "ii" is not "iii"."""
+    character = run[1]
+    if character is None:  # a hexadecimal number stays whole, as digits do
+        return run[0]
+    return character * (3 if "a" <= character <= "z" else 2)
 
 
 def _normalize_unicode(text: str) -> str:

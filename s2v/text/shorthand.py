@@ -29,7 +29,7 @@ _ALPHANUMERIC = re.compile(r"[^\W_]")
 # A word that is not part of a path, a file's name or an option.
 # 낼 is usually short for 내일, but before 수 and the like it is the verb 내다.
 _TOKEN = re.compile(
-    r"(?<![\w/\\'’-])(?<![a-z\d]\.)(?!낼 [수것거게줄때리])\w+(?![\w/\\'’-]|\.[a-z])"
+    r"(?<![\w/\\'’-])(?<![a-z\d]\.)(?!낼 [수것거게줄때리])(\w+)(?![\w/\\'’-]|\.[a-z])"
 )
 _NOUNS_LONGEST_FIRST = "|".join(sorted(_NOUNS, key=len, reverse=True))
 _NOUN_WITH_SUFFIX = re.compile(
@@ -81,8 +81,9 @@ def spell_out(folded: str) -> str:
     without_mood = _MOOD.sub(" ", folded)
     if not _ALPHANUMERIC.search(without_mood):
         return folded
-    text = " ".join(without_mood.split())
-    return _TOKEN.sub(lambda token: _standard_word(token[0]), text)
+    pieces = _TOKEN.split(" ".join(without_mood.split()))
+    pieces[1::2] = map(_standard_word, pieces[1::2])  # every other piece is a token
+    return "".join(pieces)
 
 
 @lru_cache(maxsize=10_000)

@@ -7,6 +7,7 @@ or digits, and by the pairs of runs in a name: "docs.example.com" holds "example
 A term is a 32-bit number: exact for a pair of syllables, and a hash for the rest.
 """
 
+import re
 import unicodedata
 import zlib
 from collections.abc import Iterable
@@ -33,6 +34,20 @@ _FIRST_HASH = len(INITIALS) ** 2 * _PAIRS_PER_INITIALS
 _HASHES = 2**32 - 1 - _FIRST_HASH
 _MOST_RUNS_IN_A_NAME = 24
 
+
+def _parts_of_terms(initial_step: int, rest_step: int) -> dict[str, int]:
+    """Return what each syllable adds to the term of a pair, by its initial and by the rest."""
+    syllables = map(chr, range(ord("가"), ord("힣") + 1))
+    initials = np.arange(len(INITIALS)) * initial_step
+    rests = np.arange(SYLLABLES_PER_INITIAL) * rest_step
+    return dict(zip(syllables, np.add.outer(initials, rests).ravel().tolist(), strict=True))
+
+
+# The initial consonants come first in a term, so the pairs that share them are one range.
+_AS_FIRST = _parts_of_terms(len(INITIALS) * _PAIRS_PER_INITIALS, SYLLABLES_PER_INITIAL)
+_AS_SECOND = _parts_of_terms(_PAIRS_PER_INITIALS, 1)
+_SYLLABLES = re.compile("[가-힣]{2,}")
+
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}"
 _NAME_CHARACTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[\p{{Hangul}}{_UNSPACED}]]"
 TOKEN = regex.compile(
@@ -48,10 +63,10 @@ _RUN = regex.compile(r"\d+|[\p{L}\p{M}]+")
 _UNSEEN_IN_A_NAME = str.maketrans("", "", "'’")
 THOUSANDS = regex.compile(r"(?<![\d,])\d{1,3}(?:,\d{3})+(?![\d,])")
 _ACCENTS = regex.compile(r"(?<=\p{Latin})\p{M}+")
-_MAY_HAVE_SYMBOL_NAME = regex.compile(r"[+#♯]|[a-z]-|net|cpp|plus|sharp|[샵샾쁠닷]|플플")
+_MAY_HAVE_SYMBOL_NAME = re.compile(r"[+#♯]|[a-z]-|net|cpp|plus|sharp|[샵샾쁠닷]|플플")
 PARTICLES = "[이가은는을를도만에의들좀]|에서|한테|부터|까지|이?랑|으?로|이?[야임요]"
 # mecab takes a short noun that it doesn't know, with its particle, for one word.
-_SYLLABLE_WITH_PARTICLE = regex.compile(f"[가-힣](?:{PARTICLES})")
+_SYLLABLE_WITH_PARTICLE = re.compile(f"[가-힣](?:{PARTICLES})")
 
 
 def terms_of(text: str) -> bytes:
@@ -60,11 +75,12 @@ def terms_of(text: str) -> bytes:
     terms = {term for link in fold_links(text) for term in typed_terms(link)}
     if folded:
         sentence = analyze(folded)
-        for spelling in {folded, sentence.text}:
-            terms.update(typed_terms(with_symbols_spelled(spelling), indexing=True))
+        spellings = " ".join(map(with_symbols_spelled, {folded, sentence.text}))
+        distinct_words = " ".join(set(spellings.split()))
+        terms.update(typed_terms(distinct_words, indexing=True))
         for stem in sentence.stems:
             # A stem that is spelled out in the text has its pairs of syllables already.
-            if is_syllable(stem[0]) and (len(stem) == 1 or stem not in sentence.text):
+            if (len(stem) == 1 or stem not in sentence.text) and is_syllable(stem[0]):
                 terms.update(syllable_terms(stem))
     return np.array(sorted(terms), TERM).tobytes()
 
@@ -150,16 +166,9 @@ def prefix_term(word: str) -> int:
 
 def syllable_terms(word: str) -> list[int]:
     """Return the terms of a Korean word: its pairs of syllables, or its only syllable."""
-    if len(word) <= 1 or min(word) < "가" or max(word) > "힣":
+    if not _SYLLABLES.fullmatch(word):
         return [hashed(word)]
-    syllables = [divmod(ord(each) - ord("가"), SYLLABLES_PER_INITIAL) for each in word]
-    # The initial consonants come first in a term, so the pairs that share them are one range.
-    return [
-        (initial * len(INITIALS) + next_initial) * _PAIRS_PER_INITIALS
-        + rest * SYLLABLES_PER_INITIAL
-        + next_rest
-        for (initial, rest), (next_initial, next_rest) in pairwise(syllables)
-    ]
+    return [_AS_FIRST[first] + _AS_SECOND[second] for first, second in pairwise(word)]
 
 
 def initials_ranges(initials: str) -> list[range]:

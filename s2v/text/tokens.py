@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import cache, lru_cache
-from itertools import takewhile
+from itertools import chain, takewhile
 from typing import Any, NamedTuple
 
 import mecab_ko
@@ -214,10 +214,8 @@ def english_stems(words: list[str]) -> list[str]:
 
 
 def _korean_stems(text: str) -> dict[str, float]:
-    stems: dict[str, float] = {}
-    for line in _mecab_lines(_with_full_stop(text)):
-        stems.update(_weighted_stems_in(line))
-    return stems
+    lines = _mecab_lines(_with_full_stop(text))
+    return dict(chain.from_iterable(map(_weighted_stems_in, lines)))
 
 
 @lru_cache(maxsize=10_000)
