@@ -6,9 +6,10 @@ message itself, and stands for the start of a conversation.
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +26,7 @@ REACH = 40
 _RECENT = 10
 _LONGEST_GAP_SECONDS = 86_400
 _NOBODY = -1
+_ADDRESSEES = 2
 _MENTION = re.compile(r"<@!?(\d+)>")
 _MARKS = [
     re.compile(r"\?"),
@@ -40,6 +42,16 @@ _MARKS = [
 _MARKED_CHARACTERS = 300
 
 Mask = NDArray[np.bool_]
+Numbers = NDArray[np.intp]
+
+
+class _ByAuthor(NamedTuple):
+    """For each pair, a sum or a maximum over messages by the parent's author."""
+
+    later: Floats
+    """Over those between the two messages."""
+    overall: Floats
+    """Over all that are within reach."""
 
 
 class LinkFeatures:
@@ -58,16 +70,20 @@ class LinkFeatures:
         times = np.array([time_of(turn.id) for turn in turns])
         seconds = np.where(self.exists, times[:, None] - times[self.parents], np.inf)
         self._log_seconds = np.log1p(np.minimum(seconds, _LONGEST_GAP_SECONDS))
-        self._authors = np.array([turn.author_id for turn in turns])
-        self._is_own = self._is_earlier & (self._authors[self.parents] == self._authors[:, None])
+        self._authors, self._addressees = _numbered_members(turns)
+        self._member_count = 1 + max(self._authors.max(), self._addressees.max())
+        self._parent_authors = self._authors[self.parents]
+        self._is_own = self._is_earlier & (self._parent_authors == self._authors[:, None])
 
-    def matrix(self) -> Floats:
-        """Return, for each pair, its own features and those of both its messages."""
-        of_pairs = np.stack([*self._position(), *self._addressing(), *self._likeness()], axis=-1)
+    def matrix(self, start: int = 0) -> Floats:
+        """Return, for each pair from a row on, its own features and those of both its messages."""
+        columns = [*self._position(), *self._addressing(), *self._likeness()]
+        of_pairs = np.array([column[start:] for column in columns], np.float32).transpose(1, 2, 0)
         of_messages = self._of_messages()
-        of_parents = of_messages[self.parents] * self._is_earlier[..., None]
-        of_children = np.broadcast_to(of_messages[:, None], of_parents.shape)
-        return np.concatenate([of_pairs, of_children, of_parents], axis=-1, dtype=np.float32)
+        of_parents = of_messages[self.parents[start:]]
+        of_parents[~self._is_earlier[start:]] = 0
+        of_children = np.broadcast_to(of_messages[start:, None], of_parents.shape)
+        return np.concatenate([of_pairs, of_children, of_parents], axis=-1)
 
     def _of_messages(self) -> Floats:
         marks = [
@@ -105,7 +121,7 @@ class LinkFeatures:
             self._log_seconds,
             self._is_own,
             self._is_authors_latest,
-            np.log1p(self._later_by_author.sum(axis=2)),
+            np.log1p(self._count_later_by_author),
             np.log1p(self._between(self._is_own)),
             np.log1p(self._between(self._is_authors_latest)),
             np.log1p(self._between(asks)),
@@ -114,38 +130,41 @@ class LinkFeatures:
 
     def _addressing(self) -> list[NDArray[np.number] | Mask]:
         """Whether the two authors speak to each other, now or lately."""
-        parent_authors = self._authors[self.parents]
-        addresses_parent = (self._addressees[:, None] == parent_authors[..., None]).any(axis=2)
-        first_addressees = self._addressees[:, 0]
+        first_addressees, second_addressees = self._addressees.T
+        addresses_parent = self._parent_authors == first_addressees[:, None]
+        addresses_parent |= self._parent_authors == second_addressees[:, None]
         of_parents = first_addressees[self.parents]
-        addressed_before = np.where(self._is_own, of_parents, _NOBODY)
-        was_addressed = addressed_before[:, None] == parent_authors[..., None]
-        latest_addressed = (addressed_before != _NOBODY).argmax(axis=1)
+        own_addresses = self._is_own & (of_parents != _NOBODY)
+        addressed_before = np.where(own_addresses, of_parents, _NOBODY)
+        latest_addressed = addressed_before[self._rows, own_addresses.argmax(axis=1)[:, None]]
         return [
             addresses_parent,
             self._addresses_author,
             (of_parents == first_addressees[:, None]) & (of_parents != _NOBODY),
-            np.log1p(was_addressed.sum(axis=2)),
-            was_addressed[self._rows[:, 0], :, latest_addressed],
-            np.log1p((self._same_authors & self._addresses_author[:, None]).sum(axis=2)),
-            (self._later_by_author & self._addresses_author[:, None]).max(axis=2),
+            np.log1p(self._count_for_author(own_addresses, members=of_parents)),
+            self._parent_authors == latest_addressed,
+            np.log1p(self._count_for_author(self._addresses_author, self._parent_authors)),
+            self._by_author(np.maximum, self._addresses_author).later,
             np.log1p(self._between(self._addresses_author)),
             self._follow_each_other(),
         ]
 
     def _likeness(self) -> list[NDArray[np.number] | Mask]:
         """How alike the two messages are, and the things that their authors said lately."""
+        # Where the parent and the author's previous message meet, as a pair of their own.
+        later_rows = np.maximum(self.parents, self._latest_own)
+        distances = np.abs(self.parents - self._latest_own)
+        shared_terms = _shared_terms(self._turns)[self._rows, self.parents]
         columns: list[NDArray[np.number] | Mask] = []
-        for all_pairs in (_shared_terms(self._turns), _cosines(self._turns)):
-            likeness = all_pairs[self._rows, self.parents] * self._is_earlier
-            own_messages = all_pairs[self.parents[:, :, None], self._latest_own[:, None]]
-            of_author = np.where(self._same_authors, likeness[:, None], 0)
+        for of_pairs in (shared_terms, _cosines(self._turns, self.parents)):
+            likeness = of_pairs * self._is_earlier
+            likest = self._by_author(np.maximum, likeness)
             columns += [
                 likeness,
                 likeness - likeness.max(axis=1, keepdims=True),
-                of_author.max(axis=2),
-                likeness - np.where(self._later_by_author, likeness[:, None], 0).max(axis=2),
-                own_messages[..., 0] * (self._is_earlier & ~self._is_own),
+                likest.overall,
+                likeness - likest.later,
+                of_pairs[later_rows, distances] * (self._is_earlier & ~self._is_own),
             ]
         return columns
 
@@ -154,7 +173,7 @@ class LinkFeatures:
         is_next_to_own = np.zeros_like(self._is_own)
         is_next_to_own[:, 1:] |= self._is_own[:, :-1]
         is_next_to_own[:, :-1] |= self._is_own[:, 1:]
-        counts = (self._same_authors & is_next_to_own[:, None]).sum(axis=2)
+        counts = self._count_for_author(is_next_to_own & self._is_earlier, self._parent_authors)
         return np.asarray(np.log1p(counts) * ~self._is_own)
 
     def _between(self, values: Mask | Floats) -> NDArray[np.number]:
@@ -162,41 +181,61 @@ class LinkFeatures:
         counted = values * self._is_earlier.astype(np.float32)
         return np.asarray(np.maximum(np.cumsum(counted, axis=1) - counted, 0))
 
+    def _count_for_author(self, pairs: Mask, members: Numbers) -> Numbers:
+        """Count, for each pair, those of its row's `pairs` whose member is its parent's author."""
+        row_starts = self._rows * self._member_count
+        cell_count = len(self._rows) * self._member_count
+        counts = np.bincount((row_starts + members)[pairs], minlength=cell_count)
+        return counts[row_starts + self._parent_authors]
+
+    def _by_author(self, combine: np.ufunc, values: Mask | Floats) -> _ByAuthor:
+        """Combine, for each pair, the values of the messages within reach by the parent's author.
+
+        Each result starts from 0.
+        """
+        cells = (self._rows * self._member_count + self._parent_authors).T
+        totals = np.zeros(len(self._rows) * self._member_count, np.float32)
+        later = np.zeros(cells.shape, np.float32)
+        for distance, of_distance in enumerate(values.T):
+            later[distance] = totals[cells[distance]]
+            totals[cells[distance]] = combine(later[distance], of_distance)
+        return _ByAuthor(later=later.T, overall=totals[cells].T)
+
     @cached_property
-    def _latest_own(self) -> NDArray[np.intp]:
+    def _latest_own(self) -> Numbers:
         """The position of each author's previous message, or else of the message itself."""
         return np.asarray(self.parents[self._rows, self._is_own.argmax(axis=1)[:, None]])
 
     @cached_property
-    def _same_authors(self) -> Mask:
-        """For each pair, which of the messages within reach are by the parent's author."""
-        authors = self._authors[self.parents]
-        return np.asarray((authors[:, :, None] == authors[:, None]) & self._is_earlier[:, None])
-
-    @cached_property
-    def _later_by_author(self) -> Mask:
-        return np.asarray(self._same_authors & np.tri(REACH + 1, k=-1, dtype=bool))
+    def _count_later_by_author(self) -> Floats:
+        return self._by_author(np.add, self._is_earlier).later
 
     @cached_property
     def _is_authors_latest(self) -> Mask:
-        return np.asarray(self._is_earlier & ~self._later_by_author.any(axis=2))
+        return np.asarray(self._is_earlier & (self._count_later_by_author == 0))
 
     @cached_property
     def _addresses_author(self) -> Mask:
         """Whether the parent is addressed to the message's author."""
-        matches = self._addressees[self.parents] == self._authors[:, None, None]
-        return np.asarray(matches.any(axis=2) & self._is_earlier)
+        first, second = self._addressees.T[:, self.parents] == self._authors[:, None]
+        return np.asarray((first | second) & self._is_earlier)
 
-    @cached_property
-    def _addressees(self) -> NDArray[np.int64]:
-        """The first two authors that each message replies to or mentions."""
-        author_of = {turn.id: turn.author_id for turn in self._turns}
-        rows = []
-        for turn in self._turns:
-            ids = [author_of[turn.reply_to]] if turn.reply_to in author_of else []
-            ids += [int(id) % 2**63 for id in _MENTION.findall(turn.text)]
-            rows.append([*ids, _NOBODY, _NOBODY][:2])
-        return np.array(rows)
+
+def _numbered_members(turns: Sequence[Turn]) -> tuple[Numbers, Numbers]:
+    """Return each message's author, and the first two members that it replies to or mentions.
+
+    Members are numbered from 0, so that they can index an array.
+    """
+    numbers: defaultdict[int, int] = defaultdict(lambda: len(numbers))
+    authors = [numbers[turn.author_id] for turn in turns]
+    author_of = {turn.id: turn.author_id for turn in turns}
+    addressees = np.full((len(turns), _ADDRESSEES), _NOBODY)
+    for row, turn in enumerate(turns):
+        ids = [author_of[turn.reply_to]] if turn.reply_to in author_of else []
+        ids += [int(id) % 2**63 for id in _MENTION.findall(turn.text)]
+        for column, id in enumerate(ids[:_ADDRESSEES]):
+            addressees[row, column] = numbers[id]
+    return np.array(authors), addressees
 
 
 def _shared_terms(turns: Sequence[Turn]) -> Floats:
@@ -215,14 +254,14 @@ def _shared_terms(turns: Sequence[Turn]) -> Floats:
     return np.sqrt(product(vectors, vectors.T))
 
 
-def _cosines(turns: Sequence[Turn]) -> Floats:
-    """Estimate the cosine of every two messages from their codes."""
+def _cosines(turns: Sequence[Turn], parents: Numbers) -> Floats:
+    """Estimate the cosine of each pair's messages from their codes."""
     size = max(len(turn.code or b"") for turn in turns)
     has_code = np.array([turn.code is not None for turn in turns])
     if not size:
-        return np.zeros((len(turns), len(turns)), np.float32)
+        return np.zeros(parents.shape, np.float32)
     joined = b"".join(turn.code or bytes(size) for turn in turns)
     codes = np.frombuffer(joined, np.uint64).reshape(len(turns), -1)
-    differing_bits = np.bitwise_count(codes[:, None] ^ codes).sum(axis=2, dtype=np.float32)
+    differing_bits = np.bitwise_count(codes[:, None] ^ codes[parents]).sum(axis=2, dtype=np.float32)
     cosines = np.cos(np.pi * differing_bits / (8 * size))
-    return np.asarray(cosines * has_code * has_code[:, None], np.float32)
+    return np.asarray(cosines * has_code[parents] * has_code[:, None], np.float32)

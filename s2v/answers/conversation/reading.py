@@ -67,7 +67,7 @@ def windows(count: int, start: int = 0) -> list[tuple[slice, int]]:
 
 def _link_some(network: Perceptron, turns: Sequence[Turn], cues: Floats, start: int) -> Links:
     described = LinkFeatures(turns, cues)
-    features = described.matrix()[start:]
+    features = described.matrix(start)
     logits = np.where(described.exists[start:], network.logits(features)[..., 0], -np.inf)
     probabilities = softmax(logits)
 
