@@ -6,6 +6,7 @@ patterns are in asking.toml, which says what each is for.
 
 import tomllib
 from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 
 import regex
@@ -99,23 +100,23 @@ def act_of(text: str) -> Act:
 
 def _act_without_question(text: str, words: str, sentences: Sequence[str]) -> Act:
     """Judge a message that has no question in it, by the first rule that fits."""
-    advises = _gives_advice(text, words)
+    advises = partial(_gives_advice, text, words)  # which is slow, and seldom decides
     if _found_in_any(_UNSURE, sentences):
-        return Act.ASKS_OR_ANSWERS if advises else Act.ASKS
+        return Act.ASKS_OR_ANSWERS if advises() else Act.ASKS
 
-    if _found_in_any(_THANKS, sentences) and _is_satisfied(words, advises):
+    if _found_in_any(_THANKS, sentences) and _is_satisfied(words, advises()):
         other_sentences = [sentence for sentence in sentences if not _THANKS.search(sentence)]
         return Act.ASKS if _found_in_any(_REQUEST, other_sentences) else Act.THANKS
 
-    if _opens_with_no_answer(words) and not advises:
+    if _opens_with_no_answer(words) and not advises():
         return Act.NO_ANSWER
     if _found_in_any(_REQUEST, sentences):
         return Act.ASKS
 
     has_problem = _has_problem(words)
-    has_no_answer = not advises and _admits_no_answer(words, has_problem)
+    has_no_answer = _admits_no_answer(words, has_problem) and not advises()
     if has_problem and not _found_in_any(_SETTLED_OR_ADVICE, sentences):
-        is_own_problem = not advises and _found_in_any(_OWN_PROBLEM, sentences)
+        is_own_problem = _found_in_any(_OWN_PROBLEM, sentences) and not advises()
         return Act.ASKS if has_no_answer or is_own_problem else Act.ASKS_OR_ANSWERS
     if has_no_answer:
         return Act.NO_ANSWER
