@@ -1,6 +1,7 @@
 """What goes into the table of messages, and how its rows are read back."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from s2v.records.message import Message, Notice, Part, Place, Sender
@@ -14,6 +15,12 @@ MESSAGES_WITH_PLACES = "messages m JOIN places p ON p.id = place_id"
 IS_SAID_BY_MEMBER = f"(sender = {Sender.MEMBER:d} AND part IN ({Part.BODY:d}, {Part.TITLE:d}))"
 """Holds for a turn in a conversation, which is all that answers and review go by."""
 NOTICE_KIND = f"iif(notice > 0, {Kind.NOTICE:d}, 0)"
+
+# Calling an enum, and making a place for each message, would take half of the time of reading one.
+_PARTS = {part.value: part for part in Part}
+_SENDERS = {sender.value: sender for sender in Sender}
+_NOTICES = {notice.value: notice for notice in Notice}
+_shared_place = lru_cache(maxsize=1024)(Place)
 
 
 class ErasedRow(NamedTuple):
@@ -68,7 +75,7 @@ def message_from(row: Sequence[Any]) -> Message:
         notice,
         has_picture,
     ) = row
-    place = Place(guild_id, place_id, parent_id, bool(private_thread))
+    place = _shared_place(guild_id, place_id, parent_id, bool(private_thread))
     return Message(
         id=id,
         place=place,
@@ -76,9 +83,9 @@ def message_from(row: Sequence[Any]) -> Message:
         author_name=author_name,
         text=text,
         read_at=read_at,
-        part=Part(part),
+        part=_PARTS[part],
         reply_to=reply_to,
-        sender=Sender(sender),
-        notice=Notice(notice),
+        sender=_SENDERS[sender],
+        notice=_NOTICES[notice],
         has_picture=bool(has_picture),
     )

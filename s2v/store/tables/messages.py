@@ -392,13 +392,23 @@ class Messages:
             found += [CodedMessage(code=row[0], message=message_from(row[1:])) for row in rows]
         return found
 
+    async def latest_posts(
+        self, places: Iterable[Place], after_id: int, limit: int
+    ) -> list[Message]:
+        """Return members' latest messages in some places, earliest first, without their codes."""
+        return await self._latest_where(_IS_BODY, places, after_id, limit)
+
     async def with_links(self, places: Iterable[Place], after_id: int, limit: int) -> list[Message]:
         """Return what the latest messages with a link say, in some places."""
-        condition = "text LIKE '%://%'"
+        return await self._latest_where("text LIKE '%://%'", places, after_id, limit)
+
+    async def _latest_where(
+        self, condition: str, places: Iterable[Place], after_id: int, limit: int
+    ) -> list[Message]:
+        sql = f"{_SELECT} WHERE m.id {ANY_OF} AND {condition} ORDER BY m.id"
         found: list[Message] = []
         for ids in _in_pages(await self._latest_ids(places, condition, after_id, limit)):
-            rows = await self._read(f"{_SELECT} WHERE m.id {ANY_OF} AND {condition}", ids)
-            found += [message_from(row) for row in rows]
+            found += map(message_from, await self._read(sql, ids))
         return found
 
     async def _latest_ids(
