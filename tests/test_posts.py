@@ -7,8 +7,15 @@ from world import QUESTION, SAME, everything, shown
 
 from s2v.operations.backup import back_up
 from s2v.operations.restore import restore
+from s2v_cogs.ui import typing_sign
 
 DAY = 86_400
+
+
+@pytest.fixture(autouse=True)
+def _no_typing_sign(monkeypatch):
+    """A command whose reply hangs would keep typing, and simcord would wait minutes for it."""
+    monkeypatch.setattr(typing_sign, "DELAY_SECONDS", DAY)
 
 
 def by_bot(channel):
