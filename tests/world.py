@@ -188,7 +188,7 @@ class World:
     @property
     def log_posts(self):
         kinds = self.env.bot.get_cog("s2v upkeep").posts._kinds
-        return next(kind for kind in kinds if kind.name == "case")
+        return kinds["case"]
 
     async def slash(self, member, name, where=None, **options):
         await self.env.settle()

@@ -7,7 +7,7 @@ import discord
 
 from s2v.answers.notice_items import items_of
 from s2v.records.answer import Offer, Suggestion
-from s2v.records.post import OutdatedPost
+from s2v.records.post import KindName, OutdatedPost
 from s2v.store.tables.answers import Answers
 from s2v.store.tables.suggestions import Suggestions
 from s2v_cogs.access import channels
@@ -21,9 +21,9 @@ from s2v_cogs.ui.member_names import MemberNames
 
 
 class SuggestionPosts:
-    """Tells the post updater which suggestions are out of date, and how each should look."""
+    """Tells the post updater how each suggestion should look."""
 
-    name = "suggestion"
+    name: KindName = "suggestion"
     seconds_apart = 0.0
 
     def __init__(
@@ -52,9 +52,6 @@ class SuggestionPosts:
             if offer and not offer.retired:
                 left += [each for each in items_of(offer) if each.item == item]
         return left
-
-    async def outdated(self) -> list[OutdatedPost]:
-        return await self._suggestions.outdated()
 
     async def revise(self, guild: discord.Guild, post: OutdatedPost) -> Revision | None:
         suggestion = await self._suggestions.get(post.id)

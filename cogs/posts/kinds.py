@@ -6,7 +6,7 @@ from typing import Protocol
 
 import discord
 
-from s2v.records.post import OutdatedPost
+from s2v.records.post import KindName, OutdatedPost
 
 
 @dataclass(frozen=True)
@@ -42,13 +42,11 @@ class Revision:
 
 
 class PostKind(Protocol):
-    """Replies with quotes, cases, suggestions or strays."""
+    """Replies with quotes, cases, suggestions or strays. `Posts.outdated` lists them."""
 
-    name: str
+    name: KindName
     seconds_apart: float
     """The pause between two writes in one server."""
-
-    async def outdated(self) -> list[OutdatedPost]: ...
 
     async def revise(self, guild: discord.Guild, post: OutdatedPost, /) -> Revision | None:
         """Return the next step for a post, or None if it is no longer as it was listed."""

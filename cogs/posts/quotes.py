@@ -6,7 +6,7 @@ from functools import partial
 
 import discord
 
-from s2v.records.post import OutdatedPost, QuotePost, QuotingLine
+from s2v.records.post import KindName, OutdatedPost, QuotePost, QuotingLine
 from s2v.store.tables.posts import Posts
 from s2v_cogs.access.channels import Source
 from s2v_cogs.posts.kinds import Look, Revision
@@ -27,7 +27,7 @@ _TITLES_OF_MATCHES = ("results", "groups_title", "replay_title")
 class Quotes:
     """The kind of post that answers a command with lines that quote messages."""
 
-    name = "reply"
+    name: KindName = "reply"
     seconds_apart = 0.0
 
     def __init__(
@@ -76,9 +76,6 @@ class Quotes:
         ):
             sent = await reply.show(embed=embed, view=view, file=file)
             await self._posts.record(replace(post, id=sent.id), lines)
-
-    async def outdated(self) -> list[OutdatedPost]:
-        return await self._posts.outdated()
 
     async def revise(self, guild: discord.Guild, outdated: OutdatedPost) -> Revision | None:
         if not (post := await self._posts.get(outdated.id)):

@@ -11,7 +11,7 @@ from pathlib import Path
 import discord
 
 from s2v.config import Shards
-from s2v.records.post import OutdatedPost
+from s2v.records.post import KindName, OutdatedPost
 from s2v.store.outbox import Outbox, Sending, hash_title
 from s2v.store.tables.posts import Posts
 from s2v_cogs import clock
@@ -30,7 +30,7 @@ _GIVEN_UP_SECONDS = timedelta(days=30).total_seconds()
 class Strays:
     """The kind of post that is only ever deleted."""
 
-    name = "stray"
+    name: KindName = "stray"
     seconds_apart = 0.0
 
     def __init__(
@@ -46,9 +46,6 @@ class Strays:
         self._posts = posts
         self._outbox = outbox
         self._writer = writer
-
-    async def outdated(self) -> list[OutdatedPost]:
-        return await self._posts.strays()
 
     async def revise(self, guild: discord.Guild, post: OutdatedPost) -> Revision:
         async def record(_: int | None) -> None:

@@ -17,6 +17,7 @@ import discord
 
 from s2v.errors import StoreError
 from s2v.records.post import OutdatedPost
+from s2v.store.tables.posts import Posts
 from s2v_cogs.background import Background
 from s2v_cogs.posts.kinds import PostKind
 from s2v_cogs.posts.private_views import PrivateViews, Subject
@@ -30,6 +31,9 @@ Result = TypeVar("Result")
 _FIRST_RETRY_SECONDS = 30
 _LONGEST_RETRY_SECONDS = 86_400
 _WAITED_FOR_SECONDS = 60
+_GATHERING_SECONDS = 0.1
+"""A click or a raid changes a case several times in a row. Where writes must be far apart, the
+first waits this long, so that one shows all of those changes."""
 
 
 class _Failure(NamedTuple):
@@ -45,15 +49,17 @@ class PostUpdater:
         self,
         client: discord.Client,
         background: Background,
+        posts: Posts,
         writer: PostWriter,
         views: PrivateViews,
         kinds: Sequence[PostKind],
     ) -> None:
         self._client = client
         self._background = background
+        self._posts = posts
         self._writer = writer
         self._views = views
-        self._kinds = kinds
+        self._kinds = {kind.name: kind for kind in kinds}
         self._failures: dict[Subject, _Failure] = {}
         self._next_write: dict[tuple[str, int], float] = {}
 
@@ -94,42 +100,44 @@ class PostUpdater:
         return result, [post for subject, post in affected.items() if subject in self._failures]
 
     async def _outdated(self) -> dict[Subject, OutdatedPost]:
-        return {(k.name, post.id): post for k in self._kinds for post in await k.outdated()}
+        return {(post.kind, post.id): post for post in await self._posts.outdated()}
 
     async def _start_tasks(self) -> None:
         outdated = await self._outdated()
         self._failures = {key: each for key, each in self._failures.items() if key in outdated}
-        for kind in self._kinds:
-            for guild_id in {
-                post.guild_id
-                for (name, _), post in outdated.items()
-                if name == kind.name and (self._is_due(kind, post) or self._is_news(kind, post))
-            }:
-                self._start(kind, guild_id)
+        waiting = [post for post in outdated.values() if self._is_due(post) or self._is_news(post)]
+        for name, guild_id in dict.fromkeys((post.kind, post.guild_id) for post in waiting):
+            self._start(self._kinds[name], guild_id)
 
     def _start(self, kind: PostKind, guild_id: int) -> None:
         if self._client.get_guild(guild_id):  # else it is another shard's
             work = partial(self._update_all, kind, guild_id)
             self._background.start_or_repeat((kind.name, guild_id), work)
 
-    def _is_due(self, kind: PostKind, post: OutdatedPost) -> bool:
-        failure = self._failures.get((kind.name, post.id))
+    def _is_due(self, post: OutdatedPost) -> bool:
+        failure = self._failures.get((post.kind, post.id))
         return failure is None or failure.retry_at <= time.monotonic()
 
-    def _is_news(self, kind: PostKind, post: OutdatedPost) -> bool:
+    def _is_news(self, post: OutdatedPost) -> bool:
         """Whether a refused post has changed again, which its private views should show."""
-        failure = self._failures.get((kind.name, post.id))
+        failure = self._failures.get((post.kind, post.id))
         return failure is not None and failure.post != post
 
     async def _update_all(self, kind: PostKind, guild_id: int) -> None:
         last_tried: dict[int, float] = {}
+        if kind.seconds_apart:
+            self._put_off(kind, guild_id, _GATHERING_SECONDS)
         while (guild := self._client.get_guild(guild_id)) and not guild.unavailable:
-            outdated = [post for post in await kind.outdated() if post.guild_id == guild_id]
-            for post in [post for post in outdated if self._is_news(kind, post)]:
+            outdated = [
+                post
+                for post in await self._posts.outdated()
+                if post.kind == kind.name and post.guild_id == guild_id
+            ]
+            for post in [post for post in outdated if self._is_news(post)]:
                 await self._views.redraw((kind.name, post.id))
                 if failure := self._failures.get((kind.name, post.id)):
                     self._failures[kind.name, post.id] = failure._replace(post=post)
-            if not (due := [post for post in outdated if self._is_due(kind, post)]):
+            if not (due := [post for post in outdated if self._is_due(post)]):
                 return
             if (pause := self._next_write.get((kind.name, guild_id), 0) - time.monotonic()) > 0:
                 await asyncio.sleep(pause)
@@ -140,7 +148,12 @@ class PostUpdater:
             # Only its interaction can edit a private reply, so that is a step of its own.
             await self._views.redraw((kind.name, post.id))
             last_tried[post.id] = time.monotonic()
-            self._next_write[kind.name, guild_id] = time.monotonic() + kind.seconds_apart
+            self._put_off(kind, guild_id, kind.seconds_apart)
+
+    def _put_off(self, kind: PostKind, guild_id: int, seconds: float) -> None:
+        """Let at least so long pass before the next write of a kind in a server."""
+        planned = self._next_write.get((kind.name, guild_id), 0)
+        self._next_write[kind.name, guild_id] = max(planned, time.monotonic() + seconds)
 
     async def _update(self, kind: PostKind, guild: discord.Guild, post: OutdatedPost) -> None:
         """Take one step for a post. If that fails, it waits twice as long as the last time."""

@@ -6,7 +6,8 @@ from functools import partial
 import discord
 
 from s2v.records.case import Case
-from s2v.records.post import OutdatedPost
+from s2v.records.post import KindName, OutdatedPost
+from s2v.store.tables.case_rows import NO_CARD
 from s2v.store.tables.cases import Cases
 from s2v.store.tables.places import Places
 from s2v.store.tables.settings import Settings
@@ -22,9 +23,9 @@ SECONDS_APART = 1.1
 
 
 class CaseLog:
-    """Tells the post updater which cards are out of date, and how each should look."""
+    """Tells the post updater how each card should look."""
 
-    name = "case"
+    name: KindName = "case"
 
     def __init__(
         self,
@@ -40,16 +41,13 @@ class CaseLog:
         self._settings = settings
         self.seconds_apart = SECONDS_APART
 
-    async def outdated(self) -> list[OutdatedPost]:
-        return await self._cases.outdated()
-
     async def revise(self, guild: discord.Guild, post: OutdatedPost) -> Revision | None:
         case = await self._cases.get(post.id)
         if not case:
             return None
         channel = guild.get_channel(post.channel_id or 0)
         # A message that someone deleted comes back only if the raid goes on.
-        was_deleted = case.card_id == 0
+        was_deleted = case.card_id == NO_CARD
         if was_deleted or not isinstance(channel, discord.TextChannel):
             record = partial(self._cases.record_card, case, None)
             return Revision.record_only(record)

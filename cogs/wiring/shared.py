@@ -111,6 +111,7 @@ class Shared:
         self.updater = PostUpdater(
             self.bot,
             self.background,
+            tables.posts,
             writer,
             self.views,
             kinds=[self.strays, self.quotes, self.case_log, self.suggestion_posts],

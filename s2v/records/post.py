@@ -2,9 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 from s2v.records.message import Message
+
+KindName = Literal["stray", "reply", "case", "suggestion"]
+"""The kinds of post that the store keeps track of."""
 
 
 class QuotingLine(NamedTuple):
@@ -37,6 +40,7 @@ class QuotePost:
 class OutdatedPost(NamedTuple):
     """A reply, case or suggestion whose message on Discord has to be sent, edited or deleted."""
 
+    kind: KindName
     id: int
     guild_id: int
     version: int

@@ -8,6 +8,8 @@ from s2v.records.case import Case, Change, Copy, Reason
 from s2v.records.enforcement import Penalty
 from s2v.records.message import Message, Place
 
+NO_CARD = 0
+"""In place of a card's id, once it is deleted or can't be sent. A new copy brings a new card."""
 CASE_COLUMNS = """
     id, guild_id, kind, reasons, is_sure, is_cleaned, last_at, expires_at, verdict, judged_by,
     last_judged_number, reported_by, filings, was_posted, handled, card_channel_id, card_id, version

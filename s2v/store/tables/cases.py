@@ -9,7 +9,6 @@ from collections.abc import Collection, Iterable, Sequence
 
 from s2v.records.case import CASE_KEPT, MAX_COPIES, SPAM_KEPT, Case, Copy, Kind, Verdict
 from s2v.records.message import Message, Part, Place, Sender
-from s2v.records.post import OutdatedPost
 from s2v.store.backends.database import ANY_OF, Database, Session
 from s2v.store.tables import case_changes, case_evidence
 from s2v.store.tables.case_changes import case_ids_in, mark_outdated
@@ -17,6 +16,7 @@ from s2v.store.tables.case_evidence import COPIES_WITH_MESSAGES
 from s2v.store.tables.case_rows import (
     CASE_COLUMNS,
     COPY_COLUMNS,
+    NO_CARD,
     CaseText,
     ClearedText,
     Grounds,
@@ -32,8 +32,6 @@ from s2v.store.tables.places import access_channel_of
 
 _MAX_REMEMBERED_CASES = 500
 _EXAMPLES_PER_CLEARED_CASE = 3
-_NO_CARD = 0
-"""In place of a card's id, once it is deleted or can't be sent. A new copy brings a new card."""
 
 
 class Cases:
@@ -216,7 +214,7 @@ class Cases:
             f"""
             UPDATE cases SET last_at = ?, marks = ?, reasons = ?, is_sure = ?, handled = 0,
                 expires_at = CASE WHEN verdict = 'spam' THEN expires_at ELSE ? END,
-                filings = filings + 1, version = version + 1, card_id = nullif(card_id, {_NO_CARD})
+                filings = filings + 1, version = version + 1, card_id = nullif(card_id, {NO_CARD})
             WHERE id = ?
             """,
             at,
@@ -311,29 +309,13 @@ class Cases:
                 last_number,
             )
 
-    async def outdated(self) -> list[OutdatedPost]:
-        """Return the cases whose message in the log is missing or out of date."""
-        rows = await self._read(
-            f"""
-            SELECT id, guild_id, version,
-                CASE WHEN card_id > {_NO_CARD} THEN card_channel_id
-                    ELSE (SELECT channel_id FROM review_logs WHERE guild_id = cases.guild_id) END,
-                card_id
-            FROM cases WHERE version > shown
-            """
-        )
-        return [
-            OutdatedPost(case_id, guild_id, version, channel_id, card_id)
-            for case_id, guild_id, version, channel_id, card_id in rows
-        ]
-
     async def record_card(self, case: Case, channel_id: int | None, card_id: int | None) -> None:
         """Note the message that shows this version of a case, or with None that there is none."""
         async with self._database.write() as session:
             await session.run(
                 "UPDATE cases SET card_channel_id = ?, card_id = ?, shown = ? WHERE id = ?",
                 channel_id,
-                card_id or _NO_CARD,
+                card_id or NO_CARD,
                 case.version,
                 case.id,
             )

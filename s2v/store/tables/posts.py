@@ -5,9 +5,35 @@ from collections.abc import Collection, Iterable, Sequence
 from s2v.records.message import Message
 from s2v.records.post import OutdatedPost, QuotePost, QuotingLine
 from s2v.store.backends.database import ANY_OF, Database, Session, storable
+from s2v.store.tables.case_rows import NO_CARD
 
 _NO_MESSAGE_SEQ = 0
 """The seq of a line that quotes no stored message. NULL would mean that the line has to go."""
+
+_OUTDATED_OF_EACH_KIND = (
+    "SELECT 'stray', id, guild_id, 0, channel_id, id FROM strays",
+    # A reply's version is the number of its lines whose message was erased or edited.
+    """
+    SELECT 'reply', id, guild_id, count(*), channel_id, id FROM quotes JOIN posts ON id = post_id
+    WHERE seq IS NULL GROUP BY id
+    """,
+    # A case that has no card belongs in the server's present log.
+    f"""
+    SELECT 'case', id, guild_id, version,
+        CASE WHEN card_id > {NO_CARD} THEN card_channel_id
+            ELSE (SELECT channel_id FROM review_logs WHERE guild_id = cases.guild_id) END,
+        card_id
+    FROM cases WHERE version > shown
+    """,
+    # A suggestion's request for approval is dealt with before its post.
+    """
+    SELECT 'suggestion', id, guild_id, version,
+        CASE WHEN card_id IS NOT NULL OR state = 'pending' THEN card_channel_id ELSE place_id END,
+        coalesce(card_id, post_id)
+    FROM suggestions WHERE version > shown
+    """,
+)
+"""Each query gives the fields of `OutdatedPost`."""
 
 
 class Posts:
@@ -33,8 +59,7 @@ class Posts:
                 post.footer,
                 post.title,
             )
-            for position, line in enumerate(quotes):
-                await _record_line(session, post.id, position, line)
+            await _record_lines(session, post.id, quotes)
             if not post.private:
                 await self._database.ledger.record("post", post.guild_id, post.channel_id, post.id)
 
@@ -57,17 +82,12 @@ class Posts:
         )
 
     async def outdated(self) -> list[OutdatedPost]:
-        """Return the posts that still show a message that was erased or edited."""
-        rows = await self._database.read(
-            """
-            SELECT id, guild_id, channel_id, count(*) FROM quotes JOIN posts ON id = post_id
-            WHERE seq IS NULL GROUP BY id
-            """
-        )
-        return [
-            OutdatedPost(id, guild_id, version=lines_to_go, channel_id=channel_id, message_id=id)
-            for id, guild_id, channel_id, lines_to_go in rows
-        ]
+        """Return the posts of every kind that have to be sent, edited or deleted.
+
+        It is one query because it runs after every commit.
+        """
+        rows = await self._database.read(" UNION ALL ".join(_OUTDATED_OF_EACH_KIND))
+        return [OutdatedPost(*row) for row in rows]
 
     async def unquote(self, session: Session, seqs: Iterable[int]) -> None:
         """Erase the lines that quote these messages, which marks their posts as outdated."""
@@ -176,32 +196,30 @@ class Posts:
                 sql = "INSERT INTO strays VALUES (?, ?, ?)"
                 await session.run(sql, message_id, guild_id, channel_id)
 
-    async def strays(self) -> list[OutdatedPost]:
-        """Return the posts that have to be deleted."""
-        rows = await self._database.read("SELECT id, guild_id, channel_id FROM strays")
-        return [
-            OutdatedPost(id, guild_id, version=0, channel_id=channel_id, message_id=id)
-            for id, guild_id, channel_id in rows
-        ]
+
+async def _record_lines(session: Session, post_id: int, lines: Sequence[QuotingLine]) -> None:
+    seq_of = await _seqs_of_unchanged(session, [each for line in lines for each in line.sources])
+    quotes: list[tuple[int, int, int | None, str | None]] = []
+    further_sources: list[tuple[int, int, int]] = []
+    for position, line in enumerate(lines):
+        if any(source not in seq_of for source in line.sources):
+            quotes.append((post_id, position, None, None))
+            continue
+        seqs = [seq_of[source] for source in line.sources]
+        first_seq, *further_seqs = dict.fromkeys(seqs or [_NO_MESSAGE_SEQ])
+        quotes.append((post_id, position, first_seq, storable(line.text)))
+        further_sources += [(post_id, position, seq) for seq in further_seqs]
+    await session.run_many("INSERT INTO quotes VALUES (?, ?, ?, ?)", quotes)
+    await session.run_many("INSERT INTO further_sources VALUES (?, ?, ?)", further_sources)
 
 
-async def _record_line(session: Session, post_id: int, position: int, line: QuotingLine) -> None:
-    seqs = [await _seq_if_unchanged(session, source) for source in line.sources]
-    sql = "INSERT INTO quotes VALUES (?, ?, ?, ?)"
-    if None in seqs:
-        await session.run(sql, post_id, position, None, None)
-        return
-    first_seq, *further_seqs = dict.fromkeys(seqs or [_NO_MESSAGE_SEQ])
-    await session.run(sql, post_id, position, first_seq, storable(line.text))
-    for seq in further_seqs:
-        await session.run("INSERT INTO further_sources VALUES (?, ?, ?)", post_id, position, seq)
-
-
-async def _seq_if_unchanged(session: Session, message: Message) -> int | None:
-    """Return a message's seq, or None if it was erased or edited since it was read."""
-    sql = "SELECT seq FROM messages WHERE id = ? AND part = ? AND text = ?"
-    rows = await session.run(sql, message.id, message.part, message.text)
-    if not rows:
-        return None
-    ((seq,),) = rows
-    return int(seq)
+async def _seqs_of_unchanged(session: Session, messages: Sequence[Message]) -> dict[Message, int]:
+    """Return the seq of each message that was neither erased nor edited since it was read."""
+    sql = f"SELECT id, part, text, seq FROM messages WHERE id {ANY_OF}"
+    rows = await session.run(sql, [message.id for message in messages])
+    stored = {(id, part, text): seq for id, part, text, seq in rows}
+    return {
+        message: stored[key]
+        for message in messages
+        if (key := (message.id, message.part, message.text)) in stored
+    }

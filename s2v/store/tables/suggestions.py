@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 from s2v.records.answer import Offer, State, Suggestion, Trust
 from s2v.records.message import Message, Place
-from s2v.records.post import OutdatedPost
 from s2v.store.backends.database import ANY_OF, Database, Session, storable
 from s2v.store.tables import opt_outs
 from s2v.store.tables.places import access_channel_of
@@ -65,19 +64,6 @@ class Suggestions:
     async def get(self, id: int) -> Suggestion | None:
         rows = await self._read(f"{_SELECT} WHERE id = ?", id)
         return _suggestion(rows[0]) if rows else None
-
-    async def outdated(self) -> list[OutdatedPost]:
-        """Return the suggestions whose card, or else whose post, has to be brought up to date."""
-        rows = await self._read(
-            """
-            SELECT id, guild_id, version,
-                CASE WHEN card_id IS NOT NULL OR state = 'pending' THEN card_channel_id
-                    ELSE place_id END,
-                coalesce(card_id, post_id)
-            FROM suggestions WHERE version > shown
-            """
-        )
-        return [OutdatedPost(*row) for row in rows]
 
     async def offered(self, id: int) -> list[tuple[int, int]]:
         """Return the question's id and the item of each of a suggestion's offers, as shown."""
