@@ -155,7 +155,8 @@ async def false_cases(messages, settings):
             )
         for name, setting in settings.items():
             sightings = [setting.sighting(message) for message in messages]
-            cases = await app.review.replay(GUILD, sightings, CHANNELS, sightings[-1].at)
+            replayer = await app.review.replayer(GUILD, CHANNELS, sightings[-1].at)
+            cases = await replayer.run(sightings)
             found[name] = [[copy.text for copy in case.copies] for case in cases]
         await app.close()
     for name, cases_in in PEERS.items():

@@ -13,7 +13,7 @@ from world import OTHER, QUESTION, SAME, linked, shown
 from s2v import Sentence2Vec
 from s2v.files.spreadsheet import as_csv
 from s2v.search import groups
-from s2v.search.letter_grams import grams_of, grams_of_each, sketch, sketches_of
+from s2v.search.letter_grams import grams_of, grams_of_each, sketches_of
 from s2v.search.meanings import codes_of
 from s2v_bot.cli import main
 
@@ -70,7 +70,9 @@ def test_texts_get_the_same_grams_and_sketches_together_as_alone():
     together = grams_of_each(texts)
     assert [each.tolist() for each in together] == [grams_of(text).tolist() for text in texts]
     not_empty = [each for each in together if len(each)]
-    assert sketches_of(not_empty).tolist() == [sketch(each).tolist() for each in not_empty]
+    assert sketches_of(not_empty).tolist() == [
+        sketches_of([each])[0].tolist() for each in not_empty
+    ]
 
 
 @pytest.mark.parametrize("texts", [[], ["🎉"], [QUESTION], ["https://a.example/b"]])

@@ -29,9 +29,9 @@ async def past_cases(
     Roles and times of joining aren't stored. So everyone is first taken for a newcomer, and the
     posts that made a case then are replayed again, after their authors have been looked up.
     """
-    places = list(levels)
+    replayer = await review.replayer(guild.id, list(levels), clock.now())
     sightings = await asyncio.to_thread(_as_by_newcomers, posts, levels)
-    cases = await review.replay(guild.id, sightings, places, clock.now())
+    cases = await replayer.run(sightings)
     suspects = sorted((copy for case in cases for copy in case.copies), key=lambda post: post.id)
     authors = await members.look_up(guild, (post.author_id for post in suspects))
     sightings = []
@@ -40,7 +40,7 @@ async def past_cases(
         if not author or not sensitivity.is_exempt(settings, guild, author.roles):
             standing = standing_of(author, post.place, discord.utils.snowflake_time(post.id))
             sightings.append(Sighting(post, time_of(post.id), levels[post.place], standing))
-    return await review.replay(guild.id, sightings, places, clock.now())
+    return await replayer.run(sightings)
 
 
 def _as_by_newcomers(posts: Sequence[Message], levels: Mapping[Place, Level]) -> list[Sighting]:

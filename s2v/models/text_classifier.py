@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -53,7 +53,7 @@ class TextClassifier:
         """Return a row for each sample, with a column for each class."""
         rows, buckets, values = features_of(samples)
         sums = [
-            np.bincount(rows, weights=of_class[buckets] * values, minlength=len(samples))
+            np.bincount(rows, weights=of_class.take(buckets) * values, minlength=len(samples))
             for of_class in self.weights
         ]
         return softmax(np.array(sums, np.float32).T * self.scale + self.biases)
@@ -81,10 +81,10 @@ def features_of(samples: Sequence[Sample]) -> SparseRows:
         _name_family([_words_and_pairs(words) for words in word_lists]),
         _name_family([_tags(*each) for each in zip(samples, word_lists, strict=True)]),
     ]
-    values = [np.bincount(rows)[rows] ** -0.5 for rows, _ in families]
+    values = [(np.bincount(rows).clip(min=1) ** -0.5).take(rows) for rows, _ in families]
     return SparseRows(
         rows=np.concatenate([rows for rows, _ in families]),
-        buckets=np.concatenate([hashes for _, hashes in families]) % BUCKETS,
+        buckets=np.concatenate([hashes for _, hashes in families]) & (BUCKETS - 1),
         values=np.concatenate(values, dtype=np.float32),
     )
 
@@ -96,7 +96,10 @@ def _words(folded: str) -> list[str]:
 
 
 def _last_word(words: list[str]) -> list[str]:
-    return [word for word in words if word not in "?!"][-1:]
+    for word in reversed(words):
+        if word not in "?!":
+            return [word]
+    return []
 
 
 def _words_and_pairs(words: list[str]) -> list[str]:
@@ -118,6 +121,6 @@ def _letter_family(word_lists: Sequence[list[str]], seed: int) -> _Family:
 
 
 def _name_family(name_lists: Sequence[list[str]]) -> _Family:
-    rows = np.repeat(np.arange(len(name_lists)), [len(names) for names in name_lists])
-    hashes = [zlib.crc32(name.encode()) for names in name_lists for name in names]
-    return rows, np.array(hashes, np.int64)
+    rows = np.repeat(np.arange(len(name_lists)), list(map(len, name_lists)))
+    names = map(str.encode, chain.from_iterable(name_lists))
+    return rows, np.fromiter(map(zlib.crc32, names), np.int64)

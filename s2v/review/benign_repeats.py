@@ -105,7 +105,10 @@ def without_quoted(text: str) -> str:
 
 def without_labels(text: str) -> str:
     """Keep only the answers of a filled-in form, or what follows the name of who is addressed."""
-    answers, labels = _LABEL.subn(" ", text)
-    if labels >= _MIN_LABELS_IN_FORM:
-        return answers
+    # A label has a colon or starts a line, and counting those is far quicker than finding it.
+    most_labels = text.count(":") + text.count("：") + text.count("\n") + 1
+    if most_labels >= _MIN_LABELS_IN_FORM:
+        answers, labels = _LABEL.subn(" ", text)
+        if labels >= _MIN_LABELS_IN_FORM:
+            return answers
     return _ADDRESSEE.sub("", text)

@@ -68,10 +68,10 @@ class RaidDetector:
     A post that starts or joins no raid waits in memory for a while, in case others follow.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, familiar: FamiliarSites | None = None) -> None:
         self.raids: list[Raid] = []
         self.verdicts = Verdicts()
-        self.familiar = FamiliarSites()
+        self.familiar = familiar or FamiliarSites()
         self.waiting = PatternFinder(self.familiar)
         """The posts that are neither excused nor in a case."""
         self._filed_at: OrderedDict[_Version, float] = OrderedDict()

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 
 from s2v.models.vectors import Floats
 from s2v.review.pictures import PictureHashes, are_same, packed
-from s2v.search.letter_grams import Grams, grams_of, overlap
+from s2v.search.letter_grams import Grams, grams_of, grams_of_each, overlap
 
 _MIN_GRAMS = 3
+_NO_GRAMS = grams_of("")
 NO_PICTURES = packed([])
 
 
@@ -48,10 +49,13 @@ def hash_of(value: str) -> int:
 LURE_HASH = hash_of("lure")
 
 
-def telling_grams(letters: str) -> Grams:
-    """Return the grams of a skeleton, or none if it is too short to tell a copy by."""
-    grams = grams_of(letters)
-    return grams if len(grams) >= _MIN_GRAMS else grams[:0]
+def telling_grams(skeletons: Sequence[str]) -> list[Grams]:
+    """Return the grams of each skeleton, or none of one that is too short to tell a copy by."""
+    # Copied, or one post that is held for a day would keep its whole batch's grams in memory.
+    return [
+        grams.copy() if len(grams) >= _MIN_GRAMS else _NO_GRAMS
+        for grams in grams_of_each(skeletons)
+    ]
 
 
 def likeness(fingerprint: Fingerprint, others: Sequence[Fingerprint]) -> NDArray[np.float64]:

@@ -63,7 +63,7 @@ class Link(NamedTuple):
 
 def links_in(text: str) -> list[Link]:
     """Return the links that could lead a reader astray."""
-    return _links(LINK, text)
+    return _links(LINK, text) if "." in text else []
 
 
 def addresses_in(text: str) -> list[Link]:

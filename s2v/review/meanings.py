@@ -10,13 +10,13 @@ from s2v.search.stored_vectors import unpack
 from s2v.store.tables.messages import Messages
 
 MIN_ADVERT_CHANCE = 0.1
-_MIN_GRAMS = 30
+MIN_REWORDED_GRAMS = 30
 
 
 def could_be_reworded(post: Observation) -> bool:
     """Whether a post is an advert, or may turn out one when others say the same."""
     may_be_advert = post.suspicion >= Suspicion.ADVERT or post.advert_chance >= MIN_ADVERT_CHANCE
-    is_long = len(post.fingerprint.grams) >= _MIN_GRAMS
+    is_long = len(post.fingerprint.grams) >= MIN_REWORDED_GRAMS
     return may_be_advert and is_long and counts_for_anything(post)
 
 

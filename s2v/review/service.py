@@ -21,7 +21,7 @@ from s2v.review.fingerprints import hash_of
 from s2v.review.meanings import Meanings, could_be_reworded
 from s2v.review.observations import Observation, is_more_than_chatter
 from s2v.review.raid import Raid
-from s2v.review.replay import PastCase, Replay
+from s2v.review.replay import Replayer
 from s2v.review.reposts import LongPosts, could_be_repost
 from s2v.review.screening import possible_copies
 from s2v.review.verdicts import Verdicts
@@ -130,18 +130,18 @@ class ReviewService:
         """
         message = sighting.message
         server = self._server(message.place.guild_id)
-        rows = await self._messages.latest(
+        posts = await self._messages.latest_posts(
             places, id_at(now - SLOW_WINDOW), _MAX_SEARCHED_FOR_REPORT
         )
         async with server.lock:
-            filed = await self._cases.cases_of([message.id] + [row.message.id for row in rows])
+            filed = await self._cases.cases_of([message.id] + [post.id for post in posts])
             if message.id in filed:
                 return filed[message.id]
             # Who wrote a stored post isn't known, so it takes more for that to count as a copy.
             stored = [
-                Sighting(row.message, time_of(row.message.id), sighting.level, Standing.REGULAR)
-                for row in rows
-                if row.message.id not in filed
+                Sighting(post, time_of(post.id), sighting.level, Standing.REGULAR)
+                for post in posts
+                if post.id not in filed
             ]
             reported = await self._read(message.place.guild_id, server, [replace(sighting, at=now)])
             if not reported:
@@ -209,20 +209,19 @@ class ReviewService:
 
     async def history(self, places: Sequence[Place], since: float) -> list[Message]:
         """Return a period's latest posts, earliest first."""
-        rows = await self._messages.latest(places, id_at(since), MAX_HISTORY)
-        return [row.message for row in rows]
+        return await self._messages.latest_posts(places, id_at(since), MAX_HISTORY)
 
-    async def replay(
-        self, guild_id: int, sightings: Sequence[Sighting], places: Sequence[Place], now: float
-    ) -> list[PastCase]:
-        """Return the cases that past posts would have raised, given the verdicts. Store none."""
+    async def replayer(self, guild_id: int, places: Sequence[Place], now: float) -> Replayer:
+        """Prepare to find the cases that past posts would have raised, given today's verdicts."""
         server = _Server(LongPosts(self._messages, guild_id))
         await self._load_cases(guild_id, server, now)
         await self._learn_sites(guild_id, server, now)
-        server.detector.raids = []
-        place_ids = {place.id for place in places}
-        return await Replay(server.detector, server.long_posts, self._meanings, place_ids).run(
-            sightings
+        return Replayer(
+            verdicts=server.detector.verdicts,
+            familiar=server.detector.familiar,
+            long_posts=server.long_posts,
+            meanings=self._meanings,
+            place_ids={place.id for place in places},
         )
 
     def _server(self, guild_id: int) -> _Server:

@@ -36,12 +36,12 @@ _SKETCH_MULTIPLIERS = _SKETCH_SEEDS * 2 + 1
 
 
 def grams_of(letters: str) -> Grams:
-    """Hash each distinct run of four letters. Jamo say less each, so a run of them has five."""
-    return np.unique(_run_hashes(_padded(letters)))
+    """Return the grams of one text."""
+    return grams_of_each([letters])[0]
 
 
 def grams_of_each(texts: Sequence[str]) -> list[Grams]:
-    """Return `grams_of` each text, several times faster than one by one."""
+    """Hash each distinct run of four letters. Jamo say less each, so a run of them has five."""
     grams = []
     for start in range(0, len(texts), _TEXTS_AT_ONCE):
         padded = [_padded(letters) for letters in texts[start : start + _TEXTS_AT_ONCE]]
@@ -154,18 +154,16 @@ def _positions_of(grams: Grams, within: Grams) -> NDArray[np.intp]:
     return np.asarray(positions[nearest == candidates])
 
 
-def sketch(grams: Grams) -> NDArray[np.uint16]:
-    """Return MinHash values. Two texts agree in about the share of their grams that they share."""
-    return np.asarray(sketches_of([grams])[0])
+def sketches_of(gram_sets: Sequence[Grams], values: int = _SKETCH_VALUES) -> NDArray[np.uint16]:
+    """Return a row of MinHash values for each set of grams. None may be empty.
 
-
-def sketches_of(gram_sets: Sequence[Grams]) -> NDArray[np.uint16]:
-    """Return a row with the `sketch` of each set of grams. None may be empty."""
-    sketches = np.empty((len(gram_sets), _SKETCH_VALUES), np.uint16)
+    Two texts agree in about the share of their grams that they share.
+    """
+    sketches = np.empty((len(gram_sets), values), np.uint16)
     for start in range(0, len(gram_sets), _SKETCHES_AT_ONCE):
         block = gram_sets[start : start + _SKETCHES_AT_ONCE]
         set_starts = list(accumulate(map(len, block[:-1]), initial=0))
-        permuted = _SKETCH_MULTIPLIERS[:, None] * np.concatenate(block)
+        permuted = _SKETCH_MULTIPLIERS[:values, None] * np.concatenate(block)
         least = np.minimum.reduceat(permuted, set_starts, axis=1)
         sketches[start : start + len(block)] = least.T >> _SKETCH_SHIFT_BITS
     return sketches

@@ -54,23 +54,26 @@ class NeighbourGraph:
         return self._neighbours[self._row_starts[number] : self._row_starts[number + 1]]
 
 
-def links_by_letters(grams: Sequence[Grams]) -> Iterator[Links]:
-    """Link the texts whose MinHash sketches agree in a whole band, each to the first such text."""
+def links_by_letters(grams: Sequence[Grams], *, to_previous: bool = False) -> Iterator[Links]:
+    """Link the texts whose MinHash sketches agree in a whole band.
+
+    Each is linked to the first such text, or with `to_previous` to the last one before it.
+    """
     numbers = np.flatnonzero([len(each) for each in grams])
     if not len(numbers):
         return
     sketches = sketches_of([grams[number] for number in numbers.tolist()])
-    own_rows = np.arange(len(numbers))
     band_count = sketches.shape[1] // _VALUES_PER_BAND
     place_values = 1 << (_SKETCH_VALUE_BITS * np.arange(_VALUES_PER_BAND))
     for band in np.split(sketches, band_count, axis=1):
         band_keys = band.astype(np.int64) @ place_values
-        _, first_in_bucket, buckets = np.unique(band_keys, return_index=True, return_inverse=True)
-        first_rows = first_in_bucket[buckets]
-        later = np.flatnonzero(first_rows != own_rows)
-        agreeing_share = (sketches[later] == sketches[first_rows[later]]).mean(axis=1)
-        linked = later[agreeing_share >= _MIN_AGREEING_SHARE]
-        yield np.array([numbers[linked], numbers[first_rows[linked]]])
+        order = np.argsort(band_keys, kind="stable")
+        sorted_keys = band_keys[order]
+        later = 1 + np.flatnonzero(sorted_keys[1:] == sorted_keys[:-1])
+        earlier = later - 1 if to_previous else sorted_keys.searchsorted(sorted_keys[later])
+        pairs = order[[later, earlier]]
+        agreeing_values = np.count_nonzero(sketches[pairs[0]] == sketches[pairs[1]], axis=1)
+        yield numbers[pairs[:, agreeing_values >= _MIN_AGREEING_SHARE * sketches.shape[1]]]
 
 
 def _links_by_meaning(

@@ -1,5 +1,6 @@
 """Find what a long message is asking, so that a pasted log doesn't drown it."""
 
+import re
 from collections import Counter
 from itertools import takewhile
 from typing import NamedTuple
@@ -35,14 +36,14 @@ _MIN_PLAIN_WORD_SHARE = 0.6
 _CODE_BLOCK = regex.compile(r"```.*?(?:```|\Z)", regex.DOTALL)
 _SENTENCE_END = regex.compile(r"(?<=[^.][.?!]) ")
 # What gives a log away: a time, a date, a level, a stack trace, a prompt or an IRC nickname.
-LOG_MARK = regex.compile(
+LOG_MARK = re.compile(
     r"""
       (?<!\S)(?: \W?(?:\w{3}\ \d+\ )?\d\d:\d\d:\d\d | \W?\d{4}[-/.]\d\d[-/.]\d\d | \[[\d\ .:]+\]
                | \[(?:trace|debug|info|warn|error|fatal)\] | npm\ (?:err|warn) | traceback\ \(
                | file\ " | [\w.]+(?:error|exception): | caused\ by: )
     | ^(?:(?:trace|debug|info|warn|warning|error|fatal|e|w): | \$\  | <\S+>)
     """,
-    regex.VERBOSE,
+    re.VERBOSE,
 )
 _DIGITS = regex.compile(r"\d+")
 # Where Korean gives way to the output of a program.
