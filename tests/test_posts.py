@@ -1,21 +1,16 @@
 """The bot's own posts stay true through crashes, restores and Discord's refusals."""
 
 import asyncio
+import sys
+from unittest.mock import patch
 
 import pytest
 from world import QUESTION, SAME, everything, shown
 
 from s2v.operations.backup import back_up
 from s2v.operations.restore import restore
-from s2v_cogs.ui import typing_sign
 
 DAY = 86_400
-
-
-@pytest.fixture(autouse=True)
-def _no_typing_sign(monkeypatch):
-    """A command whose reply hangs would keep typing, and simcord would wait minutes for it."""
-    monkeypatch.setattr(typing_sign, "DELAY_SECONDS", DAY)
 
 
 def by_bot(channel):
@@ -35,7 +30,9 @@ async def stop_after_next_write(world, channel, action):
         return answer
 
     http.request = unanswered
-    await action()
+    # A command whose reply hangs would keep typing, and simcord would wait minutes for that.
+    with patch.object(sys.modules["s2v_cogs.ui.typing_sign"], "DELAY_SECONDS", DAY):
+        await action()
     await world.env.bot.unload_extension("s2v_cogs")
     await world.restart()
 
