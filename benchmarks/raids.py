@@ -156,7 +156,7 @@ async def false_cases(messages, settings):
         for name, setting in settings.items():
             sightings = [setting.sighting(message) for message in messages]
             replayer = await app.review.replayer(GUILD, CHANNELS, sightings[-1].at)
-            cases = await replayer.run(sightings)
+            cases = await replayer.run_unscreened(sightings)
             found[name] = [[copy.text for copy in case.copies] for case in cases]
         await app.close()
     for name, cases_in in PEERS.items():

@@ -8,7 +8,7 @@ from test_raids import KOREAN, NITRO, NOW, RANT
 from s2v.records.case import Sighting
 from s2v.records.ids import id_at
 from s2v.records.message import Message, Place
-from s2v.review import replay
+from s2v.review.screening import worth_replaying
 
 MINUTE = 60
 HOUR = 3600
@@ -40,7 +40,7 @@ def traffic(rng):
 
 
 @pytest.mark.parametrize("seed", range(3))
-async def test_screening_passes_over_chatter_and_changes_no_case(app, monkeypatch, seed):
+async def test_screening_passes_over_chatter_and_changes_no_case(app, seed):
     rng = random.Random(seed)
     sightings = []
     for author, (seconds, text) in enumerate(traffic(rng), start=1):
@@ -52,7 +52,5 @@ async def test_screening_passes_over_chatter_and_changes_no_case(app, monkeypatc
 
     cases = await replayer.run(sightings)
     assert {case.copies[0].text for case in cases} == {text for text, _, _ in SERIES}
-    assert len(replay.worth_replaying(sightings, [], replayer.long_posts)) < len(sightings) / 2
-
-    monkeypatch.setattr(replay, "worth_replaying", lambda sightings, *_: sightings)
-    assert await replayer.run(sightings) == cases
+    assert len(worth_replaying(sightings, [], replayer.long_posts)) < len(sightings) / 2
+    assert await replayer.run_unscreened(sightings) == cases

@@ -9,7 +9,7 @@ import numpy as np
 from s2v.records.case import WINDOW, Kind, Reason, Sighting, Standing
 from s2v.review import thresholds
 from s2v.review.familiar import FamiliarSites
-from s2v.review.fingerprints import closeness, likeness, sharing_a_picture
+from s2v.review.fingerprints import Fingerprint, closeness, likeness, sharing_a_picture
 from s2v.review.membership import (
     NEARLY_SAME,
     Membership,
@@ -247,26 +247,40 @@ class RaidDetector:
         known = [*raid.samples, *(self.verdicts.spam if raid.kind == "spam" else ())]
         filed = []
         for copy in copies:
-            message = copy.sighting.message
             peers = [peer.fingerprint for peer in (copies[0], copies[-1]) if peer is not copy]
-            references = known + peers
-            if sharing_a_picture(copy.fingerprint, references):
-                raid.reasons |= Reason.SAME_PICTURES
-            is_by_sprayer = message.author_id == raid.sprayer_id
-            membership = membership_of(copy, references, is_by_sprayer=is_by_sprayer)
-            if membership == Membership.DOUBTFUL and is_opening and copy is new:
-                membership = Membership.LIKELY  # the case is about it
-            if membership != Membership.DOUBTFUL:
-                raid.add(copy)
-            # A regular who adds words may only be remarking on the raid.
-            is_regular = copy.sighting.standing == Standing.REGULAR
-            is_founding = is_opening and membership == Membership.LIKELY
-            if membership == Membership.CERTAIN or is_founding or not is_regular:
-                raid.add_sample(copy.fingerprint)
+            membership = _add_to(
+                raid, copy, known + peers, is_opening=is_opening, is_newest=copy is new
+            )
             filed.append(FiledCopy(copy.sighting, membership))
-            self.waiting.drop(message.id)
-            self._filed_at[_Version(message.id, copy.fingerprint.keys)] = new.sighting.at
+            message_id = copy.sighting.message.id
+            self.waiting.drop(message_id)
+            self._filed_at[_Version(message_id, copy.fingerprint.keys)] = new.sighting.at
         return Finding(raid, filed)
+
+
+def _add_to(
+    raid: Raid,
+    copy: Observation,
+    references: Sequence[Fingerprint],
+    *,
+    is_opening: bool,
+    is_newest: bool,
+) -> Membership:
+    """Weigh a post against a raid's others, and let it shape the raid as far as it belongs."""
+    if sharing_a_picture(copy.fingerprint, references):
+        raid.reasons |= Reason.SAME_PICTURES
+    is_by_sprayer = copy.sighting.message.author_id == raid.sprayer_id
+    membership = membership_of(copy, references, is_by_sprayer=is_by_sprayer)
+    if membership == Membership.DOUBTFUL and is_opening and is_newest:
+        membership = Membership.LIKELY  # the case is about it
+    if membership != Membership.DOUBTFUL:
+        raid.add(copy)
+    # A regular who adds words may only be remarking on the raid.
+    is_regular = copy.sighting.standing == Standing.REGULAR
+    is_founding = is_opening and membership == Membership.LIKELY
+    if membership == Membership.CERTAIN or is_founding or not is_regular:
+        raid.add_sample(copy.fingerprint)
+    return membership
 
 
 def _may_join_by_site(post: Observation, raid: Raid) -> bool:

@@ -55,11 +55,18 @@ class Replayer:
         screened = await asyncio.to_thread(
             worth_replaying, sightings, self.verdicts.spam, self.long_posts
         )
+        return await self.run_unscreened(screened)
+
+    async def run_unscreened(self, sightings: Sequence[Sighting]) -> list[PastCase]:
+        """Show the detector every post, as watching does. This is several times slower."""
+        if sightings:
+            await self.long_posts.catch_up(sightings[0].at)
         detector = RaidDetector(replace(self.familiar, vouched=set()))
         detector.verdicts = self.verdicts
         cases: _Cases = {}
-        for start in range(0, len(screened), _READ_AT_ONCE):
-            posts = await asyncio.to_thread(detector.read, screened[start : start + _READ_AT_ONCE])
+        for start in range(0, len(sightings), _READ_AT_ONCE):
+            batch = sightings[start : start + _READ_AT_ONCE]
+            posts = await asyncio.to_thread(detector.read, batch)
             unobserved = iter(await self.meanings.added_to(posts))
             # Detecting runs in a thread, and comes back only when it needs the store.
             while post := await asyncio.to_thread(_to_next_long_post, detector, unobserved, cases):
