@@ -35,6 +35,7 @@ from s2v.search import stored_vectors
 from s2v.search.encode_queue import EncodeQueue
 from s2v.search.fusion import fusion_for
 from s2v.search.keywords.words import parts_of
+from s2v.search.score_scale import scale_for
 
 TURN = 30
 FILTERED = (1, 7, 40)
@@ -56,6 +57,7 @@ class Exhaustive:
             self.vectors[start : start + 2000] = stored_vectors.unpack(
                 [stored[id] for id in page], self.vectors.shape[1]
             )
+        self.languages = scale_for(app.encode_queue.model).languages_of(self.vectors)
         return self
 
     def scan(self, vector):
@@ -69,6 +71,8 @@ class Exhaustive:
             for reading in readings:
                 boosts, _ = reading.boosts(lexicon.index, rows)
                 cosines = (self.vectors @ reading.query.vector)[rows]
+                if self.languages is not None:
+                    cosines *= reading.query.gains(self.languages[rows])
                 scores = np.maximum(scores, boosts.scores(cosines))
         best = np.argsort(-scores)[:200]
         by_message = dict(zip(self.ids[rows[best[::-1]]], scores[best[::-1]], strict=True))

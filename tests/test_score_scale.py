@@ -10,8 +10,11 @@ from test_archive import GUILD, by_keywords, message, opened
 
 from s2v import Corpus
 from s2v.answers.in_table import SearchableTable
+from s2v.models.blend.networks import korean_weights_in
 from s2v.models.blend.whitened import EVERYDAY
+from s2v.search.keywords.languages import languages_of
 from s2v.search.score_scale import ScoreScale, scale_for, signed_power
+from s2v.text.terms import terms_of
 from s2v.training.data_sets import DataSet, Declaration
 from s2v.training.score_scales import fit_scale
 
@@ -89,3 +92,20 @@ async def test_a_table_of_answers_is_scored_as_the_bot_scores_its_own(default):
     [candidate] = await table.retrieve(frozenset())
     power = scale_for(default).power_for(query)
     assert candidate.score == pytest.approx(default.similarity(query, known) ** power, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("text", "is_known"),
+    [
+        ("비밀번호를 잊어버렸는데 어떻게 바꾸나요", True),
+        ("I forgot my password, how do I change it", True),
+        ("discord 로그인이 자꾸 풀리는데 어떻게 하나요", True),
+        ("how do I say 비밀번호 to the support team in english", False),
+        ("잘 자", False),
+        ("", False),
+    ],
+)
+def test_terms_tell_the_language_that_the_vector_has_or_else_none(default, text, is_known):
+    _, language = languages_of([terms_of("이것은 다른 메시지입니다"), terms_of(text)])
+    expected = korean_weights_in(default.get_vector(text)) if is_known else np.nan
+    assert language == pytest.approx(expected, abs=0.05, nan_ok=True)

@@ -46,9 +46,13 @@ class ScaledQuery(NamedTuple):
             return cosines
         if languages is None:
             languages = korean_weights_in(vectors)
-        differences = np.abs(languages - korean_weights_in(self.vector))
-        cosines *= np.interp(differences, _LANGUAGE_GAPS, [1, self.translation_gain])
+        cosines *= self.gains(languages)
         return cosines
+
+    def gains(self, languages: Floats) -> Floats:
+        """Return what the cosines of texts are multiplied by, or for a language of NaN may be."""
+        differences = np.nan_to_num(np.abs(languages - korean_weights_in(self.vector)), nan=1)
+        return np.interp(differences, _LANGUAGE_GAPS, [1, self.translation_gain]).astype(np.float32)
 
     def scores(self, vectors: Floats, languages: Floats | None = None) -> Floats:
         """Return each vector's score on the common scale, before any keywords count."""

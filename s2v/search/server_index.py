@@ -14,17 +14,16 @@ import numpy as np
 
 from s2v.models.vectors import Floats
 from s2v.records.search import Entry, Scope
-from s2v.search.columns import Ids, Mask, Rows, distinct
+from s2v.search.columns import Column, Ids, Mask, Rows, distinct
 from s2v.search.fusion import Boosts
 from s2v.search.keywords.index import KeywordIndex
+from s2v.search.keywords.languages import languages_of
 from s2v.search.keywords.lexicon import SAMPLE_ROWS, Lexicon
 from s2v.search.quantize import Query
 from s2v.search.readings import Reading
 from s2v.search.row_table import EntryColumns, RowFilter, RowTable
 from s2v.search.vector_index import VectorIndex
 
-_OVERFETCH = 2
-"""The scan of heads keeps this many times the texts that the shortlist has room for."""
 _TEXTS_BY_WORDS = 300
 TEXTS_FOR_A_PHRASE = 10_000
 """An exact phrase is looked for in at most this many of the texts that have its words."""
@@ -67,6 +66,7 @@ class ServerIndex:
         self._table = RowTable()
         self._vectors = VectorIndex(code_size, helper)
         self._keywords = KeywordIndex()
+        self._languages = Column(np.float16)
         self.size = 0
         """In bytes."""
         self.stale = 0
@@ -82,7 +82,10 @@ class ServerIndex:
                 columns = EntryColumns(*zip(*entries, strict=True))
                 rows = self._table.put(columns)
                 self._vectors.put(rows, columns.codes)
-                self._keywords.put(rows, [terms or b"" for terms in columns.terms])
+                stored_terms = [terms or b"" for terms in columns.terms]
+                self._keywords.put(rows, stored_terms)
+                self._languages.grow(len(self._table) - len(self._languages.values))
+                self._languages.values[rows] = languages_of(stored_terms)
 
     def set_answered(self, levels: Sequence[tuple[int, int]]) -> None:
         """Note how far rows are answered, given pairs of a key and an `Answered`."""
@@ -138,8 +141,9 @@ class ServerIndex:
             margin = _STANDARD_ERRORS * query.error if query.vector.any() else 0
             highest_cosines = query.estimates(self._vectors.codes(earliest)) + margin
             highest_cosines[self._table.is_stale.values.take(earliest)] = 0
-            if reading:  # a code doesn't tell its text's language
-                highest_cosines *= reading.query.translation_gain
+            if reading:
+                languages = self._languages.values[earliest].astype(np.float32)
+                highest_cosines *= reading.query.gains(languages)
             upper_bounds = boosts.scores(highest_cosines)
             best_first = np.argsort(-upper_bounds, kind="stable")
             earliest = earliest[best_first]
@@ -157,8 +161,9 @@ class ServerIndex:
         """Return, in rising order, the rows of the texts that are nearest by code."""
         if not query.vector.any():
             return np.zeros(0, np.intp)
+        wanted_texts = self._vectors.overfetch * size
         rows = self._vectors.scan(
-            query, in_scope.with_vector, self._table.count_texts, _OVERFETCH * size
+            query, in_scope.with_vector, self._table.count_texts, wanted_texts
         )
         texts = self._group_by_text(rows)
         if len(texts.starts) <= size:
@@ -213,6 +218,7 @@ class ServerIndex:
         self._table.remove(rows)
         self._vectors.remove(rows)
         self._keywords.remove(rows)
+        self._languages.values[rows] = 0
 
     @contextmanager
     def _changing(self) -> Iterator[None]:
@@ -220,7 +226,7 @@ class ServerIndex:
         with self._lock:
             yield
             table = self._table
-            self.size = table.size + self._vectors.size + self._keywords.size
+            self.size = table.size + self._vectors.size + self._keywords.size + self._languages.size
             self.stale = table.stale
             self.mostly_waste = table.erased > max(_TOLERATED_ERASED_ROWS, len(table) // 2)
             self.has_segments = table.has_segments

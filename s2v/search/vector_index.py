@@ -25,6 +25,8 @@ class VectorIndex:
         self._blank_code = bytes(code_size)
         self._heads = Column(np.uint8, width=min(code_size, _HEAD_BYTES))
         self._tails = Column(np.uint8, width=max(code_size - _HEAD_BYTES, 0))
+        self.overfetch = 4 if code_size >= 2 * _HEAD_BYTES else 2
+        """How many texts a scan must keep for each one wanted, as it sees only part of a code."""
 
     @property
     def size(self) -> int:

@@ -30,8 +30,9 @@ PREFIX_LETTERS = 4
 """A longer word is also indexed by this many letters, for a member who is still typing it."""
 
 _PAIRS_PER_INITIALS = SYLLABLES_PER_INITIAL**2
-_FIRST_HASH = len(INITIALS) ** 2 * _PAIRS_PER_INITIALS
-_HASHES = 2**32 - 1 - _FIRST_HASH
+FIRST_HASH = len(INITIALS) ** 2 * _PAIRS_PER_INITIALS
+"""Every lower term is a pair of syllables."""
+_HASHES = 2**32 - 1 - FIRST_HASH
 _MOST_RUNS_IN_A_NAME = 24
 
 
@@ -181,4 +182,4 @@ def initials_ranges(initials: str) -> list[range]:
 
 
 def hashed(word: str) -> int:
-    return _FIRST_HASH + zlib.crc32(word.encode(errors="replace")) % _HASHES
+    return FIRST_HASH + zlib.crc32(word.encode(errors="replace")) % _HASHES
