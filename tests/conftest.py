@@ -13,7 +13,6 @@ from s2v import Sentence2Vec
 from s2v.app import App
 from s2v.config import load_config
 from s2v.errors import ModelError
-from s2v.models.blend.weights import BUNDLED, Weights
 from s2v.models.transformer.published import MULTILINGUAL
 from s2v_bot import create_bot
 
@@ -29,15 +28,6 @@ def _own_environment(tmp_path, monkeypatch):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setattr("platformdirs.user_config_path", lambda _: tmp_path / "user-config")
     monkeypatch.setattr("platformdirs.user_data_path", lambda _: tmp_path / "user-data")
-
-
-@pytest.fixture(scope="session", autouse=True)
-def _bundled_weights_read_once():
-    """Every start of the bot would read them again."""
-    load, bundled = Weights.load, Weights.load(BUNDLED)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Weights, "load", lambda path: bundled if path == BUNDLED else load(path))
-        yield
 
 
 @pytest.fixture(scope="session")

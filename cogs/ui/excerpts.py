@@ -164,6 +164,8 @@ def _pieces(line: str, guild: discord.Guild, longest_link: int) -> Iterator[_Pie
             text = _link(token["url"], longest_link)
         elif token["kind"]:
             text = _mention(token, guild)
+        elif token[0].isalnum():
+            text = token[0]  # most characters, and none of them needs escaping
         elif token[0] in "#+-" and token.start() > 0:
             text = token[0]  # these are markup only at the start of a line
         else:

@@ -58,14 +58,18 @@ UNDOING_OR_REVERSING = UNDOING.union(*[pair.second for pair in _REVERSALS])
 """Those, and words such as "leave" and "disable", which undo one particular thing."""
 
 
-def _synonym_sets() -> list[Stems]:
+def _synonyms() -> dict[str, Stems]:
     synonym_sets = [_stems(entry) for entry in _LISTS["synonyms"]]
     for pair in OPPOSITES:
         synonym_sets += [pair.first, pair.second]
     for family in FAMILIES:
         synonym_sets += family
-    return synonym_sets
+    synonyms_of: dict[str, Stems] = {}
+    for stems in synonym_sets:
+        for stem in stems:
+            synonyms_of[stem] = stems.union(synonyms_of.get(stem, ()))
+    return synonyms_of
 
 
-SYNONYM_SETS = _synonym_sets()
-"""Every set of words with one meaning: synonyms, each side of a pair, each member of a family."""
+SYNONYMS = _synonyms()
+"""The words that mean the same as each: its synonyms, its side of a pair, its family's member."""

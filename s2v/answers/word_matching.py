@@ -11,7 +11,7 @@ from functools import cache
 
 import numpy as np
 
-from s2v.answers.contrasts import SYNONYM_SETS
+from s2v.answers.contrasts import SYNONYMS
 from s2v.answers.question_terms import Terms, is_latin_letter
 from s2v.models.blend.weights import BUNDLED, Weights
 from s2v.models.blend.words import WordVectors
@@ -73,7 +73,7 @@ def _mentions(terms: Terms, word: str) -> bool:
 
 
 def _has_listed_synonym(word: str, others: Sequence[str]) -> bool:
-    return any(word in synonyms and not synonyms.isdisjoint(others) for synonyms in SYNONYM_SETS)
+    return word in SYNONYMS and not SYNONYMS[word].isdisjoint(others)
 
 
 def _abbreviates(word: str, terms: Terms) -> bool:
@@ -100,7 +100,6 @@ def _directions(words: Sequence[str]) -> Floats:
     return unit(table.vectors[rows].astype(np.float32) * (rows >= 0)[:, None])
 
 
-@cache
 def _word_vectors() -> WordVectors:
     """Return the bundled word vectors, whatever model the bot runs on."""
     return Weights.load(BUNDLED)[0].words.words

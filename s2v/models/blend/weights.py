@@ -3,6 +3,7 @@
 import hashlib
 import io
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -43,8 +44,12 @@ class Weights:
             np.savez_compressed(file, allow_pickle=False, **self._to_arrays())
 
     @classmethod
-    def load(cls, folder: Path) -> tuple[Self, str]:
-        """Return the weights and a digest of their file."""
+    def load(cls, folder: Path) -> tuple["Weights", str]:
+        """Return the weights and a digest of their file. The bundled ones are read only once."""
+        return _read_bundled() if folder == BUNDLED else cls._read(folder)
+
+    @classmethod
+    def _read(cls, folder: Path) -> tuple[Self, str]:
         path = folder / WEIGHTS_FILE
         with reading_model_file(path):
             content = path.read_bytes()
@@ -103,3 +108,9 @@ class Weights:
             token_weights=arrays.get("token_weights"),
             own_transformer=bool(arrays.get("own_transformer")),
         )
+
+
+@cache
+def _read_bundled() -> tuple[Weights, str]:
+    """Return the one copy that the built-in models and the matching of questions' words share."""
+    return Weights._read(BUNDLED)
