@@ -18,6 +18,7 @@ from s2v.search.index_cache import IndexCache
 from s2v.store.backends.database import Database, storable
 from s2v.store.tables import Tables, approvals, conversations, rereadings
 from s2v.store.tables.answers import Author as Author
+from s2v.store.tables.answers import NewQuestion
 
 MAX_QUESTIONS = 50_000
 """That the staff of one server may write."""
@@ -197,15 +198,16 @@ class AnswerService:
     ) -> None:
         """Store some new pairs, and note the id of each new answer in `answer_ids`."""
         encoded = await self._encode_queue.each([question for question, _ in pairs])
-        answers = self._answers
+        new_answers = list(dict.fromkeys(answer for _, answer in pairs if answer not in answer_ids))
         async with self._changes.transaction() as transaction:
             session = transaction.session
-            for (question, answer), vector in zip(pairs, encoded, strict=True):
-                if answer not in answer_ids:
-                    answer_ids[answer] = await answers.add_answer(
-                        session, guild_id, answer, author, at
-                    )
-                await answers.add_question(session, guild_id, answer_ids[answer], question, vector)
+            new_ids = await self._answers.add_answers(session, guild_id, new_answers, author, at)
+            answer_ids.update(zip(new_answers, new_ids, strict=True))
+            questions = [
+                NewQuestion(answer_ids[answer], question, vector)
+                for (question, answer), vector in zip(pairs, encoded, strict=True)
+            ]
+            await self._answers.add_questions(session, guild_id, questions)
             transaction.after_commit(partial(self._staff_questions.drop, guild_id))
 
     async def _pair_messages(

@@ -59,6 +59,14 @@ class WrittenAnswer(NamedTuple):
     at: float
 
 
+class NewQuestion(NamedTuple):
+    """A question that staff wrote for a stored answer."""
+
+    answer_id: int
+    text: str
+    encoded: Encoded
+
+
 class Answers:
     """The queries on answers. They see only the vectors of one model."""
 
@@ -300,41 +308,33 @@ class Answers:
     async def guild_ids(self) -> set[int]:
         return {id for (id,) in await self._read("SELECT DISTINCT guild_id FROM answers")}
 
-    async def add_answer(
-        self, session: Session, guild_id: int, text: str, author: Author, at: float
-    ) -> int:
-        """Store an answer that staff wrote, and return its id."""
+    async def add_answers(
+        self, session: Session, guild_id: int, texts: Sequence[str], author: Author, at: float
+    ) -> list[int]:
+        """Store answers that staff wrote, and return their ids."""
         author_id, author_name = await _credited(session, author)
-        ((id,),) = await session.run(
-            """
-            INSERT INTO answers (guild_id, text, author_id, author_name, created_at)
-            VALUES (?, ?, ?, ?, ?) RETURNING id
-            """,
+        return await _insert_by_staff(
+            session,
+            "answers",
             guild_id,
-            storable(text),
-            author_id,
-            author_name,
-            at,
+            ["text", "author_id", "author_name", "created_at"],
+            [(storable(text), author_id, author_name, at) for text in texts],
         )
-        return int(id)
 
-    async def add_question(
-        self, session: Session, guild_id: int, answer_id: int, text: str, encoded: Encoded
+    async def add_questions(
+        self, session: Session, guild_id: int, questions: Sequence[NewQuestion]
     ) -> None:
-        """Store a question that staff wrote for an answer."""
-        ((id,),) = await session.run(
-            """
-            INSERT INTO questions (guild_id, answer_id, trust, text, model, code)
-            VALUES (?, ?, ?, ?, ?, ?) RETURNING id
-            """,
-            guild_id,
-            answer_id,
-            int(Trust.STAFF),
-            storable(text),
-            self._model,
-            encoded.code,
+        """Store questions that staff wrote."""
+        rows = [
+            (answer_id, int(Trust.STAFF), storable(text), self._model, encoded.code)
+            for answer_id, text, encoded in questions
+        ]
+        columns = ["answer_id", "trust", "text", "model", "code"]
+        ids = await _insert_by_staff(session, "questions", guild_id, columns, rows)
+        await session.run_many(
+            "INSERT INTO question_vectors VALUES (?, ?)",
+            [(id, each.encoded.vector) for id, each in zip(ids, questions, strict=True)],
         )
-        await session.run("INSERT INTO question_vectors VALUES (?, ?)", id, encoded.vector)
 
     async def rewrite_question(self, session: Session, id: int, text: str, new: Encoded) -> None:
         """Replace the text and the vector of a question by staff."""
@@ -474,6 +474,28 @@ async def _drop_but_for_retirement(session: Session, message_ids: list[int]) -> 
     )
     for table in ("questions", "votes"):
         await session.run_many(f"DELETE FROM {table} WHERE answer_id = ?", retired)
+
+
+async def _insert_by_staff(
+    session: Session,
+    table: str,
+    guild_id: int,
+    columns: Sequence[str],
+    rows: Sequence[Sequence[object]],
+) -> list[int]:
+    """Insert a server's answers or questions that are no message, and return their ids in order."""
+    ((last_id,),) = await session.run(f"SELECT coalesce(max(id), 0) FROM {table}")
+    placeholders = ", ".join("?" for _ in columns)
+    await session.run_many(
+        f"INSERT INTO {table} (guild_id, {', '.join(columns)}) VALUES (?, {placeholders})",
+        [(guild_id, *row) for row in rows],
+    )
+    inserted = await session.run(
+        f"SELECT id FROM {table} WHERE id > ? AND guild_id = ? AND message_id IS NULL ORDER BY id",
+        last_id,
+        guild_id,
+    )
+    return [id for (id,) in inserted]
 
 
 async def _credited(session: Session, author: Author) -> Author:
