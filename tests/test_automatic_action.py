@@ -45,9 +45,23 @@ async def test_the_surest_cases_are_acted_on_and_still_put_before_moderators(rev
     card = shown(review.card)
     assert ("I deleted 3 copies automatically" in card) == (action != "timeout")
     assert ("I timed out 3 accounts automatically" in card) == (action != "delete")
+    assert "I lack" not in card
     assert "claim your gift" in card
     assert "Case 1" in await review.queue()
     assert set(review.audit_reasons()) == {"s2v case 1, automatic as set with /s2v review auto"}
+
+
+async def test_the_card_says_which_permission_automatic_action_lacked(review):
+    world = review.world
+    await review.automate("surest", "both")
+    role = world.env.bot.get_guild(world.guild.id).me.top_role
+    lesser = role.permissions & ~discord.Permissions(manage_messages=True, moderate_members=True)
+    review.backend.edit_role(world.guild.id, role.id, {"permissions": lesser.value})
+    assert all(map(review.exists, await review.raid(text=SCAM)))
+    assert "couldn't delete 3 copies automatically: I lack Manage Messages" in shown(review.card)
+    assert "I lack Timeout Members" in shown(review.card)
+    await review.click("Not spam")
+    assert "I lack" not in shown(review.card)
 
 
 async def test_a_raid_too_large_for_one_turn_is_timed_out_whole(review):

@@ -37,7 +37,7 @@ class SuggestCommands(app_commands.Group, name="suggest", description="Offer ear
         """Offer an earlier answer to each new question in a channel
 
         Args:
-            channel: A text channel or forum
+            channel: A text, voice or stage channel, or a forum
             review: A staff channel that approves each suggestion first
             answers: Whether unconfirmed answers are shown too
         """
@@ -49,7 +49,7 @@ class SuggestCommands(app_commands.Group, name="suggest", description="Offer ear
         """Stop offering answers: everywhere, or in one channel
 
         Args:
-            channel: A text channel or forum
+            channel: A text, voice or stage channel, or a forum
         """
         command = partial(self._settings.turn_off, channel=channel)
         await self._respond(origin, command, check=require_manager)

@@ -13,7 +13,7 @@ import discord
 from discord.ext import commands, tasks
 
 from s2v.records.case import CLEANS_FOR, Case, Copy
-from s2v.records.enforcement import USUAL_TIME_OUT, Action
+from s2v.records.enforcement import USUAL_TIME_OUT
 from s2v.store.tables.case_enforcement import Enforcement
 from s2v.store.tables.cases import Cases
 from s2v.store.tables.settings import Settings
@@ -22,7 +22,7 @@ from s2v_cogs.access import members
 from s2v_cogs.access.audience import Audience
 from s2v_cogs.background import Background
 from s2v_cogs.refusal import Refusal
-from s2v_cogs.review import penalties, sensitivity
+from s2v_cogs.review import due_actions, sensitivity
 from s2v_cogs.review.deleting import CopyDeleter
 from s2v_cogs.review.orders import Order
 from s2v_cogs.review.outcome import Failure, Outcome
@@ -110,12 +110,11 @@ class AutomaticAction(commands.Cog, name="s2v automatic action"):
 
     async def _take_turn(self, guild: discord.Guild, case: Case) -> set[Failure]:
         """Delete what is due, and give some of the time-outs. Return why anything is left."""
-        copies = [
-            copy for copy in await self.cases.copies(case) if copy.is_certain and not copy.spared
-        ]
+        copies = list(filter(due_actions.may_be_acted_on, await self.cases.copies(case)))
+        automation = self.settings.automation(guild.id)
         by_setting = Order.by_setting(guild, case.id)
-        to_time_out = penalties.owing(self._due(case, copies, Action.TIME_OUT), USUAL_TIME_OUT)
-        to_delete = [copy for copy in self._due(case, copies, Action.DELETE) if not copy.deleted]
+        to_time_out = due_actions.to_time_out(automation, case, copies)
+        to_delete = due_actions.to_delete(automation, case, copies)
         left = [copy for copy in copies if not copy.deleted] if case.is_cleaned else []
 
         ids = {copy.author_id for copy in to_time_out + to_delete + left}
@@ -136,16 +135,6 @@ class AutomaticAction(commands.Cog, name="s2v automatic action"):
             most=_TIME_OUTS_A_TURN,
         )
         return {*deleted.failed, *cleaned.failed, *timed_out.failed}
-
-    def _due(self, case: Case, copies: Iterable[Copy], action: Action) -> list[Copy]:
-        """Return the copies for which the server's settings call for an action."""
-        automation = self.settings.automation(case.guild_id)
-
-        def is_due(copy: Copy) -> bool:
-            is_late = case.verdict == "spam" and copy.number > case.last_judged_number
-            return action in automation.action_for(case.kind, is_sure=case.is_sure, is_late=is_late)
-
-        return [copy for copy in copies if is_due(copy)]
 
     async def _finish_clean_up(
         self, case: Case, left: Iterable[Copy], accounts: Mapping[int, discord.Member]

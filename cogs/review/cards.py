@@ -7,9 +7,12 @@ from datetime import UTC, datetime
 import discord
 
 from s2v.records.case import Case, Change, Copy, Reason
-from s2v.records.enforcement import Penalty
+from s2v.records.enforcement import USUAL_TIME_OUT, Penalty
 from s2v_cogs.access.channels import link_to
+from s2v_cogs.review import due_actions
 from s2v_cogs.review.buttons import page_of
+from s2v_cogs.review.deleting import may_delete
+from s2v_cogs.review.penalties import may_give
 from s2v_cogs.review.visible_case import VisibleCase
 from s2v_cogs.ui.excerpts import (
     DESCRIPTION_LIMIT,
@@ -52,7 +55,8 @@ def embed(
         return card
     if visible.copies:
         _add_facts(card, visible, guild, language)
-    card.add_field(name=say(language, "case_state"), value=_state(visible, language), inline=False)
+    state = "\n".join([_state(visible, language), *_missing_permissions(visible, guild, language)])
+    card.add_field(name=say(language, "case_state"), value=state, inline=False)
     card.set_footer(text=say(language, "case_copies", count=total))
     limit = min(DESCRIPTION_LIMIT, _EMBED_LIMIT - len(card))
     card.description = _description(visible, guild, language, page, limit)
@@ -200,6 +204,20 @@ def _automatic_actions(copies: Sequence[Copy], language: str) -> list[str]:
         "case_auto_timed_out": _count_authors(copy for copy in copies if copy.auto_timed_out),
     }
     return [say(language, key, count=count) for key, count in counts.items() if count]
+
+
+def _missing_permissions(visible: VisibleCase, guild: discord.Guild, language: str) -> list[str]:
+    """Say what the standing settings call for, and the bot lacks a permission to do."""
+    if visible.case.verdict == "not_spam":
+        return []
+    to_delete = due_actions.to_delete(visible.automation, visible.case, visible.copies)
+    to_time_out = due_actions.to_time_out(visible.automation, visible.case, visible.copies)
+    lines = []
+    if left := [copy for copy in to_delete if not may_delete(guild.me, copy)]:
+        lines.append(say(language, "case_auto_cannot_delete", count=len(left)))
+    if to_time_out and not may_give(guild.me, USUAL_TIME_OUT):
+        lines.append(say(language, "case_auto_cannot_time_out"))
+    return lines
 
 
 def _count_authors(copies: Iterable[Copy]) -> int:

@@ -37,7 +37,7 @@ class CaseLog:
         """`on_first_card` is given each case once, with the ids of the log and of its card."""
         self._on_first_card = on_first_card
         self._cases = cases
-        self._reader = CaseReader(cases, places)
+        self._reader = CaseReader(cases, places, settings)
         self._settings = settings
         self.seconds_apart = SECONDS_APART
 

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 import discord
 
 from s2v.records.case import Case, Copy
+from s2v.records.enforcement import Automation
 from s2v.store.tables.cases import Cases
 from s2v.store.tables.places import Places
+from s2v.store.tables.settings import Settings
 from s2v_cogs import clock
 from s2v_cogs.access.audience import Audience
 
@@ -25,6 +27,8 @@ class VisibleCase:
     """The text is kept with the case, and outlasts its message."""
     leftover_post_ids: frozenset[int]
     """The forum posts that are still there, with their titles, though their copy is deleted."""
+    automation: Automation
+    """The server's standing settings."""
 
     @property
     def chosen(self) -> list[Copy]:
@@ -67,6 +71,7 @@ class CaseReader:
     cases: Cases
     places: Places
     """Knows the archived forum posts, which discord.py never caches."""
+    settings: Settings
 
     async def read(self, audience: Audience, case: Case, last_number: int = 0) -> VisibleCase:
         """Read the copies up to `last_number`, or all of them for 0."""
@@ -83,6 +88,7 @@ class CaseReader:
             text=text,
             is_evidence=is_evidence,
             leftover_post_ids=await self._leftover_post_ids(audience.guild, shown),
+            automation=self.settings.automation(case.guild_id),
         )
 
     async def _leftover_post_ids(

@@ -49,7 +49,7 @@ class BotCommands(app_commands.Group, name="bots", description="Search what bots
         """Store every bot's and app's messages in an indexed channel
 
         Args:
-            channel: A text channel or forum
+            channel: A text, voice or stage channel, or a forum
         """
         await self._respond(origin, partial(self._turn_on, named=channel), check=require_manager)
 
@@ -58,7 +58,7 @@ class BotCommands(app_commands.Group, name="bots", description="Search what bots
         """Stop that and erase them: everywhere, or in one channel
 
         Args:
-            channel: A text channel or forum
+            channel: A text, voice or stage channel, or a forum
         """
         await self._respond(origin, partial(self._turn_off, named=channel), check=require_manager)
 

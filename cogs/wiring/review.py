@@ -42,7 +42,7 @@ def _cogs(shared: Shared) -> list[commands.Cog]:
     """Return the cogs that act on cases: by a click, by a report, and by themselves."""
     tables = shared.tables
     cases = tables.cases
-    reader = CaseReader(cases, tables.places)
+    reader = CaseReader(cases, tables.places, tables.settings)
     panel = CasePanel(cases, reader, shared.views)
     deleter = CopyDeleter(shared.bot, cases, tables.enforcement, shared.app.eraser)
     penalizer = Penalizer(shared.bot, cases, tables.enforcement)
