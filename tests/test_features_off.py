@@ -83,6 +83,16 @@ async def test_with_everything_off_what_was_stored_is_still_erased(desk, review,
         assert text not in everything(config)
 
 
+async def test_an_old_more_button_says_that_search_is_off(world):
+    await world.index()
+    for text in (QUESTION, SAME):
+        await world.alice.send(world.general, text)
+    results = await world.typed(world.bob, f"!similar {SAME} count:1")
+    await switch_off(world, "search")
+    clicked = await world.bob.click(results, label="더 보기")
+    assert "switched that feature off" in shown(clicked.response)
+
+
 async def test_a_host_can_still_search_without_the_search_commands(world):
     await switch_off(world, *BROUGHT_BY)
     await world.index()

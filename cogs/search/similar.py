@@ -4,7 +4,7 @@ import asyncio
 import re
 from dataclasses import replace
 from functools import partial
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import discord
 from discord import app_commands
@@ -24,11 +24,19 @@ from s2v_cogs.ui.prefix_commands import PrefixForm, SlashAndPrefixCog
 from s2v_cogs.ui.reply import Origin, Reply
 from s2v_cogs.ui.responder import Responder
 
+COG_NAME = "s2v search"
 _FORM = PrefixForm(
     read=option_readers.whole_text,
     aliases=("검색", "비슷"),
     help_signature="[text] [channel:#name] [author:@name] [days:30] [count:10] [answered:yes]",
 )
+
+
+class PageClick(NamedTuple):
+    """The page that a button asks for."""
+
+    search_id: str
+    number: int
 
 
 class PageButton(
@@ -39,8 +47,7 @@ class PageButton(
 
     def __init__(self, search_id: str, number: int, label: str | None = None) -> None:
         super().__init__(discord.ui.Button(label=label, custom_id=f"s2v:page:{search_id}:{number}"))
-        self._search_id = search_id
-        self._number = number
+        self._click = PageClick(search_id, number)
 
     @classmethod
     async def from_custom_id(
@@ -49,11 +56,10 @@ class PageButton(
         return cls(match["search"], int(match["number"]))
 
     async def callback(self, interaction: discord.Interaction[Any]) -> None:
-        cog: SimilarCommand = interaction.client.get_cog(SimilarCommand.__cog_name__)
-        await cog.turn_page(interaction, self._search_id, self._number)
+        await interaction.client.get_cog(COG_NAME).click(interaction, self._click)
 
 
-class SimilarCommand(SlashAndPrefixCog, name="s2v search"):
+class SimilarCommand(SlashAndPrefixCog, name=COG_NAME):
     """Starts a search from a text, a link or a message, and shows its pages."""
 
     def __init__(
@@ -142,10 +148,10 @@ class SimilarCommand(SlashAndPrefixCog, name="s2v search"):
 
         await self._respond(interaction, command)
 
-    async def turn_page(
-        self, interaction: discord.Interaction, search_id: str, number: int
-    ) -> None:
-        await self._respond(interaction, partial(self._show, search_id=search_id, number=number))
+    async def click(self, interaction: discord.Interaction, click: PageClick) -> None:
+        """Turn to another page."""
+        show = partial(self._show, search_id=click.search_id, number=click.number)
+        await self._respond(interaction, show)
 
     async def _like(self, message: discord.Message, search: Search) -> Search:
         """Return a search for what a message says, with the rest of its burst, leaving it out."""
