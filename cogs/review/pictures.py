@@ -9,11 +9,10 @@ from typing import NamedTuple
 
 import aiohttp
 import discord
-from discord.ext import commands
 
 from s2v.records.case import File
 from s2v.review import pictures
-from s2v_cogs import clock
+from s2v_cogs.ui.rate_limits import Cooldown
 
 log = logging.getLogger(__name__)
 
@@ -71,16 +70,14 @@ class PictureHasher:
 
     def __init__(self, client: discord.Client) -> None:
         self._client = client
-        self._rates = commands.CooldownMapping[int].from_cooldown(
-            PICTURES_A_MINUTE, 60, lambda guild_id: guild_id
-        )
+        self._cooldown = Cooldown(uses=PICTURES_A_MINUTE, seconds=60)
         self._fetching = asyncio.Semaphore(_FETCHED_AT_ONCE)
         self._decoding = asyncio.Lock()
 
     def admit(self, guild_id: int, files: Sequence[PostedFile]) -> bool:
         """Whether a post has pictures to fetch, and its server is within its rate."""
         count = min(sum(each.source is not None for each in files), PICTURES_A_POST)
-        return count > 0 and not self._rates.update_rate_limit(guild_id, clock.now(), count)
+        return count > 0 and self._cooldown.allows(guild_id, count)
 
     async def hashed(self, files: Sequence[PostedFile]) -> tuple[File, ...]:
         """Return a post's files, of which the first pictures have their hashes."""

@@ -16,10 +16,17 @@ class Cooldown:
     def __init__(self, uses: int, seconds: float) -> None:
         self._buckets = commands.CooldownMapping[int].from_cooldown(uses, seconds, lambda key: key)
 
-    def spend(self, user_id: int) -> None:
+    def spend(self, spender_id: int) -> None:
         """Count one use, or refuse and say how long to wait."""
-        if wait := self._buckets.update_rate_limit(user_id, clock.now()):
+        if wait := self._wait_after(spender_id, 1):
             raise Refusal("cooldown", count=math.ceil(wait))
+
+    def allows(self, spender_id: int, uses: int) -> bool:
+        """Count some uses, and return whether they are within the limit."""
+        return not self._wait_after(spender_id, uses)
+
+    def _wait_after(self, spender_id: int, uses: int) -> float | None:
+        return self._buckets.update_rate_limit(spender_id, clock.now(), uses)
 
 
 class Reporting:
