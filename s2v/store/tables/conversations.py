@@ -66,8 +66,10 @@ async def responses_to(session: Session, ids: Iterable[int], limit: int) -> list
 
 async def marked_for(session: Session, question_ids: Iterable[int]) -> list[Line]:
     """Return the messages that someone marked as answers to these very questions."""
-    marked = f"SELECT message_id FROM approvals WHERE question_id {ANY_OF}"
-    return await _where(session, f"m.id IN ({marked})", list(question_ids))
+    # Given this as a subquery, PostgreSQL would walk every message.
+    sql = f"SELECT message_id FROM approvals WHERE question_id {ANY_OF}"
+    marked = await session.run(sql, list(question_ids))
+    return await lines(session, {id for (id,) in marked})
 
 
 async def after(session: Session, place_id: int, message_id: int, limit: int) -> list[Line]:
@@ -93,9 +95,14 @@ async def thanks_within(
 ) -> list[Line]:
     """Return some members' thank-yous in some places, within a range of ids."""
     condition = f"""
-        act = {Act.THANKS:d} AND place_id {ANY_OF} AND author_id {ANY_OF} AND m.id BETWEEN ? AND ?
+        act = {Act.THANKS:d} AND place_id = ? AND author_id {ANY_OF} AND m.id BETWEEN ? AND ?
     """
-    return await _where(session, condition, list(place_ids), list(author_ids), ids.start, ids.stop)
+    thankers = list(author_ids)
+    found = []
+    # Given a list of places, PostgreSQL would walk every server's messages in that range.
+    for place_id in place_ids:
+        found += await _where(session, condition, place_id, thankers, ids.start, ids.stop)
+    return found
 
 
 async def threads_started_from(session: Session, message_ids: Iterable[int]) -> set[int]:

@@ -45,8 +45,9 @@ class MessageVectors:
                 for text in by_digest.values()
             ],
         )
+        # The sum keeps PostgreSQL from walking all of the server's texts.
         added = await session.run(
-            "SELECT id, digest FROM texts WHERE id > ? AND guild_id = ? ORDER BY 1",
+            "SELECT id, digest FROM texts WHERE id > ? AND guild_id + 0 = ? ORDER BY 1",
             last_id_before,
             guild_id,
         )
