@@ -146,6 +146,15 @@ async def test_bursts_are_the_same_in_whatever_order_messages_come_and_go(app, s
     assert await segment_texts(app) == sorted(" ".join(run) for run in runs if len(run) > 1)
 
 
+async def test_no_burst_is_cut_where_one_read_of_its_neighbours_ends(app, monkeypatch):
+    monkeypatch.setattr("s2v.archive.segmenting._NEIGHBOURS", 2)
+    authors = [1, 1, 2, 3, 4, 5, 6, 7, 7]
+    await app.search.has_any(GUILD, EVERYWHERE)
+    page = [said(app, n, author, f"word{n}") for n, author in enumerate(authors)]
+    await app.writer.store(GUILD, page)
+    assert await segment_texts(app) == ["word0 word1", "word7 word8"]
+
+
 async def test_a_burst_that_a_stop_left_unmade_is_made_at_the_next_start(config, monkeypatch):
     async def stopped(guild_id):
         pass

@@ -166,19 +166,21 @@ class Segmenter:
             if each.message.part == Part.BODY:
                 ids_by_place[each.message.place.id].append(each.message.id)
         stretches = []
-        read = self._segments.bodies_from
         for place_id, ids in ids_by_place.items():
-            left = sorted(ids)
-            while left:
-                first_id = left[0]
-                earliest_id = max(first_id - _REACH_IDS, 0)
-                before = await read(place_id, first_id - 1, earliest_id, _NEIGHBOURS)
-                limit = len(left) + 2 * _NEIGHBOURS
-                after = await read(place_id, first_id, left[-1] + _REACH_IDS, limit)
-                stretches.append(before[::-1] + after)
-                if len(after) < limit:
-                    break
-                left = [id for id in left if id > after[-_NEIGHBOURS].message.id]
+            stretches += await self._stretches_in(place_id, sorted(ids))
+        return stretches
+
+    async def _stretches_in(self, place_id: int, ids: list[int]) -> list[list[StoredMessage]]:
+        stretches: list[list[StoredMessage]] = []
+        read = partial(self._segments.bodies_from, place_id)
+        while ids:
+            before = await read(ids[0] - 1, max(ids[0] - _REACH_IDS, 0), _NEIGHBOURS)
+            limit = len(ids) + 2 * _NEIGHBOURS
+            after = await read(ids[0], ids[-1] + _REACH_IDS, limit)
+            _add_stretch(stretches, before[::-1] + after)
+            if len(after) < limit:
+                break
+            ids = [id for id in ids if id > after[-_NEIGHBOURS].message.id]
         return stretches
 
     async def _encode(self, guild_id: int, drafts: Sequence[_Draft]) -> list[NewSegment]:
@@ -201,6 +203,16 @@ class Segmenter:
             for draft, act, each in zip(drafts, acts, encoded, strict=True)
             if each
         ]
+
+
+def _add_stretch(stretches: list[list[StoredMessage]], new: list[StoredMessage]) -> None:
+    """Add a place's next stretch. One that overlaps the last joins it, so that no burst is cut."""
+    last_id = stretches[-1][-1].message.id if stretches else -1
+    beyond = [each for each in new if each.message.id > last_id]
+    if len(beyond) < len(new):
+        stretches[-1] += beyond
+    elif new:
+        stretches.append(new)
 
 
 def _draft(
