@@ -10,7 +10,9 @@ from simcord.enums import MessageType, OverwriteType
 from world import OTHER, QUESTION, SAME, linked, on_history, query, shown
 
 from s2v import Sentence2Vec
+from s2v.errors import StoreError
 from s2v.search.encode_queue import EncodeQueue
+from s2v.store.tables.messages import Messages
 
 pytestmark = pytest.mark.both_stores
 
@@ -140,6 +142,23 @@ async def test_an_interrupted_backfill_resumes_where_it_stopped(world):
     await world.restart()
     assert world.stored() == [*numbered(450), "zz live"]
     assert world.requests("GET", HISTORY) - before == 1 + 3
+
+
+async def test_pages_that_were_read_ahead_of_a_failed_write_close_no_gap(world, monkeypatch):
+    world.history(world.general, world.alice, *numbered(620))
+    write = Messages.write
+
+    async def failing_for_the_second_batch(self, session, guild_id, rows):
+        if any(message.text == "message 0100" for message, _, _ in rows):
+            raise StoreError("The disk is full.")
+        return await write(self, session, guild_id, rows)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Messages, "write", failing_for_the_second_batch)
+        await world.index()
+    assert world.stored() == numbered(620)[520:]
+    await world.env.advance_time(301)
+    assert world.stored() == numbered(620)
 
 
 async def test_an_empty_page_for_lack_of_permission_is_not_the_end_of_history(world):

@@ -2,23 +2,25 @@
 
 Both are the same walk. The newest page of a channel is read first; whatever lies between that
 page and what was read before is stored as a gap, and gaps are then filled from their newest end.
+Pages are written in order, while later ones are fetched and encoded.
 """
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Collection, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
+from typing import NamedTuple
 
 import discord
 from discord.ext import commands
 
 from s2v.archive.freshness import Freshness
-from s2v.archive.writing import MessageWriter
+from s2v.archive.writing import Batch, MessageWriter
 from s2v.errors import StoreError
 from s2v.records.history import Gap, Progress
-from s2v.records.message import Place
+from s2v.records.message import Message, Place
 from s2v.store.tables.places import Places
 from s2v.store.tables.settings import Settings
 from s2v_cogs.access import audience, channels
@@ -26,14 +28,18 @@ from s2v_cogs.access.channels import Source
 from s2v_cogs.access.indexed_places import IndexedPlaces
 from s2v_cogs.background import Background
 from s2v_cogs.ingest.extract import extract_page
+from s2v_cogs.ingest.stages import in_groups, reading_ahead
 
 log = logging.getLogger(__name__)
 
 _MESSAGES_A_PAGE = 100
+_MOST_PAGES_A_TURN = 50
+_PAGES_A_BATCH = 5
+_BATCHES_AHEAD = 2
 _SERVERS_AT_ONCE = 3
 
 Watcher = Callable[[bool], Awaitable[None]]
-"""Called after each page, and with True when there is nothing more to read."""
+"""Called as pages are stored, and with True when there is nothing more to read."""
 
 
 def _ignore(*_: object) -> None:
@@ -58,9 +64,32 @@ class _Server:
     def has_work(self) -> bool:
         return bool(self.queue or self.watchers or self.to_reread)
 
+    async def show_progress(self) -> None:
+        for watcher in self.watchers[:]:
+            await watcher(False)
+
+
+class _Turn(NamedTuple):
+    """One place's go at being read, from the newest end of a stretch of its history."""
+
+    guild: discord.Guild
+    server: _Server
+    source: Source
+    after_id: int
+    before_id: int | None
+    """None starts from the newest message."""
+    began_at: int
+
+
+class _Page(NamedTuple):
+    """What one request for history brought."""
+
+    parts: list[Message]
+    progress: Progress
+
 
 class Backfill:
-    """Reads each server's unread history in the background, a page at a time."""
+    """Reads each server's unread history in the background."""
 
     def __init__(
         self,
@@ -83,7 +112,7 @@ class Backfill:
         self._freshness = freshness
         self._writer = writer
         self._servers: dict[int, _Server] = {}
-        self._turn = asyncio.Semaphore(_SERVERS_AT_ONCE)
+        self._slots = asyncio.Semaphore(_SERVERS_AT_ONCE)
         self.on_unseen: Callable[[discord.Guild, Sequence[discord.Message]], None] = _ignore
         """Called with the messages of each page that are newer than what had been read before."""
 
@@ -163,7 +192,7 @@ class Backfill:
             self._background.start(("backfill", guild_id), partial(self._run, guild_id))
 
     async def _run(self, guild_id: int) -> None:
-        """Give each place one page in turn, so that a large one holds up no other."""
+        """Give each place a few pages in turn, so that a large one holds up no other."""
         while (guild := self._bot.get_guild(guild_id)) and (server := self._servers.get(guild_id)):
             if guild.unavailable:
                 return
@@ -179,7 +208,7 @@ class Backfill:
             place = next(iter(server.queue))
             server.failed.discard(place)
             try:
-                async with self._turn:
+                async with self._slots:
                     more = await self._step(guild, server, place)
             except Exception as error:  # one bad channel must not stop the others
                 log.warning(
@@ -193,11 +222,10 @@ class Backfill:
             source = server.queue.pop(place)
             if more:
                 server.queue[place] = source
-            for watcher in server.watchers[:]:
-                await watcher(False)
+            await server.show_progress()
 
     async def _start_over(self, guild: discord.Guild, server: _Server) -> None:
-        """Reopen channels between two pages, since a page on its way would close them again."""
+        """Reopen channels between two turns, since a page on its way would close them again."""
         channel_ids = set(server.to_reread)
         await self._places.reread_channels(channel_ids)
         server.to_reread -= channel_ids
@@ -207,7 +235,7 @@ class Backfill:
         self.refresh(guild)
 
     async def _step(self, guild: discord.Guild, server: _Server, place: Place) -> bool:
-        """Read one page of a place, and return whether there may be more."""
+        """Read some pages of a place, and return whether there may be more."""
         read_at = self._freshness.now()
         if not self._indexed.is_on(guild, place):
             return False
@@ -221,43 +249,67 @@ class Backfill:
             if not cursor.gaps:
                 return False
             gap = cursor.gaps[0]
-            await self._read_page(guild, source, gap.after_id, gap.before_id, read_at)
+            await self._read(_Turn(guild, server, source, gap.after_id, gap.before_id, read_at))
         else:
             await self._list_archived(guild, server, source)
-            if not await self._read_page(guild, source, cursor.newest_id, None, read_at):
+            if not await self._read(_Turn(guild, server, source, cursor.newest_id, None, read_at)):
                 return False
             server.followed[place] = read_at
         return True
 
-    async def _read_page(
-        self, guild: discord.Guild, source: Source, after: int, before: int | None, read_at: int
-    ) -> bool:
-        """Store the newest page between two ids. Return False if the place went off meanwhile."""
-        place = channels.place_of(source)
-        page = []
-        if not isinstance(source, discord.ForumChannel):
-            history = source.history(
-                limit=_MESSAGES_A_PAGE, before=discord.Object(before) if before else None
-            )
-            page = [message async for message in history]
-            # Without Read Message History, Discord gives an empty page and no error. The bot may
-            # not have heard of that yet, and asking for one message does raise.
-            if before and not page:
-                with suppress(discord.NotFound):
-                    await source.fetch_message(before)
-        if not self._indexed.is_on(guild, place):
-            return False
-        has_more = len(page) == _MESSAGES_A_PAGE and page[-1].id > self._writer.oldest_id(guild.id)
-        oldest = page[-1].id if has_more else 0
-        progress = Progress(
-            place, read_at, page[0].id if page else 0, Gap(after, max(after, oldest))
-        )
-        await self._writer.store(
-            guild.id, await extract_page(self._bot, source, page, read_at), [progress]
-        )
-        self.on_unseen(guild, [message for message in page if message.id > after])
-        erased = self._freshness.erased_since(place, read_at)
-        return self._indexed.is_on(guild, place) and not erased
+    async def _read(self, turn: _Turn) -> bool:
+        """Store a turn's pages. Return False if the place went off meanwhile."""
+        async with (
+            reading_ahead(self._fetch_pages(turn), _PAGES_A_BATCH) as pages,
+            reading_ahead(self._analyse_pages(turn, pages), _BATCHES_AHEAD) as batches,
+        ):
+            async for batch, progress in batches:
+                if not self._is_still_on(turn):
+                    return False
+                await self._writer.write(batch, [progress])
+                await turn.server.show_progress()
+        return self._is_still_on(turn)
+
+    def _is_still_on(self, turn: _Turn) -> bool:
+        place = channels.place_of(turn.source)
+        is_erased = self._freshness.erased_since(place, turn.began_at)
+        return self._indexed.is_on(turn.guild, place) and not is_erased
+
+    def _is_other_work_due(self, server: _Server) -> bool:
+        """Whether other servers may be waiting, or a place has yet to have its newest page read."""
+        if self._slots.locked() or server.to_reread:
+            return True
+        return not all(map(self.is_followed, server.queue))
+
+    async def _fetch_pages(self, turn: _Turn) -> AsyncIterator[_Page]:
+        before_id = turn.before_id
+        for _ in range(_MOST_PAGES_A_TURN):
+            read_at = self._freshness.now()
+            messages = await _history(turn.source, before_id)
+            if not self._is_still_on(turn):
+                return
+            left = self._gap_left(turn, messages)
+            newest_id = messages[0].id if messages else 0
+            progress = Progress(channels.place_of(turn.source), turn.began_at, newest_id, left)
+            self.on_unseen(turn.guild, [each for each in messages if each.id > turn.after_id])
+            yield _Page(await extract_page(self._bot, turn.source, messages, read_at), progress)
+            if not progress.has_more or self._is_other_work_due(turn.server):
+                return
+            before_id = left.before_id
+
+    def _gap_left(self, turn: _Turn, messages: Sequence[discord.Message]) -> Gap:
+        """Return what is still to be read of a turn's stretch, after a page of it."""
+        is_full = len(messages) == _MESSAGES_A_PAGE
+        has_more = is_full and messages[-1].id > self._writer.oldest_id(turn.guild.id)
+        oldest_id = messages[-1].id if has_more else 0
+        return Gap(turn.after_id, max(turn.after_id, oldest_id))
+
+    async def _analyse_pages(
+        self, turn: _Turn, pages: AsyncIterator[_Page]
+    ) -> AsyncIterator[tuple[Batch, Progress]]:
+        async for group in in_groups(pages, _PAGES_A_BATCH):
+            parts = [part for page in group for part in page.parts]
+            yield await self._writer.analyse(turn.guild.id, parts), group[-1].progress
 
     async def _list_archived(self, guild: discord.Guild, server: _Server, source: Source) -> None:
         """Queue a channel's archived public threads, but for those with nothing new."""
@@ -269,3 +321,17 @@ class Backfill:
             is_read = thread.last_message_id and thread.last_message_id <= cursor.newest_id
             if (cursor.gaps or not is_read) and self._indexed.is_on(guild, place):
                 server.queue[place] = thread
+
+
+async def _history(source: Source, before_id: int | None) -> list[discord.Message]:
+    """Fetch the page of messages before an id, newest first."""
+    if isinstance(source, discord.ForumChannel):
+        return []
+    before = discord.Object(before_id) if before_id else None
+    page = [message async for message in source.history(limit=_MESSAGES_A_PAGE, before=before)]
+    # Without Read Message History, Discord gives an empty page and no error. The bot may
+    # not have heard of that yet, and asking for one message does raise.
+    if before_id and not page:
+        with suppress(discord.NotFound):
+            await source.fetch_message(before_id)
+    return page

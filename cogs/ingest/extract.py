@@ -72,19 +72,29 @@ class Extracted:
 
     def parts(self, read_at: int, reactions: tuple[Approval, ...] | None = None) -> list[Message]:
         """Return what is to be stored of it. `reactions` are None if they have not been read."""
-        body = replace(
-            self.with_text("", read_at),
-            reply_to=self.reply_to,
-            edited_at=self.edited_at,
-            notice=self.notice,
-            has_picture=self.has_picture,
-        )
         given = list(reactions or ())
         if reactions is None and self.has_reactions:
             given.append(approvals.UNREAD)
         if self.by_moderator:
             given.append(Approval(self.author_id, "wrote", by_moderator=True))
-        parts = _with_texts(body, self.texts, tuple(given))
+        parts = [
+            Message(
+                id=self.id,
+                place=self.place,
+                author_id=self.author_id,
+                author_name=self.author_name,
+                text=text,
+                read_at=read_at,
+                part=part,
+                reply_to=self.reply_to,
+                approvals=tuple(given) if part == Part.BODY else (),
+                edited_at=self.edited_at,
+                sender=self.sender,
+                notice=self.notice,
+                has_picture=self.has_picture,
+            )
+            for part, text in self.texts.items()
+        ]
         # Discord keeps the title of a post whose first message is deleted. The store must not.
         if self.opening_title is not None:
             solved = (approvals.FOUND_SOLVED,) if self.is_solved else ()
@@ -151,22 +161,16 @@ async def extract_again(
         notice=notice_of(message, source, sender, by_moderator=stored.notice == Notice.POSTED),
         has_picture=_has_picture(message),
     )
-    return _with_texts(body, _texts(message, sender, is_command), ticks)
+    return [
+        replace(body, part=part, text=text, approvals=ticks if part == Part.BODY else ())
+        for part, text in _texts(message, sender, is_command).items()
+    ]
 
 
 def _sender_or_bot(bot: commands.Bot, message: discord.Message, source: object) -> Sender:
     """Return a message's sender. Discord's notices and this bot's own posts count as a bot's."""
     sender = sender_of(bot, message, source)
     return Sender.BOT if sender is None else sender
-
-
-def _with_texts(
-    record: Message, texts: Mapping[Part, str], ticks: tuple[Approval, ...]
-) -> list[Message]:
-    return [
-        replace(record, part=part, text=text, approvals=ticks if part == Part.BODY else ())
-        for part, text in texts.items()
-    ]
 
 
 def _texts(message: discord.Message, sender: Sender, is_command: bool) -> dict[Part, str]:

@@ -80,8 +80,12 @@ class Freshness:
         return message.read_at < changed or self.erased_since(message.place, message.read_at)
 
     def erased_since(self, place: Place, read_at: int) -> bool:
-        later = itertools.takewhile(lambda erasure: erasure[0] > read_at, reversed(self._erasures))
-        return any(covers(place) for _, covers in later)
+        for erased_at, covers in reversed(self._erasures):
+            if erased_at <= read_at:
+                break
+            if covers(place):
+                return True
+        return False
 
     def _note(self, key: PartKey, time: float) -> None:
         self._changed[key] = max(time, self._changed.pop(key, 0))

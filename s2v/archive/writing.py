@@ -39,6 +39,13 @@ class _Analysed(NamedTuple):
     act: Act
 
 
+class Batch(NamedTuple):
+    """Some of one server's messages, ready to be written."""
+
+    guild_id: int
+    analysed: list[_Analysed]
+
+
 class MessageWriter:
     """The one way into the store for a message's text."""
 
@@ -82,16 +89,25 @@ class MessageWriter:
     async def store(
         self, guild_id: int, messages: Sequence[Message], progress: Sequence[Progress] = ()
     ) -> int:
-        """Store messages with their vectors and the reading's progress, as one.
+        """Analyse messages and write them. Return how many were still wanted."""
+        return await self.write(await self.analyse(guild_id, messages), progress)
 
-        A message left with nothing to match is erased. Returns how many were still wanted.
-        """
+    async def analyse(self, guild_id: int, messages: Sequence[Message]) -> Batch:
+        """Work out all that is stored with messages. This writes nothing, so it may run ahead."""
         await self._tables.opt_outs.reload()
         messages = [
             replace(each, text="") if self._is_turned_down(each) else each for each in messages
         ]
         latest = {each.key: each for each in sorted(messages, key=lambda each: each.read_at)}
-        analysed = await self._analyse_all(guild_id, list(filter(self.is_wanted, latest.values())))
+        wanted = list(filter(self.is_wanted, latest.values()))
+        return Batch(guild_id, await self._analyse_all(guild_id, wanted))
+
+    async def write(self, batch: Batch, progress: Sequence[Progress]) -> int:
+        """Store messages with their vectors and the reading's progress, as one.
+
+        A message left with nothing to match is erased. Returns how many were still wanted.
+        """
+        guild_id, analysed = batch
         untagged_keys = await self._untagged_titles([each.message for each in analysed])
 
         async with self._changes.transaction() as transaction:

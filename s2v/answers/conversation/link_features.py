@@ -186,7 +186,7 @@ class LinkFeatures:
         row_starts = self._rows * self._member_count
         cell_count = len(self._rows) * self._member_count
         counts = np.bincount((row_starts + members)[pairs], minlength=cell_count)
-        return counts[row_starts + self._parent_authors]
+        return np.asarray(counts[row_starts + self._parent_authors])
 
     def _by_author(self, combine: np.ufunc, values: Mask | Floats) -> _ByAuthor:
         """Combine, for each pair, the values of the messages within reach by the parent's author.
