@@ -18,7 +18,7 @@ import math
 import re
 import time
 from collections import Counter
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from unittest import mock
@@ -82,33 +82,36 @@ class LoopbackDiscord:
         await web.TCPSite(runner, "127.0.0.1", 0).start()
         host, port = runner.addresses[0]
         self.url = URL.build(scheme="http", host=host, port=port)
-        self._redirect_discord_py()
-        self._block_other_addresses()
+        self.blocked_urls = self._cleanup.enter_context(redirected_to(self.url))
         return self
 
     async def __aexit__(self, *exception):
         await self._cleanup.aclose()
 
-    def _redirect_discord_py(self):
-        """Webhook and interaction routes are built on `Route.BASE` too."""
-        gateway_url = self.url.with_scheme("ws") / "gateway"
-        self._patch(discord.http.Route, "BASE", str(self.url.with_path(API_PATH)))
-        self._patch(DiscordWebSocket, "DEFAULT_GATEWAY", gateway_url)
 
-    def _block_other_addresses(self):
+@contextmanager
+def redirected_to(url):
+    """Send this process's discord.py to a loopback server, which may be in another process.
+
+    aiohttp can connect to nothing else. Give a list of whatever it tries to.
+    """
+    blocked_urls = []
+    connect = aiohttp.BaseConnector.connect
+
+    async def connect_here_only(connector, request, *arguments, **options):
         """Refuse at the step before aiohttp looks a name up, for requests and WebSockets alike."""
-        connect = aiohttp.BaseConnector.connect
+        if (request.url.host, request.url.port) != (url.host, url.port):
+            blocked_urls.append(request.url)
+            raise RuntimeError(f"{request.url.origin()} is not the loopback server")
+        return await connect(connector, request, *arguments, **options)
 
-        async def connect_here_only(connector, request, *arguments, **options):
-            if (request.url.host, request.url.port) != (self.url.host, self.url.port):
-                self.blocked_urls.append(request.url)
-                raise RuntimeError(f"{request.url.origin()} is not the loopback server")
-            return await connect(connector, request, *arguments, **options)
-
-        self._patch(aiohttp.BaseConnector, "connect", connect_here_only)
-
-    def _patch(self, owner, name, value):
-        self._cleanup.enter_context(mock.patch.object(owner, name, value))
+    with (
+        # Webhook and interaction routes are built on `Route.BASE` too.
+        mock.patch.object(discord.http.Route, "BASE", str(url.with_path(API_PATH))),
+        mock.patch.object(DiscordWebSocket, "DEFAULT_GATEWAY", url.with_scheme("ws") / "gateway"),
+        mock.patch.object(aiohttp.BaseConnector, "connect", connect_here_only),
+    ):
+        yield blocked_urls
 
 
 class _DetachedEnv(simcord.Env):

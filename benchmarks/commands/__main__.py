@@ -1,15 +1,17 @@
 """Time every command in Discord, on the command line and through the library, at two sizes.
 
     python -m benchmarks.commands --data DIR [--model light] [--against FOLDER]
-                                  [--only NAME ...] [--scale 1] [--json]
+                                  [--only NAME ...] [--without NAME ...]
+                                  [--scale 1] [--no-large] [--json]
 
 The usual size is 6,000 stored messages and 2,000 rows in a file, and the large one ten times that.
-Times are CPU seconds, of all threads. Those in Discord leave out the simulator's answers.
+Times are CPU seconds, of all threads. Those in Discord leave out the simulator's answers, and
+that of `s2v copy-store` leaves out PostgreSQL's own.
 
 FOLDER is another checkout, such as `git archive` writes. It runs the same commands on the same
 inputs, but for those that it lacks. Its dependencies must be installed, or be on PYTHONPATH.
 
-A command that fails, or doesn't give the expected reply, ends the benchmark. Needs a Unix.
+A command that fails, or doesn't give the expected reply, ends the benchmark. Needs Linux.
 """
 
 import argparse
@@ -18,7 +20,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.commands import in_discord, in_library, in_terminal, report
+from benchmarks.commands import in_discord, in_library, in_services, in_terminal, report
 from benchmarks.commands.checkout import THIS_FOLDER, Checkout
 from benchmarks.commands.inputs import write_inputs
 from benchmarks.commands.job import Job
@@ -28,7 +30,7 @@ USUAL_ROWS = 2000
 FEWEST_ROWS = 600
 """`s2v train` refuses a file with under 500 different texts."""
 SIZES = {"usual": 1, "large": 10}
-NAMES = sorted({*in_discord.SCENES, *in_terminal.SCENES, *in_library.SCENES})
+NAMES = sorted({*in_discord.SCENES, *in_terminal.SCENES, *in_services.SCENES, *in_library.SCENES})
 
 
 def parse_options():
@@ -41,6 +43,8 @@ def parse_options():
     parser.add_argument(
         "--only", nargs="+", choices=NAMES, default=NAMES, metavar="NAME", help=", ".join(NAMES)
     )
+    parser.add_argument("--without", nargs="+", choices=NAMES, default=[], metavar="NAME")
+    parser.add_argument("--no-large", action="store_true", help="run only the usual size")
     parser.add_argument("--scale", type=float, default=1, help="multiplies both sizes, for a trial")
     parser.add_argument("--json", action="store_true")
     return parser.parse_args()
@@ -52,6 +56,7 @@ def time_checkout(checkout, job):
     if job.chosen(in_discord.SCENES):
         timings |= checkout.run_scenes(in_discord, job)
     timings |= in_terminal.run(checkout, job)
+    timings |= in_services.run(checkout, job)
     if job.chosen(in_library.SCENES):
         timings |= checkout.run_scenes(in_library, job)
     return timings
@@ -62,13 +67,14 @@ def main():
     folders = {"this": THIS_FOLDER}
     if options.against:
         folders["other"] = options.against.resolve()
+    sizes = {"usual": SIZES["usual"]} if options.no_large else SIZES
     timings = {version: {} for version in folders}
     with tempfile.TemporaryDirectory() as temporary:
         checkouts = {
             version: Checkout(folder, Path(temporary, version))
             for version, folder in folders.items()
         }
-        for size, factor in SIZES.items():
+        for size, factor in sizes.items():
             inputs = Path(temporary, f"inputs-{size}")
             scale = factor * options.scale
             write_inputs(
@@ -83,7 +89,7 @@ def main():
                     inputs=inputs,
                     outputs=Path(temporary, f"outputs-{size}-{version}"),
                     model=options.model,
-                    names=options.only,
+                    names=[name for name in options.only if name not in options.without],
                     may_lack_commands=version == "other",
                 )
                 job.outputs.mkdir()

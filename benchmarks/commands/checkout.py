@@ -1,13 +1,16 @@
 """Run processes on one checkout's code, whichever s2v is installed."""
 
+import ctypes
 import io
 import os
 import pickle
+import re
 import resource
 import subprocess
 import sys
 import termios
 import threading
+import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -15,6 +18,8 @@ from benchmarks.commands.job import Timing
 
 THIS_FOLDER = Path(__file__).resolve().parents[2]
 _TERMINAL_ROWS_AND_COLUMNS = (24, 80)
+_POLL_SECONDS = 0.005
+_PATIENCE_SECONDS = 600
 _FOLDERS_BY_INSTALLED_NAME = {"s2v": "s2v", "s2v_bot": "bot", "s2v_cogs": "cogs"}
 
 
@@ -31,7 +36,8 @@ class Checkout:
             name: value for name, value in os.environ.items() if not name.startswith("S2V_")
         }
         links.mkdir()
-        (links / "benchmarks").symlink_to(THIS_FOLDER / "benchmarks")
+        for name in ("benchmarks", "tests"):
+            (links / name).symlink_to(THIS_FOLDER / name)
         for installed_name, name in _FOLDERS_BY_INSTALLED_NAME.items():
             if not (folder / name).is_dir():
                 raise SystemExit(f"{folder} is no checkout of s2v: it has no folder {name}.")
@@ -51,7 +57,12 @@ class Checkout:
         began = _cpu_seconds_of_children()
         with _terminal() as (terminal, shown):
             ended = self._python(
-                "s2v_bot", *arguments, stdout=subprocess.PIPE, stderr=terminal, encoding="utf-8"
+                "s2v_bot",
+                *arguments,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=terminal,
+                encoding="utf-8",
             )
         if ended.returncode:
             complaint = shown.decode(errors="replace")
@@ -59,9 +70,49 @@ class Checkout:
         timing = Timing(_cpu_seconds_of_children() - began, is_silent=not shown)
         return timing, ended.stdout
 
-    def _python(self, module, *arguments, **options):
+    @contextmanager
+    def started(self, module, *arguments):
+        """Give a process that runs until it is stopped, and stop it afterwards."""
+        with (
+            _terminal() as (terminal, shown),
+            self._python(
+                module, *arguments, launch=subprocess.Popen, stdout=terminal, stderr=terminal
+            ) as process,
+        ):
+            try:
+                yield Service(process, shown)
+            finally:
+                process.terminate()
+
+    def _python(self, module, *arguments, launch=subprocess.run, **options):
         command = [sys.executable, "-m", module, *map(str, arguments)]
-        return subprocess.run(command, cwd=self._links, env=self._environment, **options)
+        return launch(command, cwd=self._links, env=self._environment, **options)
+
+
+class Service:
+    """A running process, and what its terminal has shown."""
+
+    def __init__(self, process, shown):
+        self._process = process
+        self._shown = shown
+
+    def wait_for(self, pattern):
+        """Return the match, as soon as the terminal shows something like a pattern."""
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        while not (match := re.search(pattern, text := self._shown.decode(errors="replace"))):
+            if self._process.poll() is not None or time.monotonic() > deadline:
+                raise SystemExit(f"A command showed nothing like {pattern!r}:\n{text}")
+            time.sleep(_POLL_SECONDS)
+        return match
+
+    def cpu_seconds(self):
+        """Return its CPU seconds so far. Python has no call for another process's clock."""
+        clock_id = ctypes.c_int()
+        if error := ctypes.CDLL(None).clock_getcpuclockid(
+            self._process.pid, ctypes.byref(clock_id)
+        ):
+            raise OSError(error, os.strerror(error))
+        return time.clock_gettime(clock_id.value)
 
 
 @contextmanager

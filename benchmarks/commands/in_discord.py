@@ -222,7 +222,7 @@ SCENES = {
 
 
 async def play(job):
-    write_config(job)
+    write_config(job.config_file, job.model)
     # Imported only here, in the process that has the checkout's own packages.
     create_bot = partial(importlib.import_module("s2v_bot").create_bot, job.config_file)
     async with simcord.run(create_bot(), settle_timeout=_SETTLE_SECONDS) as env:

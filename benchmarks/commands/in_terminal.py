@@ -1,13 +1,18 @@
 """The scenes on the command line. Each command is timed as a process, from start to finish.
 
-Left out are `run` and `serve`, which don't finish, and `convert`, `whiten` and `copy-store`, which
-need a model or a database from elsewhere.
+`whiten` needs the sentence-transformers extra, and `copy-store` an installed PostgreSQL, of which
+it starts a server of its own.
 """
 
 import json
 import re
+import sys
+from importlib.util import find_spec
 
 from benchmarks.commands.job import Stopwatch
+from tests import postgres
+
+_TRANSFORMER = "sentence-transformers/all-MiniLM-L6-v2"
 
 
 class Terminal:
@@ -67,6 +72,24 @@ def training(terminal):
     terminal.s2v("train", terminal.rows, "--out", folder, expect=re.escape(folder.name))
 
 
+def converting(terminal):
+    from gensim.models import Word2Vec  # slow to import, and no other scene needs it
+
+    pickled = terminal.job.outputs / "word2vec.pickle"
+    sentences = [row.split() for row in terminal.job.read("rows")]
+    Word2Vec(sentences, min_count=1, epochs=1, workers=1).save(str(pickled))
+    folder = terminal.job.outputs / "converted"
+    terminal.s2v("convert", pickled, "--out", folder, expect="Converted [1-9]")
+
+
+def whitening(terminal):
+    if not find_spec("sentence_transformers"):
+        print("Left out: s2v whiten, without its extra.", file=sys.stderr)
+        return
+    options = ["--model", _TRANSFORMER, "--out", terminal.job.outputs / "whitened"]
+    terminal.s2v("whiten", terminal.rows, *options, expect="Fitted on [1-9]")
+
+
 def evaluating(terminal):
     pairs = terminal.job.inputs / "pairs.jsonl"
     terminal.s2v("evaluate", pairs, *terminal.model, expect=r"\d")
@@ -82,6 +105,12 @@ def operating(terminal):
     terminal.s2v("forget", "--user", member_id, *config, expect="Erased [1-9]")
     terminal.s2v("restore", backup, *config, expect="Restored [1-9]")
     terminal.s2v("rekey", *config, expect="The new key")
+    if not postgres.Server.is_installed():
+        print("Left out: s2v copy-store, without PostgreSQL and its extra.", file=sys.stderr)
+        return
+    with postgres.Server(durable=True) as server:
+        url = server.new_database()
+        terminal.s2v("copy-store", url, *config, expect="Copied and verified [1-9]")
 
 
 SCENES = {
@@ -92,6 +121,8 @@ SCENES = {
     "filter": filtering,
     "groups": grouping,
     "train": training,
+    "convert": converting,
+    "whiten": whitening,
     "evaluate": evaluating,
     "store": operating,
 }

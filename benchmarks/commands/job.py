@@ -67,11 +67,12 @@ class Stopwatch:
         self._timings.setdefault(name, []).append(timing)
 
     @contextmanager
-    def timing(self, name, is_silent=lambda: False):
-        """Time a block that runs in this process."""
-        began = self._clock()
+    def timing(self, name, is_silent=lambda: False, clock=None):
+        """Time a block. `clock` is for work that another process does meanwhile."""
+        clock = clock or self._clock
+        began = clock()
         yield
-        self.add(name, Timing(self._clock() - began, is_silent()))
+        self.add(name, Timing(clock() - began, is_silent()))
 
     def results(self):
         return {

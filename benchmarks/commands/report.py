@@ -19,19 +19,18 @@ def rows(this, other):
 
 
 def _row(name, this, other):
-    usual = this["usual"][name]
-    large = this["large"][name]
-    row = {
-        "usual_s": round(usual.cpu_seconds, 4),
-        "large_s": round(large.cpu_seconds, 4),
-        "growth": round(large.cpu_seconds / usual.cpu_seconds, 1),
-        "is_slow_and_silent": large.is_silent and large.cpu_seconds > _SILENCE_ALLOWED_SECONDS,
-    }
+    timings = {size: by_name[name] for size, by_name in this.items()}
+    row = {f"{size}_s": round(each.cpu_seconds, 4) for size, each in timings.items()}
+    if "large" in timings:
+        row["growth"] = round(timings["large"].cpu_seconds / timings["usual"].cpu_seconds, 1)
+    row["is_slow_and_silent"] = any(
+        each.is_silent and each.cpu_seconds > _SILENCE_ALLOWED_SECONDS for each in timings.values()
+    )
     if other and name in other["usual"]:
-        for size, timings in other.items():
-            seconds = timings[name].cpu_seconds
+        for size, by_name in other.items():
+            seconds = by_name[name].cpu_seconds
             row[f"other_{size}_s"] = round(seconds, 4)
-            row[f"speed_up_{size}"] = round(seconds / this[size][name].cpu_seconds, 2)
+            row[f"speed_up_{size}"] = round(seconds / timings[size].cpu_seconds, 2)
     return row
 
 

@@ -14,9 +14,9 @@ _HISTORY_SECONDS = timedelta(days=6).total_seconds()
 """Within the week that `replay` and `groups` read."""
 
 
-def write_config(job):
-    job.config_file.parent.mkdir()
-    job.config_file.write_text(f"model = {json.dumps(job.model)}")
+def write_config(config_file, model):
+    config_file.parent.mkdir()
+    config_file.write_text(f"model = {json.dumps(model)}")
 
 
 class Server:

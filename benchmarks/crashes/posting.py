@@ -17,7 +17,7 @@ from s2v.store.backends.opening import open_database
 from s2v.store.outbox import Outbox
 from s2v.store.tables.posts import Posts
 from s2v_bot.standalone import bot_for, silence_voice_warnings
-from tests.loopback import TOKEN, LoopbackDiscord
+from tests.loopback import TOKEN, LoopbackDiscord, redirected_to
 
 _LATENCY_SECONDS = 0.02
 _LONGEST_WAIT_SECONDS = 2 * _LATENCY_SECONDS
@@ -28,19 +28,6 @@ _PATIENCE_SECONDS = 60
 _RAIDERS = 3
 _QUESTION = "비밀번호를 잊어버렸는데 어떻게 재설정하나요?"
 _SPAM = "Free nitro for everyone, claim your gift before it ends https://gift.example/a"
-
-
-class _RemoteLoopback(LoopbackDiscord):
-    """Sends this process's discord.py to a server in another process, and nowhere else."""
-
-    def __init__(self, url):
-        super().__init__()
-        self.url = url
-
-    async def __aenter__(self):
-        self._redirect_discord_py()
-        self._block_other_addresses()
-        return self
 
 
 class Server:
@@ -126,9 +113,10 @@ async def _run_bot(report, config, url):
         report()
 
     silence_voice_warnings()
-    async with _RemoteLoopback(url), bot_for(config) as bot:
-        bot.add_listener(on_ready)
-        await bot.start(TOKEN)
+    with redirected_to(url):
+        async with bot_for(config) as bot:
+            bot.add_listener(on_ready)
+            await bot.start(TOKEN)
 
 
 async def _trigger_and_wait_for_post(trigger, server, config):
