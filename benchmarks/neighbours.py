@@ -27,7 +27,6 @@ from s2v_bot.standalone import serve
 from tests.loopback import TOKEN, LoopbackDiscord
 
 EDIT_SECONDS = 0.5
-QUOTES = 20
 SMALL_MESSAGES = 500
 MEMBERS = 100
 """Enough that nobody meets the cooldown."""
@@ -102,14 +101,14 @@ class Neighbours:
             ]
             await self.app.writer.store(place.guild_id, page)
 
-    async def quote_many_times(self):
+    async def quote_many_times(self, count):
         """Have many public replies quote one message, and return that message."""
         large = self.large
         message = await large.manager.send(large.chat, QUOTED)
         await asyncio.sleep(1)
-        for _ in range(QUOTES):
+        for _ in range(count):
             await next(large.members).send(large.lobby, f"!similar {QUOTED}")
-        await until(lambda: self.count_quotes(message) == QUOTES)
+        await until(lambda: self.count_quotes(message) == count)
         return message
 
     def count_quotes(self, message):
@@ -171,15 +170,15 @@ async def running(config_file, small_texts):
             await serving
 
 
-async def run(config_file, lines, idle_seconds):
+async def run(config_file, lines, idle_seconds, quotes):
     async with running(config_file, lines[:SMALL_MESSAGES]) as neighbours:
         await neighbours.fill_large_server(lines[SMALL_MESSAGES:])
-        quoted = await neighbours.quote_many_times()
+        quoted = await neighbours.quote_many_times(quotes)
         await neighbours.search()
         during = neighbours.search_during
         results = {
             "idle": await during(asyncio.sleep(idle_seconds)),
-            f"erasure with {QUOTES} quotes": await during(neighbours.erase_quoted(quoted)),
+            f"erasure with {quotes} quotes": await during(neighbours.erase_quoted(quoted)),
             "index load": await during(neighbours.load_index(times=5)),
             "VACUUM": await during(neighbours.vacuum()),
             "large erasure": await during(neighbours.erase_channel()),
@@ -202,13 +201,15 @@ def main():
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--messages", type=int, default=100_000, help="in the large server")
     parser.add_argument("--idle-seconds", type=float, default=10)
+    parser.add_argument("--quotes", type=int, default=20, help="of the message that is erased")
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args()
     lines = mixed_lines(options.data, SMALL_MESSAGES + options.messages)
     with tempfile.TemporaryDirectory() as folder:
         config_file = Path(folder) / "config.toml"
         config_file.write_text('model = "light"')
-        show(asyncio.run(run(config_file, lines, options.idle_seconds)), options.json)
+        report = asyncio.run(run(config_file, lines, options.idle_seconds, options.quotes))
+        show(report, options.json)
 
 
 if __name__ == "__main__":

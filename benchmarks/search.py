@@ -21,6 +21,7 @@ import numpy as np
 from benchmarks.large_server import (
     CHANNELS,
     GUILD,
+    QUERIES,
     fill,
     keyword_queries,
     message,
@@ -126,7 +127,7 @@ async def take_turns(app, exhaustive, bm25, sentences, keywords):
 async def measure(config, texts, sentences):
     from benchmarks import peers  # not at the top, where `start_up` would count its memory
 
-    keywords = keyword_queries(texts)
+    keywords = keyword_queries(texts)[: len(sentences)]
     bm25 = peers.bm25_retrievers(texts)
     async with opened(replace(config, min_score=-1)) as app:
         model = app.encode_queue.model
@@ -185,7 +186,7 @@ def run(folder, options):
         "messages": options.messages,
         "real_lines": real,
         "model": options.model,
-        **asyncio.run(measure(config, texts, sentences)),
+        **asyncio.run(measure(config, texts, sentences[: options.queries])),
         "first_answer_s": round(answered - began, 1),
         "index_mb": index_mb,
         "process_mb": process_mb,
@@ -197,6 +198,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--messages", type=int, default=100_000)
+    parser.add_argument(
+        "--queries", type=int, default=QUERIES, help=f"of each kind; at most {QUERIES}"
+    )
     parser.add_argument("--model", default="light")
     parser.add_argument(
         "--keep", type=Path, metavar="DIR", help="keep the store here, and reuse it"

@@ -5,6 +5,7 @@ import csv
 import gzip
 import json
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -15,9 +16,18 @@ from discord.app_commands import Command
 
 from s2v.models.blend.whitened import EVERYDAY
 from s2v_bot import create_bot
+from s2v_bot.cli import main
 
+ROOT = Path(__file__).parent.parent
 LINES = EVERYDAY.read_text("utf-8").splitlines()
 unix_only = pytest.mark.skipif(os.name != "posix", reason="needs signals and symbolic links")
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="reads a process's memory or clock")
+
+
+@pytest.fixture(autouse=True)
+def _no_compiling(monkeypatch):
+    """Where numba is installed, bm25s would compile its code for longer than a test takes."""
+    monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")
 
 
 @pytest.fixture
@@ -67,13 +77,12 @@ def data_with_chat(data):
 
 def run(name, *arguments):
     command = [sys.executable, "-m", f"benchmarks.{name}", *map(str, arguments), "--json"]
-    root = Path(__file__).parent.parent
-    return json.loads(subprocess.run(command, cwd=root, stdout=subprocess.PIPE, check=True).stdout)
+    return json.loads(subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, check=True).stdout)
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="reads its memory from /proc")
+@linux_only
 def test_the_search_benchmark_makes_up_its_lines_and_checks_recall(data):
-    report = run("search", "--data", data, "--messages", 3000)
+    report = run("search", "--data", data, "--messages", 3000, "--queries", 30)
     assert report["real_lines"] < report["messages"] == 3000
     assert report["recall_at_10"] >= 0.98
     assert {"p50_ms", "baseline_p50_ms", "first_answer_s", "index_mb"} <= report.keys()
@@ -87,26 +96,41 @@ def test_the_quality_benchmark_removes_each_part_in_turn(data):
 
 
 def test_the_neighbours_benchmark_searches_during_each_kind_of_work(data):
-    report = run("neighbours", "--data", data, "--messages", 3000, "--idle-seconds", 0.1)
+    options = ["--messages", 1000, "--idle-seconds", 0.1, "--quotes", 2]
+    report = run("neighbours", "--data", data, *options)
     del report["limit_ms"]
     assert len(report) == 5
     assert all(row["searches"] for row in report.values())
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="reads its memory from /proc")
+@linux_only
 def test_the_library_benchmark_measures_each_index_on_the_same_terms(data):
     report = run("keyword_libraries", "--data", data, "--messages", 1000)
     assert {"s2v", "sqlite3"} <= report.keys()
     assert all("query_p50_ms" in row for row in report.values())
 
 
-@unix_only
-async def test_the_commands_benchmark_times_every_slash_command(data_with_chat, config_file):
-    rows = await asyncio.to_thread(run, "commands", "--data", data_with_chat, "--scale", 0.02)
+@linux_only
+async def test_the_commands_benchmark_times_every_command(data_with_chat, config_file, capsys):
+    options = ["--scale", 0.02, "--no-large", "--without", "whiten"]  # which loads PyTorch
+    rows = await asyncio.to_thread(run, "commands", "--data", data_with_chat, *options)
     async with simcord.run(create_bot(config_file)) as env:
         commands = env.bot.tree.walk_commands()
         names = {f"/{each.qualified_name}" for each in commands if isinstance(each, Command)}
     assert names <= rows.keys()
+
+    with pytest.raises(SystemExit):
+        main(["--help"])
+    in_terminal = set(re.findall(r"^    (\S+)", capsys.readouterr().out, re.MULTILINE))
+    timed = {name.split()[1].rstrip(",") for name in rows if name.startswith("s2v ")}
+    assert in_terminal - timed - {"copy-store"} == {"whiten"}  # the first needs PostgreSQL
+
+
+@unix_only
+def test_the_commands_benchmark_compares_two_sizes_and_two_checkouts(data_with_chat):
+    options = ["--scale", 0.02, "--only", "evaluate", "--against", ROOT]
+    rows = run("commands", "--data", data_with_chat, *options)
+    assert {"growth", "speed_up_usual", "speed_up_large"} <= rows["s2v evaluate"].keys()
 
 
 @unix_only
