@@ -2,7 +2,8 @@
 
 import argparse
 import asyncio
-from collections.abc import Callable
+import itertools
+from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from s2v.operations.copy_store import copy_store
 from s2v.operations.forget import forget
 from s2v.operations.rekey import rekey
 from s2v.operations.restore import restore
+from s2v.progress import tracked
 from s2v_bot.commands.options import Commands, add_config, config_of
 from s2v_bot.commands.terminal import log_to_terminal, show
 
@@ -118,9 +120,20 @@ def _rekey(options: argparse.Namespace) -> None:
 
 
 def _forget(options: argparse.Namespace) -> None:
-    count = asyncio.run(forget(config_of(options), options.user))
+    erasing = forget(config_of(options), options.user)
+    count = asyncio.run(_counting_seconds(erasing, "Erasing"))
     show(f"Erased {count:,} messages of {options.user}, who is now opted out.")
     show("The bot takes their quotes out of its posts within five minutes, or when it next starts.")
+
+
+async def _counting_seconds(work: Awaitable[int], step: str) -> int:
+    """Show how long work has run, where it can't tell how far it has come."""
+    task = asyncio.ensure_future(work)
+    for _ in tracked(itertools.count(), step):
+        await asyncio.wait([task], timeout=1)
+        if task.done():
+            break
+    return task.result()
 
 
 def _copy_store(options: argparse.Namespace) -> None:
