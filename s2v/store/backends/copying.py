@@ -1,6 +1,5 @@
 """Copy a whole store into another database, and prove that the copy is the same."""
 
-import hashlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NoReturn
 
@@ -68,20 +67,9 @@ async def _verify(
 
 
 def _checksum(rows: Iterable[Sequence[Any]]) -> int:
-    """Add up the rows' hashes, so that their order doesn't matter."""
+    """Add up the rows' hashes, so that their order doesn't matter. It holds within one process."""
     total = 0
     for row in rows:
-        digest = hashlib.blake2b(digest_size=16)
-        for value in row:
-            digest.update(_as_bytes(value))
-        total += int.from_bytes(digest.digest())
+        as_stored = [storable(value) if isinstance(value, str) else value for value in row]
+        total += hash(tuple(as_stored))
     return total
-
-
-def _as_bytes(value: object) -> bytes:
-    """Return the same bytes for a value, whichever database it was read from."""
-    if isinstance(value, bytes):
-        return value
-    if isinstance(value, str):
-        value = storable(value)
-    return repr(value).encode() + b"\0"
