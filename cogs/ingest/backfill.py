@@ -192,7 +192,7 @@ class Backfill:
             self._background.start(("backfill", guild_id), partial(self._run, guild_id))
 
     async def _run(self, guild_id: int) -> None:
-        """Give each place a few pages in turn, so that a large one holds up no other."""
+        """Give each place a turn, so that a large one holds up no other."""
         while (guild := self._bot.get_guild(guild_id)) and (server := self._servers.get(guild_id)):
             if guild.unavailable:
                 return
@@ -259,6 +259,7 @@ class Backfill:
 
     async def _read(self, turn: _Turn) -> bool:
         """Store a turn's pages. Return False if the place went off meanwhile."""
+        has_stored = False
         async with (
             reading_ahead(self._fetch_pages(turn), _PAGES_A_BATCH) as pages,
             reading_ahead(self._analyse_pages(turn, pages), _BATCHES_AHEAD) as batches,
@@ -267,8 +268,9 @@ class Backfill:
                 if not self._is_still_on(turn):
                     return False
                 await self._writer.write(batch, [progress])
+                has_stored = True
                 await turn.server.show_progress()
-        return self._is_still_on(turn)
+        return has_stored and self._is_still_on(turn)
 
     def _is_still_on(self, turn: _Turn) -> bool:
         place = channels.place_of(turn.source)

@@ -24,6 +24,7 @@ async def reading_ahead(
             async for item in items:
                 made.put_nowait(item)
                 await room.acquire()
+                await asyncio.sleep(0)  # or several items could be made in one hold of the loop
         finally:
             made.put_nowait(None)
 
