@@ -52,7 +52,8 @@ class ScaledQuery(NamedTuple):
     def gains(self, languages: Floats) -> Floats:
         """Return what the cosines of texts are multiplied by, or for a language of NaN may be."""
         differences = np.nan_to_num(np.abs(languages - korean_weights_in(self.vector)), nan=1)
-        return np.interp(differences, _LANGUAGE_GAPS, [1, self.translation_gain]).astype(np.float32)
+        gains = np.interp(differences, _LANGUAGE_GAPS, [1, self.translation_gain])
+        return np.asarray(gains, np.float32)
 
     def scores(self, vectors: Floats, languages: Floats | None = None) -> Floats:
         """Return each vector's score on the common scale, before any keywords count."""
