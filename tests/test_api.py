@@ -147,22 +147,14 @@ async def test_encode_uses_the_loaded_model_off_the_loop_and_lets_a_query_by(
     queue = world.app.encode_queue
     encode = queue.model.encode
     turns = []
-    has_begun = threading.Event()
-    has_queried = threading.Event()
 
     def noting(batch):
         assert threading.current_thread() is not threading.main_thread()
-        turn = list(batch)
-        turns.append(turn)
-        (has_queried if turn == [OTHER] else has_begun).set()
-        assert has_queried.wait(timeout=10)  # the first turn lasts until the query is made
-        return encode(turn)
+        turns.append(list(batch))
+        return encode(turns[-1])
 
     monkeypatch.setattr(queue.model, "encode", noting)
-    encoding = asyncio.create_task(cog_of(world).encode(texts))
-    await asyncio.to_thread(has_begun.wait)
-    await queue.query(OTHER)
-    vectors = await encoding
+    vectors, _ = await asyncio.gather(cog_of(world).encode(texts), queue.query(OTHER))
     assert turns.index([OTHER]) == 1 < len(turns) - 1
     np.testing.assert_allclose(vectors, light.encode(texts), atol=1e-5)
     assert (await cog_of(world).encode([])).shape == (0, light.dimensions)

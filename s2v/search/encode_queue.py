@@ -1,8 +1,7 @@
 """Run the model off the event loop, with a member's query ahead of any bulk work."""
 
 import asyncio
-from collections.abc import Callable, Generator, Mapping, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TypeVar
 
 import numpy as np
@@ -21,14 +20,12 @@ Key = TypeVar("Key")
 Result = TypeVar("Result")
 
 _TURN_CHARACTERS = 1500
-"""How much bulk text a transformer encodes in one turn. A query shares the processor with it."""
+"""How much bulk text a transformer encodes in one turn, which is the longest that a query waits."""
 _QUICK_TURN_CHARACTERS = 6000
-_TURNS_AT_ONCE = 2
-"""A transformer runs outside Python's lock, so the next turn's texts are prepared meanwhile."""
 
 
 class EncodeQueue:
-    """Runs one query at a time, and bulk work in short turns that begin only between queries."""
+    """Gives the model to one caller at a time, and bulk work in short turns."""
 
     def __init__(self, model: Sentence2Vec) -> None:
         self.model = model
@@ -37,9 +34,9 @@ class EncodeQueue:
         """Stored with each text. One with another is encoded anew."""
         slow = model.parts.keys() - {"words", "spelling"}
         self._turn_size = _TURN_CHARACTERS if slow else _QUICK_TURN_CHARACTERS
-        self._turns_at_once = _TURNS_AT_ONCE if slow else 1
-        self._bulk_slots = asyncio.Semaphore(self._turns_at_once)
-        self._query_lock = asyncio.Lock()
+        # Bulk work waits for its own lock first, so at most one turn of it is ahead of a query.
+        self._turn = asyncio.Lock()
+        self._bulk_turn = asyncio.Lock()
 
     def digests(self, texts: Sequence[str]) -> list[bytes | None]:
         """Give texts that share a vector and terms one name, if they have anything to match."""
@@ -52,7 +49,7 @@ class EncodeQueue:
 
     async def run(self, work: Callable[[Sentence2Vec], Result]) -> Result:
         """Use the model for a member who is waiting, ahead of any bulk work."""
-        async with self._query_lock:
+        async with self._turn:
             return await asyncio.to_thread(work, self.model)
 
     async def query(self, text: str) -> Floats:
@@ -61,17 +58,17 @@ class EncodeQueue:
     async def bulk(self, texts: Mapping[bytes, str]) -> dict[bytes, Encoded]:
         """Encode texts, given by digest, for the store."""
         encoded: dict[bytes, Encoded] = {}
-        await self._in_turns(texts, lambda turn: encoded.update(self._encode(turn)))
+        for turn in _turns(texts, self._turn_size):
+            async with self._bulk_turn, self._turn:
+                encoded |= await asyncio.to_thread(self._encode, turn)
         return encoded
 
     async def vectors(self, texts: Sequence[str]) -> Floats:
         """Encode any number of texts as `Sentence2Vec.encode` does, as bulk work."""
         vectors = np.empty((len(texts), self.model.dimensions), np.float32)
-
-        def fill_rows(turn: dict[int, str]) -> None:
-            vectors[list(turn)] = self.model.encode(turn.values())
-
-        await self._in_turns(dict(enumerate(texts)), fill_rows)
+        for turn in _turns(dict(enumerate(texts)), self._turn_size):
+            async with self._bulk_turn, self._turn:
+                vectors[list(turn)] = await asyncio.to_thread(self.model.encode, turn.values())
         return vectors
 
     async def for_store(
@@ -91,22 +88,6 @@ class EncodeQueue:
         encoded = await self.bulk(dict(zip(keys, texts, strict=True)))
         return [encoded[key] for key in keys]
 
-    async def _in_turns(
-        self, texts: Mapping[Key, str], work: Callable[[dict[Key, str]], None]
-    ) -> None:
-        """Do bulk work off the event loop, on a few of the texts at a time."""
-
-        async def take_turns() -> None:
-            for turn in turns:
-                async with self._bulk_slots:
-                    async with self._query_lock:
-                        pass  # so that the queries which are waiting go first
-                    await asyncio.to_thread(work, turn)
-
-        # Closing the turns stops the other taker when one fails.
-        with closing(_turns(texts, self._turn_size)) as turns:
-            await asyncio.gather(*(take_turns() for _ in range(self._turns_at_once)))
-
     def _encode(self, texts: dict[bytes, str]) -> dict[bytes, Encoded]:
         with analysing_once():
             vectors = self.model.encode(list(texts.values()))
@@ -119,7 +100,7 @@ class EncodeQueue:
         }
 
 
-def _turns(texts: Mapping[Key, str], limit: int) -> Generator[dict[Key, str], None, None]:
+def _turns(texts: Mapping[Key, str], limit: int) -> Iterator[dict[Key, str]]:
     turn, size = {}, 0
     for key, text in texts.items():
         turn[key] = text
