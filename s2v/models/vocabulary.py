@@ -32,6 +32,8 @@ class Vocabulary:
         target = unit(self.directions(words).sum(axis=0) - self.directions(minus).sum(axis=0))
         scores = np.einsum("ij,j->i", self.vectors, target) / np.maximum(self._lengths, EPSILON)
         given = {*words, *minus}
-        best = np.argsort(-scores, kind="stable")[: count + len(given)]
+        wanted = min(count + len(given), len(scores))
+        high_enough = np.flatnonzero(scores >= np.partition(scores, -wanted)[-wanted])
+        best = high_enough[np.argsort(-scores[high_enough], kind="stable")]
         found = [(self._words[row], float(scores[row])) for row in best]
         return [(word, score) for word, score in found if word not in given][:count]

@@ -19,6 +19,8 @@ DIMENSIONS = 384
 _BATCH_TOKENS = 96
 """256 are a tenth faster, and take 30 MB more."""
 _MAX_WORKERS = 4
+_CALLERS_A_WORKER = 4
+"""A caller may wait longer for Python's lock than a batch takes, so several keep a worker busy."""
 
 TokenWeights = NDArray[np.uint8] | NDArray[np.float16]
 """By token id, how much each counts in a text's mean."""
@@ -71,18 +73,16 @@ class Int8Transformer:
         tokens = [self.token_ids(text) for text in texts]
         vectors = np.zeros((len(texts), DIMENSIONS), np.float32)
 
-        def encode_batch(batch: list[int]) -> None:
+        def states_of(batch: list[int]) -> Floats:
             output = self._encoder.forward_batch([tokens[row] for row in batch])
-            batch_states = np.asarray(output.last_hidden_state)
-            for row, states in zip(batch, batch_states, strict=True):
-                vectors[row] = self.pool(tokens[row], states)
+            return np.asarray(output.last_hidden_state)
 
         batches = list(_batches([len(ids) for ids in tokens]))
-        if len(batches) == 1:
-            encode_batch(batches[0])
-        else:
-            with ThreadPoolExecutor(self._workers) as executor:
-                list(executor.map(encode_batch, batches))  # reading the results raises any error
+        with ThreadPoolExecutor(_CALLERS_A_WORKER * self._workers) as executor:
+            run = executor.map if len(batches) > 1 else map
+            for batch, batch_states in zip(batches, run(states_of, batches), strict=True):
+                for row, states in zip(batch, batch_states, strict=True):
+                    vectors[row] = self.pool(tokens[row], states)
         return vectors
 
     def pool(self, ids: list[int], states: Floats) -> Floats:
