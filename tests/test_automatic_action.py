@@ -51,16 +51,36 @@ async def test_the_surest_cases_are_acted_on_and_still_put_before_moderators(rev
     assert set(review.audit_reasons()) == {"s2v case 1, automatic as set with /s2v review auto"}
 
 
+def set_bots_powers(review, *, granted):
+    guild_id = review.world.guild.id
+    role = review.world.env.bot.get_guild(guild_id).me.top_role
+    permissions = role.permissions
+    permissions.update(manage_messages=granted, moderate_members=granted)
+    review.backend.edit_role(guild_id, role.id, {"permissions": permissions.value})
+
+
 async def test_the_card_says_which_permission_automatic_action_lacked(review):
-    world = review.world
     await review.automate("surest", "both")
-    role = world.env.bot.get_guild(world.guild.id).me.top_role
-    lesser = role.permissions & ~discord.Permissions(manage_messages=True, moderate_members=True)
-    review.backend.edit_role(world.guild.id, role.id, {"permissions": lesser.value})
+    set_bots_powers(review, granted=False)
     assert all(map(review.exists, await review.raid(text=SCAM)))
     assert "couldn't delete 3 copies automatically: I lack Manage Messages" in shown(review.card)
     assert "I lack Timeout Members" in shown(review.card)
     await review.click("Not spam")
+    assert "I lack" not in shown(review.card)
+
+
+@pytest.mark.parametrize("is_cleared", [False, True])
+async def test_automatic_action_goes_on_once_its_permissions_are_granted(review, is_cleared):
+    await review.automate("surest", "both")
+    set_bots_powers(review, granted=False)
+    copies = await review.raid(text=SCAM)
+    await review.world.env.advance_time(300)
+    if is_cleared:
+        await review.click("Not spam")
+    set_bots_powers(review, granted=True)
+    await review.world.env.advance_time(310)
+    assert [review.exists(copy) for copy in copies] == [is_cleared] * 3
+    assert review.timed_out() == (set() if is_cleared else author_ids(copies))
     assert "I lack" not in shown(review.card)
 
 

@@ -33,6 +33,8 @@ log = logging.getLogger(__name__)
 
 _TIME_OUTS_A_TURN = 20
 """Each takes about a second, and new copies wait for their deletion meanwhile."""
+_GRANTABLE = {Failure.BOT_LACKS_MANAGE_MESSAGES, Failure.BOT_LACKS_TIMEOUT_MEMBERS}
+"""A case's card names these permissions, so the case waits for a manager to grant them."""
 
 
 @dataclass(eq=False)
@@ -96,7 +98,7 @@ class AutomaticAction(commands.Cog, name="s2v automatic action"):
             self.start(guild, case_id)
         elif Failure.DISCORD_REFUSED in failures:
             log.warning("Discord failed an automatic action on case %d, so it waits", case_id)
-        else:
+        elif not failures & _GRANTABLE:
             await self.enforcement.record_enforced(case_id, case.filings)
 
     def _may_act_on(self, case: Case) -> bool:
@@ -111,30 +113,33 @@ class AutomaticAction(commands.Cog, name="s2v automatic action"):
     async def _take_turn(self, guild: discord.Guild, case: Case) -> set[Failure]:
         """Delete what is due, and give some of the time-outs. Return why anything is left."""
         copies = list(filter(due_actions.may_be_acted_on, await self.cases.copies(case)))
-        automation = self.settings.automation(guild.id)
+        due = due_actions.due_in(guild, self.settings.automation(guild.id), case, copies)
         by_setting = Order.by_setting(guild, case.id)
-        to_time_out = due_actions.to_time_out(automation, case, copies)
-        to_delete = due_actions.to_delete(automation, case, copies)
         left = [copy for copy in copies if not copy.deleted] if case.is_cleaned else []
+        lacking: set[Failure] = set()
+        if due.cannot_delete:
+            lacking.add(Failure.BOT_LACKS_MANAGE_MESSAGES)
+        if due.cannot_time_out:
+            lacking.add(Failure.BOT_LACKS_TIMEOUT_MEMBERS)
 
-        ids = {copy.author_id for copy in to_time_out + to_delete + left}
+        ids = {copy.author_id for copy in due.to_time_out + due.to_delete + left}
         if not ids:
-            return set()
+            return lacking
         if left and case.judged_by:
             ids.add(case.judged_by)
         accounts = await members.look_up(guild, ids)
         staff_ids = self._staff_among(guild, accounts.values())
 
-        deleted = await self.deleter.delete(by_setting, _not_by(staff_ids, to_delete), accounts)
+        deleted = await self.deleter.delete(by_setting, _not_by(staff_ids, due.to_delete), accounts)
         cleaned = await self._finish_clean_up(case, _not_by(staff_ids, left), accounts)
         timed_out = await self.penalizer.penalize(
             by_setting,
             USUAL_TIME_OUT,
-            _not_by(staff_ids, to_time_out),
+            _not_by(staff_ids, due.to_time_out),
             accounts,
             most=_TIME_OUTS_A_TURN,
         )
-        return {*deleted.failed, *cleaned.failed, *timed_out.failed}
+        return {*lacking, *deleted.failed, *cleaned.failed, *timed_out.failed}
 
     async def _finish_clean_up(
         self, case: Case, left: Iterable[Copy], accounts: Mapping[int, discord.Member]

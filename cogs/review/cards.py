@@ -7,12 +7,10 @@ from datetime import UTC, datetime
 import discord
 
 from s2v.records.case import Case, Change, Copy, Reason
-from s2v.records.enforcement import USUAL_TIME_OUT, Penalty
+from s2v.records.enforcement import Penalty
 from s2v_cogs.access.channels import link_to
 from s2v_cogs.review import due_actions
 from s2v_cogs.review.buttons import page_of
-from s2v_cogs.review.deleting import may_delete
-from s2v_cogs.review.penalties import may_give
 from s2v_cogs.review.visible_case import VisibleCase
 from s2v_cogs.ui.excerpts import (
     DESCRIPTION_LIMIT,
@@ -210,12 +208,11 @@ def _missing_permissions(visible: VisibleCase, guild: discord.Guild, language: s
     """Say what the standing settings call for, and the bot lacks a permission to do."""
     if visible.case.verdict == "not_spam":
         return []
-    to_delete = due_actions.to_delete(visible.automation, visible.case, visible.copies)
-    to_time_out = due_actions.to_time_out(visible.automation, visible.case, visible.copies)
+    due = due_actions.due_in(guild, visible.automation, visible.case, visible.copies)
     lines = []
-    if left := [copy for copy in to_delete if not may_delete(guild.me, copy)]:
-        lines.append(say(language, "case_auto_cannot_delete", count=len(left)))
-    if to_time_out and not may_give(guild.me, USUAL_TIME_OUT):
+    if due.cannot_delete:
+        lines.append(say(language, "case_auto_cannot_delete", count=len(due.cannot_delete)))
+    if due.cannot_time_out:
         lines.append(say(language, "case_auto_cannot_time_out"))
     return lines
 

@@ -1,10 +1,23 @@
 """Which of a case's copies a server's standing settings call for an action on."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import discord
 
 from s2v.records.case import Case, Copy
 from s2v.records.enforcement import USUAL_TIME_OUT, Action, Automation
 from s2v_cogs.review import penalties
+from s2v_cogs.review.deleting import may_delete
+
+
+class DueActions(NamedTuple):
+    """The copies that await an action, by whether the bot has the permission for it."""
+
+    to_delete: list[Copy]
+    to_time_out: list[Copy]
+    cannot_delete: list[Copy]
+    cannot_time_out: list[Copy]
 
 
 def may_be_acted_on(copy: Copy) -> bool:
@@ -12,14 +25,19 @@ def may_be_acted_on(copy: Copy) -> bool:
     return copy.is_certain and not copy.spared
 
 
-def to_delete(automation: Automation, case: Case, copies: Iterable[Copy]) -> list[Copy]:
-    """Return the copies that should be deleted, and have not been."""
-    return [copy for copy in _due(automation, case, copies, Action.DELETE) if not copy.deleted]
-
-
-def to_time_out(automation: Automation, case: Case, copies: Iterable[Copy]) -> list[Copy]:
-    """Return the copies whose authors should be timed out, and have not been."""
-    return penalties.owing(_due(automation, case, copies, Action.TIME_OUT), USUAL_TIME_OUT)
+def due_in(
+    guild: discord.Guild, automation: Automation, case: Case, copies: Sequence[Copy]
+) -> DueActions:
+    """Return what should be done about some of a case's copies, and has not been."""
+    undeleted = [copy for copy in _due(automation, case, copies, Action.DELETE) if not copy.deleted]
+    owing = penalties.owing(_due(automation, case, copies, Action.TIME_OUT), USUAL_TIME_OUT)
+    may_time_out = penalties.may_give(guild.me, USUAL_TIME_OUT)
+    return DueActions(
+        to_delete=[copy for copy in undeleted if may_delete(guild.me, copy)],
+        to_time_out=owing if may_time_out else [],
+        cannot_delete=[copy for copy in undeleted if not may_delete(guild.me, copy)],
+        cannot_time_out=[] if may_time_out else owing,
+    )
 
 
 def _due(automation: Automation, case: Case, copies: Iterable[Copy], action: Action) -> list[Copy]:
