@@ -17,6 +17,37 @@ async def test_a_name_may_have_spaces(world, typed):
     assert f"<#{category.id}>" in shown(exempted)
 
 
+@pytest.mark.parametrize(
+    ("plain", "labelled"),
+    [
+        ("index off general", "index off channel:general"),
+        ("색인 끄기 general", "색인 끄기 채널: general"),
+        ("retention 365", "retention days:365"),
+        ("review sensitivity high general", "review sensitivity channel:general level:high"),
+        ("review allow example.com", "review allow domain:example.com"),
+    ],
+)
+async def test_a_value_may_follow_its_name_as_in_a_slash_command(world, plain, labelled):
+    world.history(world.general, world.alice, SAME)
+    await world.index()
+    with_name = shown(await world.typed(world.manager, f"!s2v {labelled}"))
+    assert with_name == shown(await world.typed(world.manager, f"!s2v {plain}"))
+    garbled = labelled.replace(":", ";")
+    assert with_name != shown(await world.typed(world.manager, f"!s2v {garbled}"))
+
+
+async def test_a_name_keeps_a_value_from_another_option(world):
+    world.history(world.general, world.alice, SAME)
+    assert "I found no" in shown(await world.typed(world.manager, "!s2v index on role:general"))
+    assert world.stored() == []
+
+
+async def test_an_edited_answer_may_begin_like_the_name_of_an_option(world):
+    await world.typed(world.manager, f"!s2v answers add {QUESTION} | maybe")
+    await world.typed(world.manager, "!s2v answers edit 1 Answer: surely")
+    assert "Answer: surely" in shown(await world.typed(world.manager, "!s2v answers list"))
+
+
 @pytest.mark.parametrize("command", ["index", "index on nope", "index off nope", "language nope"])
 async def test_only_a_manager_is_told_what_was_mistyped(world, command):
     assert "Manage Server" in shown(await world.typed(world.bob, f"!s2v {command}"))

@@ -27,7 +27,8 @@ _LONGEST_TEXT = 6000
 def in_any_order(context: Context, slash: SlashCommand, typed: str) -> Options:
     """Read channels, roles, numbers and choices in any order, and then the texts.
 
-    For example `!s2v review groups general 3`, or `!s2v answers edit 1 a new answer`.
+    For example `!s2v review groups general 3`, or `!s2v answers edit 1 a new answer`. A value may
+    follow its option's name, as in `days:3`.
     """
     options: Options = {}
     for option in slash.parameters:
@@ -62,6 +63,12 @@ def channel_or_role(context: Context, slash: SlashCommand, typed: str) -> Option
     guild = context.guild
     if not typed or not guild:
         return {}
+    for option in slash.parameters:
+        if (unlabelled := option_values.without_label(option, typed)) != typed:
+            if value := option_values.value_of(option, unlabelled, guild):
+                return {option.name: value}
+            raise Refusal("unknown_target")
+
     mentioned_id = option_values.id_in(typed, option_values.CHANNEL_MENTION)
     if mentioned_id is None:
         mentioned_id = option_values.id_in(typed, option_values.ROLE_MENTION)
@@ -127,7 +134,8 @@ def _leading_value(
     first_word = line.split(maxsplit=1)[0]
     for start in (line, first_word):
         for option in unset:
-            value = option_values.value_of(option, start, guild)
+            unlabelled = option_values.without_label(option, start)
+            value = option_values.value_of(option, unlabelled, guild)
             if value is not None:
                 return _LeadingValue(option.name, value, line.removeprefix(start).lstrip())
     return None
@@ -139,7 +147,7 @@ def _texts(slash: SlashCommand, typed: str) -> Options:
     if typed and not text_options:
         raise Mistyped
     parts = [typed] if len(text_options) < 2 else text_splitting.split_at_opening_bar(typed)
-    return _fitting(text_options, parts)
+    return _fitting(text_options, list(map(option_values.without_label, text_options, parts)))
 
 
 def _fitting(text_options: Sequence[Option], parts: Sequence[str]) -> Options:

@@ -8,6 +8,8 @@ import discord
 from discord import AppCommandOptionType as OptionType
 from discord import app_commands
 
+from s2v_cogs.ui.language import KOREAN_NAMES
+
 SlashCommand = app_commands.Command[Any, ..., Any]
 Option = app_commands.Parameter
 _Named = TypeVar("_Named", bound=discord.abc.GuildChannel | discord.Role)
@@ -35,6 +37,18 @@ def is_in_range(option: Option, number: int) -> bool:
 def names_of(choice: app_commands.Choice[Any]) -> list[str]:
     """Return the words for a choice: its value, then each half of a name such as `Low / 낮음`."""
     return [str(choice.value), *choice.name.casefold().split(" / ")]
+
+
+def without_label(option: Option, typed: str) -> str:
+    """Take off an option's own name, which a slash command shows before its value: `days:30`.
+
+    A command with two texts takes no names, since an answer may well begin with "Answer:".
+    """
+    if sum(map(is_free_text, option.command.parameters)) > 1:
+        return typed
+    label, colon, value = typed.partition(":")
+    is_own = label.casefold() in (option.name, KOREAN_NAMES.get(option.name))
+    return value.strip() if colon and is_own else typed
 
 
 def id_in(typed: str, mention: re.Pattern[str]) -> int | None:
