@@ -5,7 +5,7 @@ The bot and the library never ask, so the same code is silent there.
 
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -32,7 +32,7 @@ _display: ContextVar[_Display | None] = ContextVar("display", default=None)
 
 @contextmanager
 def showing_progress() -> Iterator[None]:
-    """Let `tracked` draw on standard error within this block, if that is a terminal."""
+    """Let steps draw on standard error within this block, if that is a terminal."""
     is_terminal = sys.stderr is not None and sys.stderr.isatty()
     display = _Display(quiet_until=time.monotonic() + _QUIET_SECONDS)
     token = _display.set(display if is_terminal else None)
@@ -45,17 +45,38 @@ def showing_progress() -> Iterator[None]:
 def tracked(items: Iterable[Item], step: str, total: int | None = None) -> Iterator[Item]:
     """Yield the items, and move a bar that is named after the step.
 
-    A step within another draws nothing. `total` is for items that have no length.
+    `total` is for items that have no length.
     """
+    if total is None and isinstance(items, Sized):
+        total = len(items)
+    with counting(step, total) as advance:
+        for item in items:
+            yield item
+            advance(1)
+
+
+def tracked_slices(count: int, size: int, step: str) -> Iterator[slice]:
+    """Yield the slices that cut so many items into batches, and move a bar by the items in each."""
+    with counting(step, count) as advance:
+        for start in range(0, count, size):
+            stop = min(start + size, count)
+            yield slice(start, stop)
+            advance(stop - start)
+
+
+@contextmanager
+def counting(step: str, total: int | None) -> Iterator[Callable[[int], object]]:
+    """Give a function that moves a step's bar by a count. A step within another draws nothing."""
     display = _display.get()
     if display is None or display.is_in_use:
-        yield from items
+        yield lambda _: None
         return
     from tqdm import tqdm
 
     delay = max(display.quiet_until - time.monotonic(), _MIN_STEP_SECONDS)
     display.is_in_use = True
     try:
-        yield from tqdm(items, step, total, leave=False, delay=delay, unit="")
+        with tqdm(desc=step, total=total, leave=False, delay=delay, unit="") as bar:
+            yield bar.update
     finally:
         display.is_in_use = False

@@ -1,6 +1,7 @@
 """What a file command shows while it works, and what it loads before it starts."""
 
 import io
+import re
 import subprocess
 import sys
 
@@ -48,6 +49,25 @@ def test_progress_is_drawn_on_a_terminal_and_nowhere_else(file, capfd, monkeypat
     main(arguments)
     assert f"{step}:   0%" in sys.stderr.getvalue()
     assert capfd.readouterr().out == piped.out
+
+
+@pytest.mark.parametrize(
+    ("command", "header", "step", "texts"),
+    [
+        (["search", "아파트", "--column", "a", "--from"], "a,b,c", "Encoding", 2500),
+        (["suggest", "아파트?", "--from"], "question,answer,c", "Encoding", 2500),
+        (["evaluate"], "a,b,score", "Scoring light", 5000),
+    ],
+)
+@pytest.mark.usefixtures("no_delay")
+def test_one_bar_counts_all_of_a_files_texts(tmp_path, monkeypatch, command, header, step, texts):
+    rows = [f"아파트 {number}동,답 {number},{number % 5}" for number in range(2500)]
+    table = tmp_path / "table.csv"
+    table.write_text("\n".join([header, *rows]), "utf-8")
+    monkeypatch.setattr(sys, "stderr", Terminal())
+    main([*command, str(table), "--model", "light"])
+    totals = re.findall(rf"{step}:   0%\|.*?\| 0/(\d+)", sys.stderr.getvalue())
+    assert [total for total in map(int, totals) if total > 1] == [texts]  # 1 is the query
 
 
 @pytest.mark.usefixtures("no_delay")

@@ -27,12 +27,11 @@ def add_to(commands: Commands) -> None:
 
 def _evaluate(options: argparse.Namespace) -> None:
     # Imported here so that the other commands don't wait for scipy.stats.
-    from s2v.analysis.evaluation import SCORERS, by_vectors
+    from s2v.analysis.evaluation import score_model
 
     task, records = read_labelled(options.file, options.columns)
-    scorer = SCORERS[task]
     models = all_models(options, ["default"])
-    scores = {name: scorer(by_vectors(model.encode), records) for name, model in models.items()}
+    scores = {name: score_model(model, name, task, records) for name, model in models.items()}
     if options.json:
         results = [
             {"model": name, "score": round(score, 2), "task": task, "rows": len(records)}

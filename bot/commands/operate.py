@@ -104,7 +104,7 @@ def _back_up(options: argparse.Namespace) -> None:
 def _restore(options: argparse.Namespace) -> None:
     ledgers = None if options.no_ledger else options.ledger
     done = asyncio.run(restore(config_of(options), options.file, ledgers))
-    show(f"Restored {done.messages:,} messages, after replaying {done.replayed:,} ledger entries.")
+    show(f"Restored {done.messages:,} messages. Ledger entries replayed: {done.replayed:,}.")
     if done.previous:
         show(f"The replaced store is now {done.previous}. No erasure reaches it: delete it soon.")
 

@@ -9,13 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import spearmanr
 
+from s2v.models.sentence2vec import Sentence2Vec
 from s2v.models.vectors import Floats
+from s2v.progress import counting
 
 Compare = Callable[[Sequence[str], Sequence[str]], Floats]
 """Gives a row for each query, with its score against each stored text."""
 Records = list[dict[str, Any]]
 
 _PAIRS_AT_ONCE = 2000
+_TEXTS_AT_ONCE = 512
 _MIN_PRECISION = 0.95
 
 
@@ -29,6 +32,22 @@ class _BestMatches(NamedTuple):
 def by_vectors(encode: Callable[[Sequence[str]], Floats]) -> Compare:
     """Return the method that scores texts by the dot product of their vectors."""
     return lambda queries, stored: encode(queries) @ encode(stored).T
+
+
+def score_model(model: Sentence2Vec, name: str, task: str, records: Records) -> float:
+    """Score a model's vectors on one of the `SCORERS`' tasks, with one bar for all of its texts."""
+    texts_a_record = 2 if task == "pairs" else 1
+    with counting(f"Scoring {name}", texts_a_record * len(records)) as advance:
+
+        def encode(texts: Sequence[str]) -> Floats:
+            vectors = np.empty((len(texts), model.dimensions), np.float32)
+            for start in range(0, len(texts), _TEXTS_AT_ONCE):
+                batch = slice(start, start + _TEXTS_AT_ONCE)
+                vectors[batch] = model.encode(texts[batch])
+                advance(len(texts[batch]))
+            return vectors
+
+        return SCORERS[task](by_vectors(encode), records)
 
 
 def read_records(path: Path) -> Records:

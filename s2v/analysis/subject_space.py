@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from s2v.analysis.word_contexts import WordContexts, terms_in
 from s2v.models.sentence2vec import Sentence2Vec
 from s2v.models.vectors import EPSILON, Floats, nonzero_mask, row_numbers, unit
-from s2v.progress import tracked
+from s2v.progress import tracked_slices
 from s2v.text.folding import fold
 from s2v.text.tokens import analysing_once, analyze
 
@@ -70,7 +70,7 @@ class SubjectSpace:
         """Return the model's vector and the terms of each text."""
         vectors = np.empty((len(folded), self._model.dimensions), np.float32)
         term_lists = []
-        for batch in tracked(_batches(len(folded)), "Encoding"):
+        for batch in tracked_slices(len(folded), _TEXTS_AT_ONCE, "Encoding"):
             with analysing_once():
                 vectors[batch] = self._model.encode(folded[batch])
                 term_lists += [terms_in(list(analyze(text).stems)) for text in folded[batch]]
@@ -84,7 +84,7 @@ class SubjectSpace:
     def _neighbours(self, vectors: Floats) -> NDArray[np.intp]:
         """Return for each vector the rows of the sample that are nearest to it."""
         neighbours = np.empty((len(vectors), _NEIGHBOUR_COUNT), np.intp)
-        for batch in tracked(_batches(len(vectors)), "Learning"):
+        for batch in tracked_slices(len(vectors), _TEXTS_AT_ONCE, "Learning"):
             nearest_first = np.argpartition(-vectors[batch] @ self._sample.T, _NEIGHBOUR_COUNT)
             neighbours[batch] = nearest_first[:, :_NEIGHBOUR_COUNT]
         return neighbours
@@ -96,10 +96,6 @@ class SubjectSpace:
             sums += self._smoothed_sample[rows]
         means = sums / _NEIGHBOUR_COUNT * nonzero_mask(vectors)
         return np.asarray((1 - _NEIGHBOURS_SHARE) * vectors + _NEIGHBOURS_SHARE * means, np.float32)
-
-
-def _batches(count: int) -> list[slice]:
-    return [slice(start, start + _TEXTS_AT_ONCE) for start in range(0, count, _TEXTS_AT_ONCE)]
 
 
 def _centred(vectors: Floats, centre: Floats) -> Floats:

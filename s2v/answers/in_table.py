@@ -8,6 +8,7 @@ import numpy as np
 
 from s2v.answers.decision import CANDIDATES, LEAST_SCORE, Candidate, decide
 from s2v.models.sentence2vec import Sentence2Vec
+from s2v.progress import tracked_slices
 from s2v.search import pipeline
 from s2v.search.score_scale import ScaledQuery, scale_for
 
@@ -37,8 +38,7 @@ class SearchableTable(pipeline.Searchable[Candidate, TableAnswer]):
 
     async def retrieve(self, access_channel_ids: frozenset[int]) -> list[Candidate]:
         vectors = np.empty((len(self._questions), self._model.dimensions), np.float32)
-        for start in range(0, len(vectors), _QUESTIONS_AT_ONCE):
-            rows = slice(start, start + _QUESTIONS_AT_ONCE)
+        for rows in tracked_slices(len(vectors), _QUESTIONS_AT_ONCE, "Encoding"):
             vectors[rows] = await asyncio.to_thread(self._model.encode, self._questions[rows])
         cosine_power = scale_for(self._model).power_for(self._text)
         scores = ScaledQuery(self._model.get_vector(self._text), cosine_power).scores(vectors)

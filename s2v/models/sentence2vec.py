@@ -7,7 +7,7 @@ import numpy as np
 
 from s2v.models.loading import load_model
 from s2v.models.vectors import Floats, cosine
-from s2v.progress import tracked
+from s2v.progress import counting
 
 _BATCH_TEXTS = 384
 _BATCH_CHARACTERS = 100_000
@@ -43,8 +43,10 @@ class Sentence2Vec:
             raise TypeError("encode() takes a list of texts; use get_vector() for one")
         texts = list(texts)
         vectors = np.empty((len(texts), self.dimensions), np.float32)
-        for batch in tracked(list(_batches(texts)), "Encoding"):
-            vectors[batch] = self.encoder.encode(texts[batch])
+        with counting("Encoding", len(texts)) as advance:
+            for batch in _batches(texts):
+                vectors[batch] = self.encoder.encode(texts[batch])
+                advance(batch.stop - batch.start)
         return vectors
 
     def get_vector(self, text: str) -> Floats:

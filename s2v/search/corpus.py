@@ -11,7 +11,7 @@ import numpy as np
 from s2v.errors import InputError
 from s2v.models.sentence2vec import Sentence2Vec
 from s2v.models.vectors import Floats
-from s2v.progress import tracked
+from s2v.progress import tracked, tracked_slices
 from s2v.records.search import MIN_SCORE
 from s2v.search import pipeline
 from s2v.search.keywords.index import KeywordIndex
@@ -170,8 +170,7 @@ def _vectors_and_terms(texts: Sequence[str], model: Sentence2Vec) -> tuple[Float
     """Return each text's vector and its keyword terms, which need the same morphemes."""
     vectors = np.empty((len(texts), model.dimensions), np.float32)
     terms: list[bytes] = []
-    for start in tracked(range(0, len(texts), _BATCH_ROWS), "Encoding"):
-        batch = slice(start, start + _BATCH_ROWS)
+    for batch in tracked_slices(len(texts), _BATCH_ROWS, "Encoding"):
         with analysing_once():
             vectors[batch] = model.encode(texts[batch])
             terms += map(terms_of, texts[batch])

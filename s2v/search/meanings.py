@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from s2v.models.sentence2vec import Sentence2Vec
 from s2v.models.vectors import Floats
-from s2v.progress import tracked
+from s2v.progress import tracked_slices
 from s2v.search.quantize import BinaryQuantizer, Codes, code_size
 
 _BATCH_TEXTS = 768
@@ -68,8 +68,8 @@ def codes_of(model: Sentence2Vec, texts: Sequence[str]) -> list[bytes]:
     """Return the binary code of each text's vector, for texts that are not in the store."""
     quantizer = BinaryQuantizer(model.dimensions)
     codes = []
-    for start in tracked(range(0, len(texts), _BATCH_TEXTS), "Encoding"):
-        codes += quantizer.encode(model.encode(texts[start : start + _BATCH_TEXTS]))
+    for batch in tracked_slices(len(texts), _BATCH_TEXTS, "Encoding"):
+        codes += quantizer.encode(model.encode(texts[batch]))
     return codes
 
 

@@ -14,6 +14,7 @@ import numpy as np
 from s2v.models.blend.meaning import MeaningVectors, without_chat_ending
 from s2v.models.blend.whitening import Whitening
 from s2v.models.vectors import Floats, unit
+from s2v.progress import tracked_slices
 from s2v.text.folding import fold
 from s2v.text.questions import is_question
 from s2v.text.tokens import Sentence, analyze
@@ -36,7 +37,6 @@ _KOREAN_DAMPING = 0.05
 _OTHER_DAMPING = 100
 
 _TEXTS_AT_ONCE = 256
-_MAX_BATCHES_WITHOUT_PROGRESS = 2
 
 
 class Network(Protocol):
@@ -81,15 +81,8 @@ class Calibration:
 
 
 def _encode_with_progress(network: Network, texts: Sequence[str]) -> Floats:
-    from tqdm import tqdm  # not at the top, since every start would wait for it
-
-    starts = range(0, len(texts), _TEXTS_AT_ONCE)
-    is_quick = len(starts) <= _MAX_BATCHES_WITHOUT_PROGRESS
-    blocks = []
-    # With disable=None, tqdm draws its bar only on a terminal.
-    for start in tqdm(starts, "Fitting", disable=True if is_quick else None):
-        blocks.append(network.encode(texts[start : start + _TEXTS_AT_ONCE]))
-    return np.vstack(blocks)
+    batches = tracked_slices(len(texts), _TEXTS_AT_ONCE, "Fitting")
+    return np.vstack([network.encode(texts[batch]) for batch in batches])
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,12 @@
 """Copy a whole store into another database, and prove that the copy is the same."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, NoReturn
-
-from tqdm import tqdm
+from typing import Any
 
 from s2v.errors import StoreError
+from s2v.progress import counting
 from s2v.store import migrations
 from s2v.store.backends.database import Database, Pages, storable
-
-_QUIET_SECONDS = 0.3
 
 
 async def copy(pages: Pages, target: Database) -> dict[str, int]:
@@ -20,7 +17,7 @@ async def copy(pages: Pages, target: Database) -> dict[str, int]:
     tables = migrations.tables(target.version)
     row_counts = dict.fromkeys(tables, 0)
     checksums = dict.fromkeys(tables, 0)
-    with _progress_bar("Copying") as progress:
+    with counting("Copying", total=None) as advance:
         async with target.write(exclusive=True) as session:
             for table in reversed(tables):
                 await session.run(f"DELETE FROM {table}")
@@ -30,10 +27,10 @@ async def copy(pages: Pages, target: Database) -> dict[str, int]:
                     await session.run_many(f"INSERT INTO {table} VALUES ({placeholders})", rows)
                     row_counts[table] += len(rows)
                     checksums[table] += _checksum(rows)
-                    progress.update(len(rows))
+                    advance(len(rows))
             await target.after_copy(session)
-    with _progress_bar("Verifying", total=sum(row_counts.values())) as progress:
-        await _verify(target, checksums, progress.update)
+    with counting("Verifying", total=sum(row_counts.values())) as advance:
+        await _verify(target, checksums, advance)
     return row_counts
 
 
@@ -43,13 +40,6 @@ async def is_empty(database: Database) -> bool:
         if table != "meta" and await database.read(f"SELECT 1 FROM {table} LIMIT 1"):
             return False
     return True
-
-
-def _progress_bar(step: str, total: int | None = None) -> "tqdm[NoReturn]":
-    """Return a count of rows, which is drawn only on a terminal."""
-    return tqdm(
-        desc=step, total=total, unit=" rows", delay=_QUIET_SECONDS, leave=False, disable=None
-    )
 
 
 async def _verify(
