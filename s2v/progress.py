@@ -12,6 +12,8 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 Item = TypeVar("Item")
+Advance = Callable[[int], object]
+"""Moves a bar on by so many items."""
 
 _QUIET_SECONDS = 1.0
 """A command that ends sooner shows no bar."""
@@ -56,16 +58,21 @@ def tracked(items: Iterable[Item], step: str, total: int | None = None) -> Itera
 
 
 def tracked_slices(count: int, size: int, step: str) -> Iterator[slice]:
-    """Yield the slices that cut so many items into batches, and move a bar by the items in each."""
+    """Yield the slices that cut so many items into batches, under a bar of their own."""
     with counting(step, count) as advance:
-        for start in range(0, count, size):
-            stop = min(start + size, count)
-            yield slice(start, stop)
-            advance(stop - start)
+        yield from counted_slices(count, size, advance)
+
+
+def counted_slices(count: int, size: int, advance: Advance) -> Iterator[slice]:
+    """Yield the slices that cut so many items into batches, and move a bar by the items in each."""
+    for start in range(0, count, size):
+        stop = min(start + size, count)
+        yield slice(start, stop)
+        advance(stop - start)
 
 
 @contextmanager
-def counting(step: str, total: int | None) -> Iterator[Callable[[int], object]]:
+def counting(step: str, total: int | None) -> Iterator[Advance]:
     """Give a function that moves a step's bar by a count. A step within another draws nothing."""
     display = _display.get()
     if display is None or display.is_in_use:

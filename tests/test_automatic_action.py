@@ -51,7 +51,7 @@ async def test_the_surest_cases_are_acted_on_and_still_put_before_moderators(rev
     assert set(review.audit_reasons()) == {"s2v case 1, automatic as set with /s2v review auto"}
 
 
-def set_bots_powers(review, *, granted):
+def set_moderation_permissions(review, *, granted):
     guild_id = review.world.guild.id
     role = review.world.env.bot.get_guild(guild_id).me.top_role
     permissions = role.permissions
@@ -61,7 +61,7 @@ def set_bots_powers(review, *, granted):
 
 async def test_the_card_says_which_permission_automatic_action_lacked(review):
     await review.automate("surest", "both")
-    set_bots_powers(review, granted=False)
+    set_moderation_permissions(review, granted=False)
     assert all(map(review.exists, await review.raid(text=SCAM)))
     assert "couldn't delete 3 copies automatically: I lack Manage Messages" in shown(review.card)
     assert "I lack Timeout Members" in shown(review.card)
@@ -72,12 +72,12 @@ async def test_the_card_says_which_permission_automatic_action_lacked(review):
 @pytest.mark.parametrize("is_cleared", [False, True])
 async def test_automatic_action_goes_on_once_its_permissions_are_granted(review, is_cleared):
     await review.automate("surest", "both")
-    set_bots_powers(review, granted=False)
+    set_moderation_permissions(review, granted=False)
     copies = await review.raid(text=SCAM)
     await review.world.env.advance_time(300)
     if is_cleared:
         await review.click("Not spam")
-    set_bots_powers(review, granted=True)
+    set_moderation_permissions(review, granted=True)
     await review.world.env.advance_time(310)
     assert [review.exists(copy) for copy in copies] == [is_cleared] * 3
     assert review.timed_out() == (set() if is_cleared else author_ids(copies))

@@ -33,7 +33,7 @@ log = logging.getLogger(__name__)
 
 _TIME_OUTS_A_TURN = 20
 """Each takes about a second, and new copies wait for their deletion meanwhile."""
-_GRANTABLE = {Failure.BOT_LACKS_MANAGE_MESSAGES, Failure.BOT_LACKS_TIMEOUT_MEMBERS}
+_MISSING_PERMISSIONS = {Failure.BOT_LACKS_MANAGE_MESSAGES, Failure.BOT_LACKS_TIMEOUT_MEMBERS}
 """A case's card names these permissions, so the case waits for a manager to grant them."""
 
 
@@ -98,7 +98,7 @@ class AutomaticAction(commands.Cog, name="s2v automatic action"):
             self.start(guild, case_id)
         elif Failure.DISCORD_REFUSED in failures:
             log.warning("Discord failed an automatic action on case %d, so it waits", case_id)
-        elif not failures & _GRANTABLE:
+        elif not failures & _MISSING_PERMISSIONS:
             await self.enforcement.record_enforced(case_id, case.filings)
 
     def _may_act_on(self, case: Case) -> bool:
@@ -116,15 +116,10 @@ class AutomaticAction(commands.Cog, name="s2v automatic action"):
         due = due_actions.due_in(guild, self.settings.automation(guild.id), case, copies)
         by_setting = Order.by_setting(guild, case.id)
         left = [copy for copy in copies if not copy.deleted] if case.is_cleaned else []
-        lacking: set[Failure] = set()
-        if due.cannot_delete:
-            lacking.add(Failure.BOT_LACKS_MANAGE_MESSAGES)
-        if due.cannot_time_out:
-            lacking.add(Failure.BOT_LACKS_TIMEOUT_MEMBERS)
 
         ids = {copy.author_id for copy in due.to_time_out + due.to_delete + left}
         if not ids:
-            return lacking
+            return due.missing_permissions
         if left and case.judged_by:
             ids.add(case.judged_by)
         accounts = await members.look_up(guild, ids)
@@ -139,7 +134,7 @@ class AutomaticAction(commands.Cog, name="s2v automatic action"):
             accounts,
             most=_TIME_OUTS_A_TURN,
         )
-        return {*lacking, *deleted.failed, *cleaned.failed, *timed_out.failed}
+        return {*due.missing_permissions, *deleted.failed, *cleaned.failed, *timed_out.failed}
 
     async def _finish_clean_up(
         self, case: Case, left: Iterable[Copy], accounts: Mapping[int, discord.Member]

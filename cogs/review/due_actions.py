@@ -9,6 +9,7 @@ from s2v.records.case import Case, Copy
 from s2v.records.enforcement import USUAL_TIME_OUT, Action, Automation
 from s2v_cogs.review import penalties
 from s2v_cogs.review.deleting import may_delete
+from s2v_cogs.review.outcome import Failure
 
 
 class DueActions(NamedTuple):
@@ -18,6 +19,16 @@ class DueActions(NamedTuple):
     to_time_out: list[Copy]
     cannot_delete: list[Copy]
     cannot_time_out: list[Copy]
+
+    @property
+    def missing_permissions(self) -> set[Failure]:
+        """Why the bot can't do all that is due."""
+        failures = set()
+        if self.cannot_delete:
+            failures.add(Failure.BOT_LACKS_MANAGE_MESSAGES)
+        if self.cannot_time_out:
+            failures.add(Failure.BOT_LACKS_TIMEOUT_MEMBERS)
+        return failures
 
 
 def may_be_acted_on(copy: Copy) -> bool:

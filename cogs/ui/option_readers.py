@@ -64,10 +64,14 @@ def channel_or_role(context: Context, slash: SlashCommand, typed: str) -> Option
     if not typed or not guild:
         return {}
     for option in slash.parameters:
-        if (unlabelled := option_values.without_label(option, typed)) != typed:
-            if value := option_values.value_of(option, unlabelled, guild):
-                return {option.name: value}
+        unlabelled = option_values.without_label(option, typed)
+        is_labelled = unlabelled != typed
+        if not is_labelled:
+            continue
+        value = option_values.value_of(option, unlabelled, guild)
+        if value is None:
             raise Refusal("unknown_target")
+        return {option.name: value}
 
     mentioned_id = option_values.id_in(typed, option_values.CHANNEL_MENTION)
     if mentioned_id is None:
@@ -147,14 +151,14 @@ def _texts(slash: SlashCommand, typed: str) -> Options:
     if typed and not text_options:
         raise Mistyped
     parts = [typed] if len(text_options) < 2 else text_splitting.split_at_opening_bar(typed)
-    return _fitting(text_options, list(map(option_values.without_label, text_options, parts)))
+    return _fitting(text_options, parts)
 
 
 def _fitting(text_options: Sequence[Option], parts: Sequence[str]) -> Options:
     """Give each option its part, unless that is empty. One that is too long is a mistake."""
     texts: Options = {}
     for option, part in zip(text_options, parts, strict=False):
-        text = part.strip()
+        text = option_values.without_label(option, part).strip()
         if len(text) > (option.max_value or _LONGEST_TEXT):
             raise Mistyped
         if text:

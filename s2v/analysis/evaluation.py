@@ -11,7 +11,7 @@ from scipy.stats import spearmanr
 
 from s2v.models.sentence2vec import Sentence2Vec
 from s2v.models.vectors import Floats
-from s2v.progress import counting
+from s2v.progress import counted_slices, counting
 
 Compare = Callable[[Sequence[str], Sequence[str]], Floats]
 """Gives a row for each query, with its score against each stored text."""
@@ -41,10 +41,8 @@ def score_model(model: Sentence2Vec, name: str, task: str, records: Records) -> 
 
         def encode(texts: Sequence[str]) -> Floats:
             vectors = np.empty((len(texts), model.dimensions), np.float32)
-            for start in range(0, len(texts), _TEXTS_AT_ONCE):
-                batch = slice(start, start + _TEXTS_AT_ONCE)
+            for batch in counted_slices(len(texts), _TEXTS_AT_ONCE, advance):
                 vectors[batch] = model.encode(texts[batch])
-                advance(len(texts[batch]))
             return vectors
 
         return SCORERS[task](by_vectors(encode), records)
